@@ -1,0 +1,162 @@
+// What the PEGTL grammars share: tree building, bounded nesting and messages. PEGTL's own
+// parse_tree allocates for every attempt at a rule, which start-up time cannot afford.
+#pragma once
+
+#include <iterator>
+#include <tao/pegtl.hpp>
+
+#include "grammar/tree.hpp"
+
+namespace dimly::grammar {
+
+namespace peg = tao::pegtl;
+
+template <typename Kind>
+struct Builder {
+  std::string_view text;
+  std::size_t max_nesting = 0;
+  std::size_t nesting = 0;
+  /// While a bracket is open, line ends are spaces.
+  std::size_t open_brackets = 0;
+  std::vector<Tree<Kind>> stack = {};
+};
+
+/// A string literal as a template argument.
+template <std::size_t Size>
+struct Phrase {
+  constexpr Phrase(const char (&given)[Size]) { std::copy_n(given, Size, text); }
+  char text[Size] = {};
+};
+
+/// The base of rules that only wrap the matching of another.
+struct Wrapper {
+  using rule_t = Wrapper;
+  using subs_t = peg::empty_list;
+};
+
+#define DIMLY_MATCH                                                                            \
+  template <peg::apply_mode A, peg::rewind_mode M, template <typename...> class Action,        \
+            template <typename...> class Control, typename Input, typename State>              \
+  static bool match([[maybe_unused]] Input& in, [[maybe_unused]] State& state)
+
+/// Matches `Rule`. Input and trees are put back if it fails.
+template <typename Rule, template <typename...> class Control, typename Input, typename State>
+bool attempt(Input& in, State& state) {
+  return Control<Rule>::template match<peg::apply_mode::nothing, peg::rewind_mode::required,
+                                       peg::nothing, Control>(in, state);
+}
+
+/// Makes a tree of `kind` from what `Rules` match. With `fold`, a lone child stands for itself.
+template <auto kind, bool fold, typename... Rules>
+struct Build : Wrapper {
+  DIMLY_MATCH {
+    const char* begin = in.current();
+    const std::size_t mark = state.stack.size();
+    if (!attempt<peg::seq<Rules...>, Control>(in, state)) return false;
+    if (fold && state.stack.size() == mark + 1) return true;
+    const auto first = state.stack.begin() + static_cast<std::ptrdiff_t>(mark);
+    Tree<decltype(kind)> tree{
+        kind,
+        {begin, static_cast<std::size_t>(in.current() - begin)},
+        {std::make_move_iterator(first), std::make_move_iterator(state.stack.end())}};
+    state.stack.resize(mark);
+    state.stack.push_back(std::move(tree));
+    return true;
+  }
+};
+
+template <auto kind, typename... Rules>
+using node = Build<kind, false, Rules...>;
+template <auto kind, typename... Rules>
+using chain = Build<kind, true, Rules...>;
+
+[[noreturn]] void raise_expected(std::string_view text, const char* at, std::string_view wanted);
+[[noreturn]] void raise_unclosed(std::string_view text, const char* at, const char* opened,
+                                 char closer);
+[[noreturn]] void raise_too_deep(const char* at, std::size_t limit);
+
+/// `Rule` must match here; otherwise parsing ends with "expected WANTED, but found ...".
+template <Phrase wanted, typename Rule>
+struct expect : Wrapper {
+  DIMLY_MATCH {
+    if (!attempt<Rule, Control>(in, state)) raise_expected(state.text, in.current(), wanted.text);
+    return true;
+  }
+};
+
+/// One more level of recursion, within the limit.
+template <typename Rule>
+struct nested : Wrapper {
+  DIMLY_MATCH {
+    if (++state.nesting > state.max_nesting) raise_too_deep(in.current(), state.max_nesting);
+    const bool matched = attempt<Rule, Control>(in, state);
+    --state.nesting;
+    return matched;
+  }
+};
+
+/// Skips spaces and `#` comments, and line ends too if `lines` is set.
+const char* skip_space(const char* at, const char* end, bool lines);
+
+/// Optional space, which includes line ends while a bracket is open.
+struct gap : Wrapper {
+  DIMLY_MATCH {
+    const char* next = skip_space(in.current(), in.end(), state.open_brackets > 0);
+    in.bump(static_cast<std::size_t>(next - in.current()));
+    return true;
+  }
+};
+
+/// Optional space and line ends.
+struct lines : Wrapper {
+  DIMLY_MATCH {
+    in.bump(static_cast<std::size_t>(skip_space(in.current(), in.end(), true) - in.current()));
+    return true;
+  }
+};
+
+/// `open`, `Rule` and `close`, with any space between. A missing `close` says where it opened.
+template <char open, typename Rule, char close>
+struct enclosed : Wrapper {
+  DIMLY_MATCH {
+    if (in.empty() || in.peek_char() != open) return false;
+    const char* opened = in.current();
+    ++state.open_brackets;
+    const bool matched =
+        attempt<peg::seq<peg::one<open>, lines, nested<Rule>, lines>, Control>(in, state);
+    --state.open_brackets;
+    if (matched && !attempt<peg::one<close>, Control>(in, state)) {
+      raise_unclosed(state.text, in.current(), opened, close);
+    }
+    return matched;
+  }
+};
+
+/// Drops the trees of a rule that fails part of the way through.
+template <typename Rule>
+struct BuildControl : peg::normal<Rule> {
+  DIMLY_MATCH {
+    const std::size_t mark = state.stack.size();
+    if (peg::normal<Rule>::template match<A, M, Action, Control>(in, state)) return true;
+    if constexpr (!std::is_same_v<typename Rule::subs_t, peg::empty_list>) {
+      if (state.stack.size() != mark) state.stack.resize(mark);
+    }
+    return false;
+  }
+};
+
+/// Matches `Rule` at the start of `part`, which lies within `text`.
+template <typename Rule, typename Kind>
+Parsed<Kind> parse_with(std::string_view text, std::string_view part, std::size_t max_nesting) {
+  Builder<Kind> builder{text, max_nesting};
+  peg::memory_input<peg::tracking_mode::lazy, peg::eol::lf, const char*> in(
+      part.data(), part.data() + part.size(), "");
+  try {
+    attempt<expect<"something else", Rule>, BuildControl>(in, builder);
+    return {std::move(builder.stack), std::nullopt, in.current()};
+  } catch (Diagnostic& mistake) {
+    return {{}, std::move(mistake), part.data()};
+  }
+}
+
+}  // namespace dimly::grammar

@@ -1,0 +1,38 @@
+project(
+  'dimly',
+  'cpp',
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  meson_version: '>=1.0.0',
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=2'],
+)
+
+cpp = meson.get_compiler('cpp')
+cpp.check_header('tao/pegtl.hpp', required: true)
+fmt = dependency('fmt', version: '>=9')
+threads = dependency('threads')
+
+public_headers = include_directories('interpreter/include')
+private_headers = include_directories('.')
+
+# Each folder adds its files to this.
+library_sources = []
+subdir('grammar')
+subdir('interpreter')
+
+dimly_library = static_library(
+  'dimly',
+  library_sources,
+  include_directories: [public_headers, private_headers],
+  dependencies: [fmt, threads],
+  cpp_args: ['-DDIMLY_VERSION="@0@"'.format(meson.project_version())],
+  gnu_symbol_visibility: 'inlineshidden',
+)
+dimly_dep = declare_dependency(
+  link_with: dimly_library,
+  include_directories: public_headers,
+  dependencies: [fmt, threads],
+)
+
+subdir('tools')
+subdir('tests')

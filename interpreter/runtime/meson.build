@@ -1,1 +1,8 @@
-library_sources += files()
+library_sources += files(
+  'error.cpp',
+  'files.cpp',
+  'scalar_type.cpp',
+  'shape.cpp',
+  'stats_calculator.cpp',
+  'text.cpp',
+)

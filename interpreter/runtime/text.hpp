@@ -1,9 +1,7 @@
 // Small jobs on text and files that several layers share.
 #pragma once
 
-#include <dimly/error.hpp>
-#include <dimly/limits.hpp>
-#include <filesystem>
+#include <dimly/io.hpp>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,6 +10,9 @@
 #include "grammar/source.hpp"
 
 namespace dimly::detail {
+
+using dimly::find_files;
+using dimly::read_text_file;
 
 /// Where `at` lies in the text of `file`.
 Place place_of(std::string file, std::string_view text, const char* at);
@@ -22,20 +23,31 @@ Error error_of(const grammar::Diagnostic& mistake, std::string file, std::string
 /// "; did you mean 'NEAREST'?", or nothing if no candidate is near.
 std::string suggestion(std::string_view name, std::span<const std::string_view> candidates);
 
-/// A user's text file, decoded by `grammar::decode_text`.
-Result<std::string> read_text_file(const std::filesystem::path& path, const Limits& limits);
-
-/// A file itself, or a folder's files with one of these extensions, at any depth and sorted.
-Result<std::vector<std::filesystem::path>> find_files(const std::filesystem::path& path,
-                                                      std::span<const std::string_view> extensions);
-
 /// The text between the quotes of a string literal, with JSON's escapes undone.
 Result<std::string> unescape(std::string_view body);
 
-/// A string literal with JSON's escapes.
+/// A string literal with JSON's escapes. A byte that is no UTF-8 is `\udc80` to `\udcff`, as in
+/// Python, so that it reads back.
 std::string quoted(std::string_view text);
 
 /// The shortest text that reads back as this float, always with a point, an exponent, inf or nan.
 std::string float_text(double value, bool single_precision = false);
+
+/// `printable` for a text of several lines.
+std::string printable_lines(std::string_view text);
+
+/// One character of UTF-8, or one byte that starts none.
+struct Character {
+  char32_t code = 0;
+  std::size_t size = 1;
+  bool valid = false;
+};
+
+/// The text must not be empty.
+Character first_character(std::string_view text);
+
+/// A file's bytes as they are. `limit_name` names `limit` in the error for a larger file.
+Result<std::string> read_bytes(const std::filesystem::path& path, std::size_t limit,
+                               std::string_view limit_name);
 
 }  // namespace dimly::detail

@@ -45,3 +45,15 @@ template <>
 struct std::hash<dimly::Shape> {
   std::size_t operator()(const dimly::Shape& shape) const { return shape.hash(); }
 };
+
+#if __has_include(<fmt/format.h>)
+#include <fmt/format.h>
+
+template <>
+struct fmt::formatter<dimly::Shape> : fmt::formatter<fmt::string_view> {
+  template <typename Context>
+  auto format(const dimly::Shape& shape, Context& context) const {
+    return fmt::formatter<fmt::string_view>::format(shape.to_string(), context);
+  }
+};
+#endif

@@ -1,0 +1,1 @@
+"""Records what a real framework answers for generated inputs, as *.infer files."""

@@ -1,0 +1,67 @@
+"""What the recorder asks a framework, and what it hears back."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+UNKNOWN = -1
+Dims: TypeAlias = tuple[int, ...]
+Element: TypeAlias = int | float | str
+
+
+class RecorderError(Exception):
+    """A problem that the user can mend; it is printed without a traceback."""
+
+
+class Tensor(NamedTuple):
+    """An input. For a sequence or an optional, `dtype` reads like "seq(float32)"."""
+
+    shape: Dims | None = None
+    data: tuple[Element, ...] | None = None
+    held: "tuple[Tensor, ...]" = ()
+    dtype: str = ""
+    length: int | None = None
+
+    @property
+    def known(self) -> bool:
+        return self.shape is not None and UNKNOWN not in self.shape
+
+
+class DType(str):
+    """An element type as an attribute's value."""
+
+
+class Func(str):
+    """A function's name as an attribute's value."""
+
+
+class TypeOf(str):
+    """A whole type, in the notation, as an attribute's value."""
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A shape as an attribute's value."""
+
+    dims: Dims | None
+
+
+Value: TypeAlias = Element | Shape | Tensor | list["Value"]
+
+
+class Node(NamedTuple):
+    """An op with its attributes and inputs, as a case in a file states them."""
+
+    pack: str
+    op: str
+    attrs: dict[str, Value]
+    inputs: tuple[Tensor | None, ...]
+    version: int | None = None
+    outputs: int | None = None
+
+
+class Answer(NamedTuple):
+    """The outputs in the notation, or an error's message."""
+
+    ok: bool
+    text: str
+    wanted: tuple[int, ...] = ()  # the inputs whose contents the framework asked for

@@ -1,0 +1,165 @@
+"""The command line."""
+
+import argparse
+import difflib
+import fnmatch
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from random import Random
+
+from recorder.backend import Backend
+from recorder.case import Answer, Node, RecorderError
+from recorder.notation import test_text
+from recorder.reader import read_nodes
+from recorder.search import Search
+from recorder.selection import Finding, select
+
+PACKS = ("tf", "onnx", "onnx.ml", "ort")
+MAX_STARTERS = 40  # for one signature
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be at least 1")
+    return int(text)
+
+
+def parse_arguments(arguments: Sequence[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="recorder",
+        description="Makes inputs for ops, asks the real framework, and writes *.infer files.",
+    )
+    add = parser.add_argument
+    add("pack", choices=PACKS, help="tf asks TensorFlow; the others run on onnxruntime")
+    add("ops", nargs="*", help="names or globs (default: the ops of --from or --library, or all)")
+    add("-o", "--output", type=Path, help="a .infer file, or a directory for one file an initial")
+    add("--seed", type=int, default=1, help="default: %(default)s")
+    add("--cases", type=positive, default=8, help="the most for one op (default: %(default)s)")
+    add("--effort", type=positive, default=1, help="search this many times longer")
+    add("--from", dest="sources", type=Path, action="append", default=[], metavar="PATH",
+        help="start from the cases of a .infer file, or of a directory of them")  # fmt: skip
+    add("--library", type=Path, action="append", default=[], help="a library of custom ops")
+    add("--as", dest="name", metavar="PACK", help="the pack of custom ops; in ONNX, their domain")
+    return parser.parse_intermixed_args(arguments)
+
+
+def read_sources(sources: Sequence[Path], pack: str) -> dict[str, list[Node]]:
+    nodes: dict[str, list[Node]] = {}
+    for source in sources:
+        for path in sorted(source.rglob("*.infer")) if source.is_dir() else [source]:
+            for node in read_nodes(path):
+                if node.pack in (pack, ""):
+                    nodes.setdefault(node.op, []).append(node)
+    if sources and not nodes:
+        raise RecorderError(f"the files of --from have no case of the pack '{pack}'")
+    return nodes
+
+
+def open_backend(options: argparse.Namespace, examples: dict[str, list[Node]]) -> Backend:
+    pack = options.name or options.pack
+    if options.pack == "tf":
+        from recorder.tf.backend import TensorFlow
+
+        return TensorFlow(pack, options.library)
+    try:
+        from recorder.ort.backend import OnnxRuntime
+    except ModuleNotFoundError as error:
+        command = f"{sys.executable} -m pip install onnx onnxruntime"
+        raise RecorderError(f"{error.name} is not installed; run: {command}") from None
+    return OnnxRuntime(pack, options.library, examples)
+
+
+def match_ops(patterns: Sequence[str], available: Sequence[str], pack: str) -> list[str]:
+    chosen: set[str] = set()
+    for pattern in patterns:
+        name = pattern.removeprefix(pack + ".")
+        matches = [op for op in available if fnmatch.fnmatchcase(op, name)]
+        if not matches:
+            close = difflib.get_close_matches(name, available, 1)
+            hint = f"; did you mean {close[0]}?" if close else ""
+            raise RecorderError(f"the framework has no op {pattern!r} in the pack '{pack}'{hint}")
+        chosen.update(matches)
+    return sorted(chosen)
+
+
+def record(
+    backend: Backend, op: str, examples: Sequence[Node], seed: int, cases: int, effort: int = 1
+) -> list[tuple[Node, Answer]]:
+    """An op's cases depend on the seed alone, not on the ops that are recorded with it."""
+    random = Random(f"{seed} {op}")
+    findings: list[Finding] = []
+    signatures = backend.signatures(op)
+    for signature in signatures:
+        starters = random.sample(examples, min(len(examples), MAX_STARTERS)) + backend.starters(op)
+        # What one version accepts is the best guess for the next.
+        starters += [finding.node for finding in random.sample(findings, min(len(findings), 8))]
+        breadth = 6 * len(signature.params) + 2 * len(signature.attrs)
+        patience = effort * (15 + breadth + 2 * cases // len(signatures))
+        findings += Search(backend, signature, random).run(starters, patience)
+    return select(backend, findings, cases, random)
+
+
+def write_atomically(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        partial.write_text(text, encoding="utf-8")
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write(output: Path | None, header: str, tests: dict[str, str]) -> None:
+    if output is None:
+        sys.stdout.write(header + "".join(tests.values()))
+        return
+    files: dict[Path, str] = {}
+    for op, text in tests.items():
+        path = output if output.suffix == ".infer" else output / f"{op[0].lower()}.infer"
+        files[path] = files.get(path, header) + text
+    for path, text in files.items():
+        write_atomically(path, text)
+
+
+def run(options: argparse.Namespace) -> int:
+    pack = options.name or options.pack
+    examples = read_sources(options.sources, pack)
+    backend = open_backend(options, examples)
+    try:
+        everything = [op for op in backend.ops() if op in examples or not examples]
+        ops = match_ops(options.ops, backend.ops(), pack) if options.ops else everything
+        recorded = {
+            op: record(
+                backend, op, examples.get(op, []), options.seed, options.cases, options.effort
+            )
+            for op in ops
+        }
+    finally:
+        backend.close()
+    tests = {op: test_text(op, cases) for op, cases in recorded.items() if cases}
+    if tests:
+        write(options.output, backend.header(options.seed), tests)
+    report(recorded)
+    return 0 if tests else 1
+
+
+def report(recorded: dict[str, list[tuple[Node, Answer]]]) -> None:
+    answers = [answer for cases in recorded.values() for _, answer in cases]
+    errors = sum(not answer.ok for answer in answers)
+    covered = sum(bool(cases) for cases in recorded.values())
+    print(f"{len(answers)} cases ({errors} errors) of {covered} ops", file=sys.stderr)
+    if missed := [op for op, cases in recorded.items() if not any(a.ok for _, a in cases)]:
+        advice = "give a valid case with --from, or raise --effort"
+        print(f"no valid node found for {', '.join(missed)}; {advice}", file=sys.stderr)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        return run(parse_arguments(arguments))
+    except (RecorderError, OSError) as error:
+        print(f"recorder: error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130

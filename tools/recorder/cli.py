@@ -97,6 +97,10 @@ def record(
         starters += [finding.node for finding in random.sample(findings, min(len(findings), 8))]
         breadth = 6 * len(signature.params) + 2 * len(signature.attrs)
         patience = effort * (15 + breadth + 2 * cases // len(signatures))
+        if not backend.infers:  # runs accept far fewer drafts than shape functions do
+            patience *= 2
+        if findings:
+            patience //= 3
         findings += Search(backend, signature, random).run(starters, patience)
     return select(backend, findings, cases, random)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,9 @@ if TYPE_CHECKING:
 ANY_TYPE = ("float16", "float32", "float64", "int32", "int64", "bool", "string", "resource")
 STRING_CONTENTS = ("a", "b", "", "4 3 0,2:-", "6 1,3", "2 5 -:-")  # slices of saved tensors too
 
+ELEMENT_TYPE = re.compile(r"to|(output_)?d(ata)?type|stash_type|(softmax_)?precision")
+ONNX_TYPE_CODES = (1, 1, 1, 1, 2, 3, 4, 5, 6, 6, 7, 7, 8, 9, 10, 11, 12, 13, 16, 17, 19, 21, 22)
+
 WORDS: dict[str, tuple[str, ...]] = {
     "data_format": ("NHWC", "NCHW", "NDHWC", "NCDHW", "NCHW_VECT_C"),
     "src_format": ("NHWC", "NCHW"),
@@ -21,6 +25,8 @@ WORDS: dict[str, tuple[str, ...]] = {
     "padding": ("SAME", "VALID", "EXPLICIT"),
     "precision_config": ("",),
     "config": ("",),
+    "auto_pad": ("NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID"),
+    "activation": ("Relu", "Tanh", "Sigmoid", "silu", "none"),
     "set_operation": ("a-b", "union", "intersection"),
 }
 
@@ -79,6 +85,8 @@ MAKERS: dict[str, Callable[[Dice], Value]] = {
 
 
 def usual_value(attr: Attr, dice: Dice) -> Value | None:
+    if attr.kind == "int" and ELEMENT_TYPE.fullmatch(attr.name):
+        return dice.pick(ONNX_TYPE_CODES)
     if attr.name in MAKERS:
         return MAKERS[attr.name](dice)
     if attr.kind == "string" and attr.name in WORDS:

@@ -1,6 +1,7 @@
 """Makes new drafts for a signature, and mends edited ones so that they fit it again."""
 
 import math
+import re
 from collections import defaultdict
 from random import Random
 
@@ -11,12 +12,12 @@ from recorder.signature import HIDDEN, Attr, Draft, Signature, Slot
 from recorder.sketches import apply_sketches
 
 HANDLES = ("resource", "variant")
-CONSTANT_TYPES = ("int", "uint", "float16", "float32", "float64", "bool", "string")
+CONSTANT_TYPE = re.compile(r"bool|string|u?int(8|16|32|64)|float(16|32|64)")
 MAX_INPUTS = 6  # of one list
 
 
 def can_be_constant(dtype: str) -> bool:
-    return dtype.startswith(CONSTANT_TYPES) and dtype[-2:] not in ("t2", "t4")
+    return CONSTANT_TYPE.fullmatch(dtype) is not None
 
 
 class Drafter:
@@ -89,6 +90,8 @@ class Drafter:
                 tensor = _retyped(tensor, dtype)
             if tensor is not None and not self.backend.infers:
                 tensor = self._runnable(tensor, dice)
+            if tensor is not None and tensor.data is not None:
+                tensor = tensor._replace(data=convert(tensor, dtype))
             inputs[slot] = tensor
         return Draft(draft.attrs, inputs)
 
@@ -108,12 +111,14 @@ class Drafter:
         if not tensor.known:
             sizes = dice.shape(dice.pick(RANKS)) if tensor.shape is None else tensor.shape
             tensor = tensor._replace(shape=tuple(dice.size() if n < 0 else n for n in sizes))
+        if tensor.dtype.startswith("map("):
+            tensor = tensor._replace(shape=())
         if "seq(" in tensor.dtype and not 0 < (tensor.length or 0) <= MAX_INPUTS:
             tensor = tensor._replace(length=dice.between(1, 4))
         if tensor.data is None and self.backend.needs_contents(self.signature.op, tensor):
             count = math.prod(tensor.shape or ())
             tensor = tensor._replace(data=dice.elements(tensor.dtype, count))
-        return tensor if tensor.data is None else _retyped(tensor, tensor.dtype)
+        return tensor
 
 
 def _sway(attr: Attr) -> float:

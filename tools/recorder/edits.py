@@ -172,7 +172,7 @@ class Editor:
             return self.draft.with_input(row.owner, tensor._replace(held=held))
         return self.draft.with_input(row.owner, reshaped(tensor, None))
 
-    def repair(self, message: str, suspect: Slot | None = None) -> Draft:
+    def repair(self, message: str, suspect: Slot | str | None = None) -> Draft:
         """Follows the numbers and names in an error message, or else guesses."""
         named = self._named(message)
         owners = [suspect] if suspect is not None and self.dice.chance(0.8) else named

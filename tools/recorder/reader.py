@@ -172,6 +172,10 @@ class Parser:
         return Parser([self.take()]).size()
 
 
+def read_tensor(text: str) -> Tensor:
+    return Parser(TOKEN.findall(text)).tensor()
+
+
 def statements(text: str) -> Iterator[tuple[int, list[str]]]:
     """Each statement's first line and tokens. It goes on while a bracket is open."""
     tokens: list[str] = []

@@ -29,6 +29,7 @@ class Search:
         self._sharp: list[Draft] = []  # valid, with every size known
         self._refused: dict[str, tuple[Draft, Answer]] = {}  # the latest for each message
         self._retries: Counter[str] = Counter()
+        self._used: Counter[Slot | str] = Counter()
         self._behaviours: set[str] = set()
         self._asked = self._last_news = self._crashes = 0
 
@@ -48,10 +49,12 @@ class Search:
 
     def _step(self) -> None:
         roll = self.random.random()
-        if self._valid and roll < (0.85 if self._sharp else 0.5):
+        if self._sharp and roll < 0.25:
+            self._try_unused_option()
+        elif self._valid and roll < (0.85 if self._sharp else 0.5):
             pool = self._sharp if self._sharp and roll < 0.7 else self._valid
             draft = self.random.choice(pool)
-            for _ in range(self.random.choice((1, 1, 2))):
+            for _ in range(self.random.choice((1, 1, 2, 3))):
                 editor = Editor(self.drafter, draft)
                 draft = self.drafter.fit(editor.mutate(), editor.dice)
             self._pursue(draft, repairs=2)
@@ -62,6 +65,26 @@ class Search:
             found = self._pursue(self.drafter.fresh(blank), repairs=4)
             if found is not None and blank:
                 self._sharpen(found)
+
+    def _try_unused_option(self) -> None:
+        """Adds to a valid draft an attribute or an input that few valid drafts have."""
+        draft = self.random.choice(self._sharp[-20:])
+        options: list[Slot | str] = [
+            name for name in self.signature.attrs if name not in draft.attrs
+        ]
+        options += [slot for slot, tensor in draft.inputs.items() if tensor is None]
+        editor = Editor(self.drafter, draft)
+        if not options:
+            self._pursue(editor.mutate(), repairs=2)
+            return
+        option = min(self.random.choices(options, k=3), key=self._used.__getitem__)
+        if isinstance(option, str):
+            self._pursue(editor.attr(option), repairs=3, suspect=option)
+            return
+        draft, following = editor.input(option), (option[0] + 1, 0)
+        if following in options and self.random.random() < 0.4:  # some come in pairs
+            draft = Editor(self.drafter, draft).input(following)
+        self._pursue(draft, repairs=3, suspect=option)
 
     def _retry_rarest(self) -> None:
         """A message that is seldom seen comes from a late check, and so is close to success."""
@@ -84,14 +107,14 @@ class Search:
 
     def _try_empty_tensors(self) -> None:
         """Kernels skip their checks on empty tensors, so these only come from valid nodes."""
-        for draft in self.random.sample(self._valid, min(len(self._valid), 3)):
+        for draft in self.random.sample(self._valid, min(len(self._valid), 1)):
             self._pursue(Editor(self.drafter, draft).rename(0), repairs=0, empty=True)
 
     def _pursue(
         self,
         draft: Draft,
         repairs: int,
-        suspect: Slot | None = None,
+        suspect: Slot | str | None = None,
         keep: bool = True,
         empty: bool = False,
     ) -> Draft | None:
@@ -105,7 +128,7 @@ class Search:
             if answer.ok:
                 return draft
             if remaining:
-                suspect = suspect if suspect in draft.inputs else None
+                suspect = suspect if isinstance(suspect, str) or suspect in draft.inputs else None
                 draft = Editor(self.drafter, draft).repair(answer.text, suspect)
         return None
 
@@ -141,6 +164,7 @@ class Search:
         tensors = draft.tensors()
         if all(tensor.known for _, tensor in tensors):
             self._sharp.append(draft)
+            self._used.update([*draft.attrs, *dict(tensors)])
             for slot, tensor in tensors:
                 self.drafter.good_ranks[slot[0]].append(len(tensor.shape or ()))
 

@@ -6,12 +6,13 @@ from random import Random
 from typing import NamedTuple
 
 from recorder.backend import Backend
-from recorder.case import UNKNOWN, Answer, Node, Tensor, Value
+from recorder.case import UNKNOWN, Answer, DType, Node, Tensor, Value
 
 ERROR_SHARE = 0.2
-CANDIDATES_PER_BEHAVIOUR = 8
+CANDIDATES = 6  # weighed for each case that is wanted
 SIZE = re.compile(r"(?<![\w])-?\d+(\.\d+)?")
 TYPE = re.compile(r"\b(?!in\d|d\d)[a-z]\w+(?=[\[?*])")
+CONTENTS = re.compile(r"=[^;]*")
 BRACKETED = re.compile(r"\[[^\]]*\]|'[^']*'")
 
 Features = dict[Hashable, float]
@@ -26,7 +27,7 @@ class Finding(NamedTuple):
 def behaviour(answer: Answer) -> str:
     """The answer without its particular sizes and types."""
     if answer.ok:
-        return TYPE.sub("", SIZE.sub("n", answer.text))
+        return TYPE.sub("", SIZE.sub("n", CONTENTS.sub("=", answer.text)))
     return SIZE.sub("n", BRACKETED.sub("", answer.text))
 
 
@@ -38,10 +39,18 @@ def _gist(value: Value) -> Hashable:
     return value if isinstance(value, str) else None
 
 
+def _is_telling(value: Value) -> bool:
+    """Whether an attribute's value is of a kind that may well bear on sizes."""
+    if isinstance(value, list):
+        return any(map(_is_telling, value))
+    return not isinstance(value, float | DType) and value != "a"
+
+
 def _input_features(index: int, tensor: Tensor, weight: float) -> Features:
     shape = tensor.shape or ()
     traits = {
         ("rank", None if tensor.shape is None else len(shape)): 0.6,
+        ("shape", tensor.shape): 1.5,
         ("known", tensor.known): 1.0,
         ("partly known", UNKNOWN in shape): 0.5,
         ("contents", tensor.data is not None): 1.5,
@@ -62,8 +71,12 @@ def _features(finding: Finding) -> Features:
         constants = sum(t is not None and t.data is not None for t in node.inputs)
         features["sizes", finding.behaviour] = min(computed, 2) + min(constants, 3)
         features["sharp", all(t is None or t.known for t in node.inputs), "?" in text] = 2.0
+        features["varied", text] = 0.4 * len(set(re.findall(r"\b[2-9]\d*", text)))
+    crowd = (1 + len(node.attrs)) ** 0.3
     for name, value in node.attrs.items():
-        features["attr", name, _gist(value)] = 2.0 / (1 + len(node.attrs))
+        if isinstance(value, list) and _is_telling(value):
+            features["value", name, str(value)] = 1.5 / crowd
+        features["attr", name, _gist(value)] = (1.5 if _is_telling(value) else 0.3) / crowd
     for index, tensor in enumerate(node.inputs):
         if tensor is not None:
             features["given", index] = 0.5
@@ -71,13 +84,13 @@ def _features(finding: Finding) -> Features:
     return features
 
 
-def _most_novel_first(findings: list[Finding], random: Random) -> Iterator[Finding]:
+def _most_novel_first(findings: list[Finding], count: int, random: Random) -> Iterator[Finding]:
     groups: dict[Hashable, list[Finding]] = {}
     for finding in findings:
         node = finding.node
         sharp = all(tensor is None or tensor.known for tensor in node.inputs)
         groups.setdefault((finding.behaviour, node.version, sharp), []).append(finding)
-    share = max(CANDIDATES_PER_BEHAVIOUR * 4 // max(len(groups), 1), 2)
+    share = max(CANDIDATES * count // max(len(groups), 1), 2)
     chosen = [f for group in groups.values() for f in random.sample(group, min(len(group), share))]
     random.shuffle(chosen)
     candidates = [(finding, _features(finding)) for finding in chosen]
@@ -97,7 +110,7 @@ def select(
 ) -> list[tuple[Node, Answer]]:
     def confirmed(ok: bool, wanted: int) -> list[tuple[Node, Answer]]:
         cases: list[tuple[Node, Answer]] = []
-        ranked = _most_novel_first([f for f in findings if f.answer.ok == ok], random)
+        ranked = _most_novel_first([f for f in findings if f.answer.ok == ok], count, random)
         while len(cases) < wanted and (finding := next(ranked, None)):
             if case := backend.confirm(finding.node, finding.answer, random):
                 cases.append(case)

@@ -36,6 +36,7 @@ class Param:
     typed_by: str = ""
     counted_by: str = ""
     optional: bool = False
+    flat: bool = False  # documented as a scalar or a vector
     sketches: tuple[tuple[str, ...], ...] = ()  # documented shapes, such as ("batch", "3*size")
 
 
@@ -62,6 +63,7 @@ class Signature:
     op: str
     params: list[Param]
     attrs: dict[str, Attr]
+    outputs: int = 1  # of an ONNX node that does not state them
 
     def slots(self, attrs: dict[str, Value]) -> dict[Slot, str]:
         """The inputs that these attributes call for, with their types."""

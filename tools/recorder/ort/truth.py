@@ -1,0 +1,82 @@
+"""Which runs a rule can be held to. onnxruntime also runs nodes that have no defined meaning."""
+
+from collections.abc import Callable
+
+from recorder.case import Node
+from recorder.signature import Signature
+
+# The ops that shape computations pass through, whose rules are expected to know contents.
+CARRY_CONTENTS = frozenset(
+    """Abs Add And Cast Concat Constant ConstantOfShape Div Equal Expand Gather Greater
+    GreaterOrEqual Identity Less LessOrEqual Max Min Mod Mul Neg Not Or Range ReduceProd ReduceSum
+    Reshape Shape Size Slice Split Squeeze Sub Tile Transpose Unsqueeze Where Xor""".split()
+)
+
+
+def _integers(node: Node, name: str) -> list[int]:
+    value = node.attrs.get(name, [])
+    return [n for n in (value if isinstance(value, list) else [value]) if isinstance(n, int)]
+
+
+def _shape(node: Node, index: int) -> tuple[int, ...]:
+    tensor = node.inputs[index] if index < len(node.inputs) else None
+    return (tensor.shape or ()) if tensor else ()
+
+
+def _pads_to_same(node: Node) -> bool:
+    return str(node.attrs.get("auto_pad")).startswith("SAME")
+
+
+def dilated_same_window(node: Node) -> bool:
+    """onnxruntime pads for the undilated kernel, unlike the specification."""
+    return _pads_to_same(node) and any(n != 1 for n in _integers(node, "dilations"))
+
+
+def same_transpose_with_gaps(node: Node) -> bool:
+    """The specification asks for negative padding, which runtimes treat differently."""
+    steps = zip(_integers(node, "strides"), _shape(node, 1)[2:], strict=False)
+    return "ConvTranspose" in node.op and _pads_to_same(node) and any(s > k for s, k in steps)
+
+
+def two_kinds_of_padding(node: Node) -> bool:
+    """The specification forbids `pads` together with `auto_pad`."""
+    return node.attrs.get("auto_pad", "NOTSET") != "NOTSET" and "pads" in node.attrs
+
+
+def window_beyond_input(node: Node) -> bool:
+    """No window fits, and runtimes round the negative count in different ways."""
+    kernel, pads = _integers(node, "kernel_shape"), _integers(node, "pads")
+    if not node.op.endswith("Pool") or _pads_to_same(node):
+        return False
+    channels_last = node.attrs.get("channels_last") or node.op.startswith("Nhwc")
+    sizes = _shape(node, 0)[1:-1] if channels_last else _shape(node, 0)[2:]
+    dilations = _integers(node, "dilations") or [1] * len(kernel)
+    return any(
+        (width - 1) * dilation + 1 > size + sum(pads[axis :: len(kernel)])
+        for axis, (size, width, dilation) in enumerate(zip(sizes, kernel, dilations, strict=False))
+    )
+
+
+def several_values(node: Node) -> bool:
+    return node.op == "Constant" and len(node.attrs) != 1
+
+
+# Each with the words that steer the search away from it.
+UNCLEAR: dict[str, Callable[[Node], bool]] = {
+    "auto_pad with dilations": dilated_same_window,
+    "auto_pad with strides": same_transpose_with_gaps,
+    "auto_pad with pads": two_kinds_of_padding,
+    "kernel_shape is too large": window_beyond_input,
+    "one value is needed": several_values,
+}
+
+
+def objection(signature: Signature, node: Node) -> str | None:
+    """Why the node is not worth running, in the manner of an error message."""
+    for name, value in node.attrs.items():
+        if signature.attrs[name].choices == (0, 1) and value not in (0, 1):
+            return f"{name} must be 0 or 1"
+    for index, param in enumerate(signature.params):
+        if param.flat and (rank := len(_shape(node, index))) > 1:
+            return f"{param.name} must have rank 1, not {rank}"
+    return next((words for words, applies in UNCLEAR.items() if applies(node)), None)

@@ -8,11 +8,12 @@ void raise_expected(std::string_view text, const char* at, std::string_view want
   throw Diagnostic{at, fmt::format("expected {}, but found {}", wanted, describe_found(text, at))};
 }
 
-void raise_unclosed(std::string_view text, const char* at, const char* opened, char closer) {
+void raise_unclosed(std::string_view text, const char* at, const char* opened, char closer,
+                    int first_line) {
   const Position start = position_of(text, opened);
   const std::string where = start.line == position_of(text, at).line
                                 ? fmt::format("column {}", start.column)
-                                : fmt::format("line {}", start.line);
+                                : fmt::format("line {}", start.line + first_line - 1);
   throw Diagnostic{at, fmt::format("expected '{}' to close the '{}' at {}, but found {}", closer,
                                    *opened, where, describe_found(text, at))};
 }

@@ -15,6 +15,8 @@ template <typename Kind>
 struct Builder {
   std::string_view text;
   std::size_t max_nesting = 0;
+  /// The line of a file that `text` starts on.
+  int first_line = 1;
   std::size_t nesting = 0;
   /// While a bracket is open, line ends are spaces.
   std::size_t open_brackets = 0;
@@ -34,9 +36,9 @@ struct Wrapper {
   using subs_t = peg::empty_list;
 };
 
-#define DIMLY_MATCH                                                                            \
-  template <peg::apply_mode A, peg::rewind_mode M, template <typename...> class Action,        \
-            template <typename...> class Control, typename Input, typename State>              \
+#define DIMLY_MATCH                                                                     \
+  template <peg::apply_mode A, peg::rewind_mode M, template <typename...> class Action, \
+            template <typename...> class Control, typename Input, typename State>       \
   static bool match([[maybe_unused]] Input& in, [[maybe_unused]] State& state)
 
 /// Matches `Rule`. Input and trees are put back if it fails.
@@ -72,7 +74,7 @@ using chain = Build<kind, true, Rules...>;
 
 [[noreturn]] void raise_expected(std::string_view text, const char* at, std::string_view wanted);
 [[noreturn]] void raise_unclosed(std::string_view text, const char* at, const char* opened,
-                                 char closer);
+                                 char closer, int first_line);
 [[noreturn]] void raise_too_deep(const char* at, std::size_t limit);
 
 /// `Rule` must match here; otherwise parsing ends with "expected WANTED, but found ...".
@@ -126,7 +128,7 @@ struct enclosed : Wrapper {
         attempt<peg::seq<peg::one<open>, lines, nested<Rule>, lines>, Control>(in, state);
     --state.open_brackets;
     if (matched && !attempt<peg::one<close>, Control>(in, state)) {
-      raise_unclosed(state.text, in.current(), opened, close);
+      raise_unclosed(state.text, in.current(), opened, close, state.first_line);
     }
     return matched;
   }
@@ -147,8 +149,9 @@ struct BuildControl : peg::normal<Rule> {
 
 /// Matches `Rule` at the start of `part`, which lies within `text`.
 template <typename Rule, typename Kind>
-Parsed<Kind> parse_with(std::string_view text, std::string_view part, std::size_t max_nesting) {
-  Builder<Kind> builder{text, max_nesting};
+Parsed<Kind> parse_with(std::string_view text, std::string_view part, std::size_t max_nesting,
+                        int first_line = 1) {
+  Builder<Kind> builder{text, max_nesting, first_line};
   peg::memory_input<peg::tracking_mode::lazy, peg::eol::lf, const char*> in(
       part.data(), part.data() + part.size(), "");
   try {

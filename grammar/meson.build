@@ -1,4 +1,6 @@
 library_sources += files(
   'builder.cpp',
+  'notation.cpp',
   'source.cpp',
+  'statements.cpp',
 )

@@ -1,1 +1,7 @@
-library_sources += files()
+library_sources += files(
+  'elements.cpp',
+  'literals.cpp',
+  'printer.cpp',
+  'reader.cpp',
+  'type.cpp',
+)

@@ -7,6 +7,7 @@
 #include <array>
 #include <atomic>
 #include <cerrno>
+#include <set>
 
 #include "interpreter/runtime/text.hpp"
 
@@ -14,6 +15,7 @@ namespace dimly {
 namespace {
 
 namespace fs = std::filesystem;
+using Pieces = std::span<const std::string_view>;
 
 class Descriptor {
  public:
@@ -34,6 +36,10 @@ class Descriptor {
       if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
     }
     return true;
+  }
+
+  bool write(Pieces pieces) const {
+    return std::ranges::all_of(pieces, [&](std::string_view piece) { return write(piece); });
   }
 
  private:
@@ -57,7 +63,7 @@ fs::path follow_links(fs::path path) {
 }
 
 /// Writes a new file beside the old one, and renames it once it is on the disk.
-std::optional<Error> replace(const fs::path& path, std::string_view bytes, const struct stat* old) {
+std::optional<Error> replace(const fs::path& path, Pieces bytes, const struct stat* old) {
   static std::atomic<unsigned> serial = 0;
   const fs::path target = follow_links(path);
   const fs::path draft = target.parent_path() / fmt::format(".dimly-{}-{}.tmp", getpid(), serial++);
@@ -163,7 +169,28 @@ Result<std::vector<fs::path>> find_files(const fs::path& path,
   return found;
 }
 
+std::vector<fs::path> find_files(std::span<const fs::path> paths,
+                                 std::span<const std::string_view> extensions,
+                                 std::vector<Error>& errors) {
+  std::vector<fs::path> files;
+  std::set<fs::path> seen;
+  for (const fs::path& path : paths) {
+    const Result<std::vector<fs::path>> found = find_files(path, extensions);
+    if (!found) errors.push_back(found.error());
+    for (const fs::path& file : found ? *found : std::vector<fs::path>()) {
+      std::error_code cause;
+      const fs::path real = fs::canonical(file, cause);
+      if (cause || seen.insert(real).second) files.push_back(file);
+    }
+  }
+  return files;
+}
+
 std::optional<Error> write_file(const fs::path& path, std::string_view bytes) {
+  return detail::write_pieces(path, {&bytes, 1});
+}
+
+std::optional<Error> detail::write_pieces(const fs::path& path, Pieces bytes) {
   struct stat old = {};
   if (::stat(path.c_str(), &old) != 0) {
     return errno == ENOENT ? replace(path, bytes, nullptr) : failure("write", path);

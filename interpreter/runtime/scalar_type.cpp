@@ -47,8 +47,10 @@ constexpr auto kTypes = std::to_array<Description>({
     {"qint32", "QInt32", 32},
     {"resource", "Resource", 0},
     {"variant", "Variant", 0},
+    {"float6e2m3", "Float6_e2m3", 6},
+    {"float6e3m2", "Float6_e3m2", 6},
 });
-static_assert(kTypes.size() == static_cast<std::size_t>(ScalarType::Variant) + 1);
+static_assert(kTypes.size() == static_cast<std::size_t>(ScalarType::Float6_e3m2) + 1);
 
 const Description& describe(ScalarType type) {
   const auto index = static_cast<std::size_t>(type);

@@ -50,4 +50,8 @@ Character first_character(std::string_view text);
 Result<std::string> read_bytes(const std::filesystem::path& path, std::size_t limit,
                                std::string_view limit_name);
 
+/// `write_file` for bytes that lie in several places.
+[[nodiscard]] std::optional<Error> write_pieces(const std::filesystem::path& path,
+                                                std::span<const std::string_view> pieces);
+
 }  // namespace dimly::detail

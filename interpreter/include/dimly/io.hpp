@@ -19,6 +19,11 @@ DIMLY_API Result<std::string> read_text_file(const std::filesystem::path& path,
 DIMLY_API Result<std::vector<std::filesystem::path>> find_files(
     const std::filesystem::path& path, std::span<const std::string_view> extensions);
 
+/// The same for several paths, with each file once. What cannot be read goes to `errors`.
+DIMLY_API std::vector<std::filesystem::path> find_files(
+    std::span<const std::filesystem::path> paths, std::span<const std::string_view> extensions,
+    std::vector<Error>& errors);
+
 /// Replaces a file, or leaves it whole: a full disk or a killed process never damages it. Its
 /// permissions and links to it stay. A device or a pipe is simply written to.
 [[nodiscard]] DIMLY_API std::optional<Error> write_file(const std::filesystem::path& path,

@@ -44,6 +44,8 @@ enum class ScalarType : std::uint8_t {
   QInt32,
   Resource,
   Variant,
+  Float6_e2m3,
+  Float6_e3m2,
 };
 
 /// The name in the notation, such as "float32"; empty for `Undefined`.

@@ -4,5 +4,6 @@ library_sources += files(
   'scalar_type.cpp',
   'shape.cpp',
   'stats_calculator.cpp',
+  'testing.cpp',
   'text.cpp',
 )

@@ -1,0 +1,78 @@
+// Reads and runs conformance cases: `*.infer` files, and the `example` lines of rules.
+#pragma once
+
+#include <dimly/registry.hpp>
+
+namespace dimly {
+
+namespace detail {
+struct CaseBody;
+struct CaseAccess;
+}  // namespace detail
+
+/// What running a case showed.
+struct Outcome {
+  bool passed = false;
+  /// The rest is set for a failure only. What the op gave, in the form of an expectation; empty if
+  /// it neither gave outputs nor rejected its inputs.
+  std::string got = {};
+  /// Why that is not what was expected.
+  std::string reason = {};
+  /// The rejection, or what kept the case from running.
+  std::optional<Error> error = {};
+};
+
+/// An op, its inputs and what it should give; or a malformed statement, which always fails. It is
+/// immutable, cheap to copy, and safe to use from many threads.
+class DIMLY_API Case {
+ public:
+  /// Where the statement starts.
+  Place place() const;
+  /// The name on the `test` line above it, or the op's name for an example.
+  const std::string& test() const;
+  /// The op and the inputs in canonical form, `tf.MatMul(transpose_a=true): [2,3];[2,4]`, which
+  /// identifies the case wherever it stands. For a malformed statement, its first line.
+  std::string id() const;
+  /// As it is written.
+  const std::string& expected() const;
+  /// Why it cannot run: it is malformed, or its op or an attribute is unknown.
+  std::optional<Error> mistake() const;
+  /// Null if the op or the inputs have a mistake.
+  const Op* op() const;
+  std::span<const Type> inputs() const;
+
+  Outcome run() const;
+
+ private:
+  friend struct detail::CaseAccess;
+  std::shared_ptr<const detail::CaseBody> body_;
+};
+
+/// The cases of one file, in order.
+struct DIMLY_API Suite {
+  std::vector<Case> cases;
+  /// The mistakes in the rule files of `load` lines. Each such line is a failing case too.
+  std::vector<Error> load_errors;
+
+  /// Reads the text of an `*.infer` file. `file` names it in places, and `load` is relative to it.
+  static Result<Suite> parse(std::string_view text, std::string file, const Registry& registry);
+  /// Reads the examples in the text of a `*.shape` file, whose rules `registry` should have.
+  static Result<Suite> parse_examples(std::string_view text, std::string file,
+                                      const Registry& registry);
+};
+
+/// A case that is known to fail, and why.
+struct KnownFailure {
+  /// As `Case::id` gives it.
+  std::string id;
+  std::string reason;
+  int line = 0;
+};
+
+/// Reads lines of `OP: INPUTS  # reason`. One without a reason takes the comment that heads its
+/// paragraph.
+DIMLY_API Result<std::vector<KnownFailure>> parse_known_failures(std::string_view text,
+                                                                 const std::string& file,
+                                                                 const Limits& limits = {});
+
+}  // namespace dimly

@@ -1,0 +1,25 @@
+// The `example` lines of a rule file, for the conformance runner.
+#pragma once
+
+#include <cstdint>
+#include <dimly/error.hpp>
+#include <dimly/limits.hpp>
+#include <string_view>
+#include <vector>
+
+namespace dimly::detail {
+
+struct Example {
+  /// The full name and the version of the op's first head.
+  std::string op;
+  std::optional<std::int64_t> version;
+  std::string pack;
+  /// What follows the keyword. It points into the file's text.
+  std::string_view text;
+  int line = 0;
+};
+
+Result<std::vector<Example>> examples_in(std::string_view text, std::string file,
+                                         const Limits& limits);
+
+}  // namespace dimly::detail

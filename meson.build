@@ -35,4 +35,13 @@ dimly_dep = declare_dependency(
 )
 
 subdir('tools')
+# Declared here so that it is built as build/dimly.
+dimly_cli = executable(
+  'dimly',
+  cli_sources,
+  dependencies: [dimly_dep, dependency('CLI11')],
+  install: true,
+  build_by_default: false,
+)
+
 subdir('tests')

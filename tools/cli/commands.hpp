@@ -1,0 +1,43 @@
+// The commands. Each has its options here, its work in a file of its own, and its flags in
+// main.cpp.
+#pragma once
+
+#include <cstdint>
+#include <dimly/testing.hpp>
+#include <string>
+#include <vector>
+
+#include "terminal.hpp"
+
+namespace dimly::cli {
+
+struct InferOptions {
+  std::string op;
+  std::string inputs;
+  bool origins = false;
+  bool json = false;
+};
+Exit run(const InferOptions& options, const Context& context);
+
+struct TestOptions {
+  std::vector<std::string> paths;
+  std::string filter;
+  std::string junit;
+  std::string known_failures;
+  /// 0 is one for each processor.
+  unsigned jobs = 0;
+  bool profile = false;
+};
+Exit run(const TestOptions& options, const Context& context);
+
+struct CheckOptions {
+  std::vector<std::string> paths;
+};
+Exit run(const CheckOptions& options, const Context& context);
+
+struct OpsOptions {
+  std::string pack;
+};
+Exit run(const OpsOptions& options, const Context& context);
+
+}  // namespace dimly::cli

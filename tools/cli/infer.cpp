@@ -1,0 +1,59 @@
+#include <fmt/format.h>
+
+#include "commands.hpp"
+
+namespace dimly::cli {
+namespace {
+
+std::string dim_json(const Dim& dim) {
+  if (dim.is_unknown()) return "null";
+  return dim.is_number() ? dim.to_string() : json_string(dim.to_string());
+}
+
+std::string output_json(const Type& type, bool origins) {
+  const bool is_tensor = type.kind == Type::Kind::Tensor;
+  std::vector<std::string> dims;
+  dims.reserve(type.dims.size());
+  for (const Dim& dim : type.dims) dims.push_back(dim_json(dim));
+  return fmt::format(
+      R"({{"type": {}, "dtype": {}, "shape": {}}})", json_string(type.to_string(origins)),
+      is_tensor && type.dtype != ScalarType::Undefined ? json_string(notation_name(type.dtype))
+                                                       : "null",
+      is_tensor && type.has_rank ? fmt::format("[{}]", fmt::join(dims, ", ")) : "null");
+}
+
+void print_json(const Inference& result, bool origins) {
+  std::vector<std::string> outputs;
+  for (const Type& type : result.outputs()) outputs.push_back(output_json(type, origins));
+  print_line(fmt::format(R"({{"outputs": [{}], "facts": {}, "assumptions": {}}})",
+                         fmt::join(outputs, ", "), json_of(result.facts()),
+                         json_of(result.assumptions())));
+}
+
+/// Only the outputs go to standard output, so that they can be the inputs of another op.
+void print_text(const Inference& result, bool origins) {
+  print_line(printable(to_string(result.outputs(), origins)));
+  for (const std::string& fact : result.facts()) print_note("requires " + printable(fact));
+  for (const std::string& claim : result.assumptions()) print_note("assumes " + printable(claim));
+}
+
+Exit fail(const Error& error, const InferOptions& options) {
+  if (!options.json) return report(error);
+  print_line(fmt::format(R"({{"error": {}}})", json_of(error)));
+  return exit_for(error);
+}
+
+}  // namespace
+
+Exit run(const InferOptions& options, const Context& context) {
+  const Result<Op> op = context.registry.op(options.op);
+  if (!op) return fail(op.error(), options);
+  const Result<std::vector<Type>> inputs = parse_types(options.inputs);
+  if (!inputs) return fail(inputs.error(), options);
+  const Inference result = op->infer(*inputs);
+  if (!result) return fail(result.error(), options);
+  (options.json ? print_json : print_text)(result, options.origins);
+  return Exit::Success;
+}
+
+}  // namespace dimly::cli

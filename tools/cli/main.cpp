@@ -1,0 +1,115 @@
+// Turns arguments into a command's options. CLI11 is slow to compile, so it stays in this file.
+#include <CLI/CLI.hpp>
+#include <csignal>
+
+#include "commands.hpp"
+
+namespace dimly::cli {
+namespace {
+
+void declare(CLI::App& app, InferOptions& options) {
+  app.add_option("op", options.op, "The op, such as 'tf.MatMul(transpose_a=true)'")->required();
+  app.add_option("inputs", options.inputs, "Its inputs, such as '[b,3];float32[3,?]'");
+  app.add_flag("--origins", options.origins, "Print what is passed through as in0 and d0_1");
+  app.add_flag("--json", options.json, "Print JSON");
+}
+
+void declare(CLI::App& app, TestOptions& options) {
+  app.add_option("paths", options.paths, "*.infer files, *.shape files and folders")->required();
+  app.add_option("--filter", options.filter, "Only cases with this in their test's or op's name");
+  app.add_option("--junit", options.junit, "Also write a JUnit report")->type_name("FILE");
+  app.add_option("--known-failures", options.known_failures, "Skip the failures that it lists")
+      ->type_name("FILE");
+  app.add_option("-j,--jobs", options.jobs, "Files to run at once; by default one a processor")
+      ->check(CLI::Range(1, 1024).description(""))
+      ->type_name("N");
+  app.add_flag("--profile", options.profile, "Print the time and memory that each rule takes");
+}
+
+void declare(CLI::App& app, CheckOptions& options) {
+  app.add_option("paths", options.paths, "*.shape files and folders")->required();
+}
+
+void declare(CLI::App& app, OpsOptions& options) {
+  app.add_option("pack", options.pack, "Only this pack, such as tf or onnx");
+}
+
+class CommandLine {
+ public:
+  CommandLine() {
+    add_common_options(app_);
+    app_.require_subcommand(0, 1);
+    add<InferOptions>("infer", "Print the outputs of an op for these inputs");
+    add<TestOptions>("test", "Run conformance cases and the examples of rules");
+    add<CheckOptions>("check", "Report the mistakes in rule files");
+    add<OpsOptions>("ops", "List the ops that have rules");
+  }
+
+  Exit run(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::CallForHelp&) {
+      print(app_.help());
+      return Exit::Success;
+    } catch (const CLI::CallForVersion& request) {
+      print_line(request.what());
+      return Exit::Success;
+    } catch (const CLI::ParseError& mistake) {
+      return report_usage(mistake.what() + help_hint());
+    }
+    if (!chosen_) {
+      print_note(app_.help());
+      return Exit::Trouble;
+    }
+    const Context context = ContextAutoSet({rules_.begin(), rules_.end()});
+    return context.errors.empty() ? chosen_(context) : report(context.errors);
+  }
+
+ private:
+  template <typename Options>
+  void add(const char* name, const char* summary) {
+    const auto options = std::make_shared<Options>();
+    CLI::App& command = *app_.add_subcommand(name, summary);
+    declare(command, *options);
+    add_common_options(command);
+    command.callback([this, options] {
+      chosen_ = [options](const Context& context) { return cli::run(*options, context); };
+    });
+  }
+
+  void add_common_options(CLI::App& app) {
+    const auto add_rules = [this](const std::string& path) { rules_.push_back(path); };
+    app.add_option("--rules", "Load more rules, as DIMLY_PATH does; may be repeated")
+        ->type_name("FILE|DIR")
+        ->expected(1)
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+        ->each(add_rules);
+    app.set_version_flag("--version", "dimly " + std::string(version()), "Print the version");
+  }
+
+  std::string help_hint() const {
+    const std::vector<CLI::App*> commands = app_.get_subcommands();
+    return "; see 'dimly " + (commands.empty() ? "" : commands[0]->get_name() + ' ') + "--help'";
+  }
+
+  CLI::App app_{"Shape inference for tensor ops, from rules in a small language.", "dimly"};
+  std::vector<std::string> rules_;
+  std::function<Exit(const Context&)> chosen_;
+};
+
+}  // namespace
+}  // namespace dimly::cli
+
+int main(int argc, char** argv) {
+  using namespace dimly::cli;
+  // A closed pipe or a size limit is then an error of the write, and files still get finished.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    return static_cast<int>(finish(CommandLine().run(argc, argv)));
+  } catch (const std::bad_alloc&) {
+    return static_cast<int>(report_usage("out of memory"));
+  } catch (const std::exception& failure) {
+    return static_cast<int>(report_usage(failure.what()));
+  }
+}

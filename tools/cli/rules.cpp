@@ -1,0 +1,29 @@
+#include "rules.hpp"
+
+#include <algorithm>
+#include <dimly/io.hpp>
+
+namespace dimly::cli {
+
+Paths gather_files(std::span<const std::string> paths, std::span<const std::string_view> extensions,
+                   std::vector<Error>& errors) {
+  return find_files(Paths(paths.begin(), paths.end()), extensions, errors);
+}
+
+bool is_rule_file(const std::filesystem::path& path) { return path.extension() == ".shape"; }
+
+Registry with_rules(const Context& context, const Paths& files, std::vector<Error>& errors) {
+  const auto is_loaded = [&](const std::filesystem::path& file) {
+    return std::ranges::any_of(context.rule_files, [&](const std::filesystem::path& loaded) {
+      std::error_code ignored;
+      return file.filename() == loaded.filename() && equivalent(file, loaded, ignored);
+    });
+  };
+  Registry registry = context.registry;
+  if (std::ranges::all_of(files, is_loaded)) return registry;
+  const std::vector<Error> mistakes = registry.load(files);
+  errors.insert(errors.end(), mistakes.begin(), mistakes.end());
+  return registry;
+}
+
+}  // namespace dimly::cli

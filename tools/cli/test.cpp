@@ -1,0 +1,180 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <future>
+#include <set>
+#include <thread>
+
+#include "commands.hpp"
+#include "profile.hpp"
+#include "read_ahead.hpp"
+#include "rules.hpp"
+#include "test_report.hpp"
+
+namespace dimly::cli {
+namespace {
+
+using KnownFailures = std::map<std::string, KnownFailure>;
+
+Result<KnownFailures> read_known_failures(const std::string& file) {
+  KnownFailures by_id;
+  if (file.empty()) return by_id;
+  const Result<std::string> text = read_text_file(file);
+  const auto entries = text ? parse_known_failures(*text, file) : text.error();
+  if (!entries) return entries.error();
+  for (const KnownFailure& entry : *entries) by_id.emplace(entry.id, entry);
+  return by_id;
+}
+
+class TestRun {
+ public:
+  TestRun(const TestOptions& options, Registry registry, Paths files, KnownFailures known)
+      : options_(options),
+        registry_(std::move(registry)),
+        files_(std::move(files)),
+        known_(std::move(known)),
+        results_(files_.size()),
+        measurements_(files_.size()) {}
+
+  /// This thread reads files while others evaluate them. Results keep the order of the files.
+  void evaluate() {
+    std::vector<std::future<void>> workers(worker_count());
+    for (auto& worker : workers) worker = std::async(std::launch::async, [this] { work(); });
+    for (std::size_t index = 0; index < files_.size(); ++index) {
+      queue_.push({index, read_text_file(files_[index])});
+    }
+    queue_.close();
+    for (auto& worker : workers) worker.get();
+  }
+
+  Exit conclude() const {
+    Exit status = Exit::Success;
+    for (const FileResult& file : results_) status = std::max(status, print_file(file));
+    print_stale_entries();
+    status = std::max(status, write_junit());
+    const Tally counts = tally(results_);
+    if (counts.total() == 0) return status == Exit::Success ? report_nothing() : status;
+    if (options_.profile) print_line(profile_text(measurements_));
+    print_line(summary_text(counts));
+    return std::max(status, counts.failed > 0 ? Exit::Failure : Exit::Success);
+  }
+
+ private:
+  struct Job {
+    std::size_t index;
+    Result<std::string> text;
+  };
+
+  /// Measurements would disturb each other, so a profile is taken on one thread.
+  std::size_t worker_count() const {
+    if (options_.profile) return 1;
+    const unsigned wanted = options_.jobs > 0 ? options_.jobs : std::thread::hardware_concurrency();
+    return std::max<std::size_t>(1, std::min<std::size_t>(wanted, files_.size()));
+  }
+
+  void work() {
+    while (const std::optional<Job> job = queue_.pop()) {
+      FileResult& result = results_[job->index];
+      result.file = files_[job->index];
+      try {
+        run_file(*job, result);
+      } catch (const std::bad_alloc&) {
+        result.cases.clear();
+        result.errors = {{Error::Kind::Limit, "out of memory", {result.file, 0, 0, ""}}};
+      }
+    }
+  }
+
+  void run_file(const Job& job, FileResult& result) {
+    const auto parse = is_rule_file(result.file) ? Suite::parse_examples : Suite::parse;
+    Result<Suite> suite = job.text ? parse(*job.text, result.file, registry_) : job.text.error();
+    result.errors = suite ? suite->load_errors : std::vector{suite.error()};
+    if (!suite) return;
+    std::erase_if(suite->cases, [&](const Case& item) { return !is_selected(item); });
+    for (const Case& item : suite->cases) result.cases.push_back(run_case(item));
+    if (options_.profile) measurements_[job.index] = measure(suite->cases);
+  }
+
+  bool is_selected(const Case& item) const {
+    const std::string& filter = options_.filter;
+    if (filter.empty() || item.test().find(filter) != std::string::npos) return true;
+    const std::string id = item.id();
+    return id.substr(0, id.find_first_of("(:")).find(filter) != std::string::npos;
+  }
+
+  CaseResult run_case(const Case& item) const {
+    const auto start = std::chrono::steady_clock::now();
+    CaseResult result{item, item.run()};
+    result.seconds =
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    const auto entry = known_.empty() ? known_.end() : known_.find(item.id());
+    if (entry != known_.end()) result.known = &entry->second;
+    return result;
+  }
+
+  static Exit print_file(const FileResult& file) {
+    const Exit status = report(file.errors);
+    for (const CaseResult& result : file.cases) {
+      if (result.verdict() == Verdict::Failed) print_line(failure_text(result));
+    }
+    return status;
+  }
+
+  /// Cases may share an entry, which is stale only if none of them fails.
+  void print_stale_entries() const {
+    std::set<const KnownFailure*> needed;
+    for (const FileResult& file : results_) {
+      for (const CaseResult& result : file.cases) {
+        if (!result.outcome.passed) needed.insert(result.known);
+      }
+    }
+    for (const FileResult& file : results_) {
+      for (const CaseResult& result : file.cases) {
+        if (result.known == nullptr || needed.contains(result.known)) continue;
+        print_line(fmt::format(
+            "{}:{}: {}; remove it from {}:{}\n  case:     {}\n", printable(file.file),
+            result.item.place().line, paint(Style::Yellow, "a known failure now passes"),
+            printable(options_.known_failures), result.known->line, printable(result.known->id)));
+      }
+    }
+  }
+
+  Exit write_junit() const {
+    if (options_.junit.empty()) return Exit::Success;
+    const std::optional<Error> error = write_file(options_.junit, junit_text(results_));
+    return error ? report(*error) : Exit::Success;
+  }
+
+  Exit report_nothing() const {
+    if (options_.filter.empty()) return report_usage("found no case to run");
+    return report_usage(fmt::format("no case matches the filter '{}'", options_.filter));
+  }
+
+  const TestOptions& options_;
+  const Registry registry_;
+  const Paths files_;
+  const KnownFailures known_;
+  ReadAhead<Job> queue_;
+  std::vector<FileResult> results_;
+  std::vector<std::vector<Measurement>> measurements_;
+};
+
+}  // namespace
+
+Exit run(const TestOptions& options, const Context& context) {
+  constexpr std::string_view kExtensions[] = {".infer", ".shape"};
+  std::vector<Error> errors;
+  Paths files = gather_files(options.paths, kExtensions, errors);
+  Paths rule_files;
+  std::ranges::copy_if(files, std::back_inserter(rule_files), is_rule_file);
+  Registry registry = with_rules(context, rule_files, errors);
+  Result<KnownFailures> known = read_known_failures(options.known_failures);
+  if (!known) errors.push_back(known.error());
+  if (!errors.empty()) return report(errors);
+  TestRun tests(options, std::move(registry), std::move(files), *std::move(known));
+  tests.evaluate();
+  return tests.conclude();
+}
+
+}  // namespace dimly::cli

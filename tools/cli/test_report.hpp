@@ -1,0 +1,48 @@
+// The results of `dimly test`, and their forms for people and for CI.
+#pragma once
+
+#include <dimly/conformance.hpp>
+
+namespace dimly::cli {
+
+enum class Verdict : std::uint8_t { Passed, Failed, Skipped };
+
+struct CaseResult {
+  Case item;
+  Outcome outcome;
+  /// Its entry among the known failures, if any.
+  const KnownFailure* known = nullptr;
+  double seconds = 0;
+
+  Verdict verdict() const {
+    if (outcome.passed) return Verdict::Passed;
+    return known == nullptr ? Verdict::Failed : Verdict::Skipped;
+  }
+};
+
+struct FileResult {
+  std::string file;
+  /// Why it, or rules that it loads, could not be read.
+  std::vector<Error> errors;
+  std::vector<CaseResult> cases;
+};
+
+struct Tally {
+  std::size_t passed = 0;
+  std::size_t failed = 0;
+  std::size_t skipped = 0;
+
+  std::size_t total() const { return passed + failed + skipped; }
+};
+
+Tally tally(std::span<const FileResult> files);
+
+/// `N passed, N failed`, and `, N skipped` if any are.
+std::string summary_text(const Tally& counts);
+
+/// The place, the case, what was expected and what came.
+std::string failure_text(const CaseResult& result);
+
+std::string junit_text(std::span<const FileResult> files);
+
+}  // namespace dimly::cli

@@ -1,1 +1,10 @@
-library_sources += files()
+library_sources += files(
+  'algebra.cpp',
+  'constraints.cpp',
+  'dim.cpp',
+  'division.cpp',
+  'facts.cpp',
+  'learning.cpp',
+  'printing.cpp',
+  'prover.cpp',
+)

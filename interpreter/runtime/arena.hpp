@@ -1,0 +1,75 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+namespace dimly::detail {
+
+/// Bump allocation of trivially destructible objects. Memory is kept for reuse until it dies.
+class Arena {
+ public:
+  struct Mark {
+    std::size_t blocks_used = 0;
+    std::byte* next = nullptr;
+    std::byte* end = nullptr;
+  };
+
+  /// Uninitialised room for `count` objects.
+  template <typename T>
+  T* allocate(std::size_t count) {
+    static_assert(std::is_trivially_destructible_v<T> && alignof(T) <= kAlignment);
+    const std::size_t bytes = (count * sizeof(T) + kAlignment - 1) & ~(kAlignment - 1);
+    if (bytes > static_cast<std::size_t>(top_.end - top_.next)) [[unlikely]] {
+      next_block(bytes);
+    }
+    std::byte* room = top_.next;
+    top_.next += bytes;
+    return reinterpret_cast<T*>(room);
+  }
+
+  template <typename T>
+  T* make(const T& object) {
+    return new (allocate<T>(1)) T(object);
+  }
+
+  template <typename T>
+  std::span<T> copy(std::span<const T> items) {
+    T* room = allocate<T>(items.size());
+    std::uninitialized_copy(items.begin(), items.end(), room);
+    return {room, items.size()};
+  }
+
+  std::string_view copy(std::string_view text) {
+    return {copy(std::span<const char>(text)).data(), text.size()};
+  }
+
+  Mark mark() const { return top_; }
+  /// Frees everything allocated since the mark.
+  void release(const Mark& mark) { top_ = mark; }
+  void clear() { top_ = blocks_.empty() ? Mark{} : start_of(0); }
+
+ private:
+  static constexpr std::size_t kAlignment = 8;
+
+  struct Block {
+    std::unique_ptr<std::byte[]> bytes;
+    std::size_t size;
+  };
+
+  Mark start_of(std::size_t index) const {
+    std::byte* start = blocks_[index].bytes.get();
+    return {index + 1, start, start + blocks_[index].size};
+  }
+
+  void next_block(std::size_t bytes);
+
+  std::vector<Block> blocks_;
+  Mark top_;
+};
+
+}  // namespace dimly::detail

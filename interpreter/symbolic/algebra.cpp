@@ -1,0 +1,322 @@
+// Interning, sums, products and conditions. Division is in division.cpp.
+#include "interpreter/symbolic/algebra.hpp"
+
+#include <fmt/format.h>
+
+#include <functional>
+#include <numeric>
+
+#include "interpreter/symbolic/prover.hpp"
+#include "interpreter/symbolic/ranges.hpp"
+
+namespace dimly::detail {
+
+class Algebra::Sum {
+ public:
+  explicit Sum(Algebra& algebra) : algebra_(algebra), start_(algebra.terms_.size()) {}
+  Sum(const Sum&) = delete;
+  Sum& operator=(const Sum&) = delete;
+  ~Sum() { algebra_.terms_.resize(start_); }
+
+  void add(Wide constant) { overflowed_ |= __builtin_add_overflow(constant_, constant, &constant_); }
+
+  void add(Wide coefficient, const Atom* atom) {
+    // The lowest integer has no opposite, so it is no coefficient.
+    overflowed_ |= atom == nullptr || !fits(coefficient) || coefficient == kLowest;
+    if (coefficient != 0) algebra_.terms_.push_back({static_cast<std::int64_t>(coefficient), atom});
+  }
+
+  void add(const Expr& expr, Wide factor) {
+    overflowed_ |= !fits(factor);
+    if (overflowed_) return;
+    add(expr.constant * factor);
+    for (const Term& term : expr.terms) add(term.coefficient * factor, term.atom);
+  }
+
+  const Expr* finish() {
+    if (overflowed_ || !fits(constant_)) return nullptr;
+    const std::span<Term> terms = std::span(algebra_.terms_).subspan(start_);
+    std::ranges::sort(terms, {}, [](const Term& term) { return term.atom->id; });
+    std::size_t kept = 0;
+    for (std::size_t at = 0; at < terms.size();) {
+      const Atom* atom = terms[at].atom;
+      Wide total = 0;
+      for (; at < terms.size() && terms[at].atom == atom; ++at) total += terms[at].coefficient;
+      if (!fits(total) || total == kLowest) return nullptr;
+      if (total != 0) terms[kept++] = {static_cast<std::int64_t>(total), atom};
+    }
+    return algebra_.intern(terms.first(kept), static_cast<std::int64_t>(constant_));
+  }
+
+ private:
+  Algebra& algebra_;
+  std::size_t start_;
+  Wide constant_ = 0;
+  bool overflowed_ = false;
+};
+
+void Algebra::clear() {
+  arena_.clear();
+  exprs_.clear();
+  atoms_.clear();
+  conditions_.clear();
+  next_id_ = 1;
+  invented_count_ = 0;
+}
+
+const Expr* Algebra::intern(std::span<const Term> terms, std::int64_t constant) {
+  std::size_t hash = mix_hash(1, static_cast<std::uint64_t>(constant));
+  for (const Term& term : terms) {
+    hash = mix_hash(mix_hash(hash, term.atom->id), static_cast<std::uint64_t>(term.coefficient));
+  }
+  const Expr* found = exprs_.find(hash, [&](const Expr& expr) {
+    return expr.constant == constant && std::ranges::equal(expr.terms, terms);
+  });
+  if (found != nullptr) return found;
+
+  Expr expr{constant, terms, next_id_, hash};
+  expr.summary.size = constant != 0 ? 1 : 0;
+  for (const Term& term : terms) expr.summary.include(term.atom->summary);
+  if (expr.summary.size > max_size_ && !terms.empty()) return nullptr;
+  ++next_id_;
+  expr.terms = arena_.copy(terms);
+  expr.range = range_of_sum(expr, [](const Atom& atom) { return atom.range; });
+  const Expr* made = arena_.make(expr);
+  exprs_.insert(made);
+  return made;
+}
+
+const Expr* Algebra::adopt(Atom atom) {
+  atom.id = next_id_++;
+  Atom* made = arena_.make(atom);
+  const Term term{1, made};
+  made->self = intern({&term, 1}, 0);
+  if (!made->is_invented()) atoms_.insert(made);
+  return made->self;
+}
+
+const Expr* Algebra::intern(Atom::Kind kind, std::span<const Expr* const> operands) {
+  Atom atom{kind, 0, static_cast<std::size_t>(kind), operands};
+  atom.summary.size = 1;
+  for (const Expr* operand : operands) {
+    if (operand == nullptr) return nullptr;
+    atom.hash = mix_hash(atom.hash, operand->id);
+    atom.summary.include(operand->summary);
+  }
+  if (atom.summary.size > max_size_) return nullptr;
+  const Atom* found = atoms_.find(atom.hash, [&](const Atom& other) {
+    return other.kind == kind && std::ranges::equal(other.operands, operands);
+  });
+  if (found != nullptr) return found->self;
+  atom.operands = arena_.copy(operands);
+  atom.range = range_of_operation(atom, [](const Expr& operand) { return operand.range; });
+  return adopt(atom);
+}
+
+const Expr* Algebra::number(std::int64_t value) { return intern({}, value); }
+
+const Atom* Algebra::find_symbol(std::string_view name) const {
+  return atoms_.find(std::hash<std::string_view>()(name), [&](const Atom& atom) {
+    return atom.kind == Atom::Kind::Symbol && atom.name == name;
+  });
+}
+
+const Expr* Algebra::symbol(std::string_view name) {
+  if (const Atom* found = find_symbol(name)) return found->self;
+  return adopt({.hash = std::hash<std::string_view>()(name),
+                .name = arena_.copy(name),
+                .range = kAnySize,
+                .summary = {1, 0, std::uint64_t{1} << (next_id_ / 2 % 64)}});
+}
+
+const Expr* Algebra::invent(Interval range) {
+  std::string name = fmt::format("_{}", invented_count_++);
+  while (find_symbol(name) != nullptr) name += '_';
+  return adopt({.name = arena_.copy(name),
+                .range = range,
+                .summary = {1, next_id_, std::uint64_t{1} << (next_id_ / 2 % 64)}});
+}
+
+const Expr* Algebra::scale(const Expr* a, Wide factor, Wide offset) {
+  if (a == nullptr || (factor == 1 && offset == 0)) return a;
+  Sum sum(*this);
+  sum.add(*a, factor);
+  sum.add(offset);
+  return sum.finish();
+}
+
+const Expr* Algebra::combine(const Expr* a, Wide times_a, const Expr* b, Wide times_b) {
+  if (a == nullptr || b == nullptr) return nullptr;
+  Sum sum(*this);
+  sum.add(*a, times_a);
+  sum.add(*b, times_b);
+  return sum.finish();
+}
+
+const Expr* Algebra::with_term(const Expr* sum, const Term& term, const Expr* value) {
+  if (sum == nullptr || value == nullptr) return nullptr;
+  if (value == term.atom->self) return sum;
+  Sum result(*this);
+  result.add(*sum, 1);
+  result.add(-term.coefficient, term.atom);
+  result.add(*value, term.coefficient);
+  return result.finish();
+}
+
+const Atom* Algebra::product_of(const Atom* a, const Atom* b) {
+  const auto left = factors_of(*a);
+  const auto right = factors_of(*b);
+  const std::size_t start = operands_.size();
+  std::ranges::merge(left, right, std::back_inserter(operands_), {}, &Expr::id, &Expr::id);
+  const Expr* product = intern(Atom::Kind::Product, std::span(operands_).subspan(start));
+  operands_.resize(start);
+  return product != nullptr ? product->as_atom() : nullptr;
+}
+
+const Expr* Algebra::multiply(const Expr* a, const Expr* b) {
+  if (a == nullptr || b == nullptr || a->terms.size() * b->terms.size() > max_size_) return nullptr;
+  Sum sum(*this);
+  sum.add(*a, b->constant);
+  for (const Term& right : b->terms) {
+    sum.add(Wide{a->constant} * right.coefficient, right.atom);
+    for (const Term& left : a->terms) {
+      sum.add(Wide{left.coefficient} * right.coefficient, product_of(left.atom, right.atom));
+    }
+  }
+  return sum.finish();
+}
+
+const Expr* Algebra::extremum(Atom::Kind kind, const Expr* a, const Expr* b) {
+  if (a == nullptr || b == nullptr) return nullptr;
+  const auto beats = [&](const Expr* x, const Expr* y) {
+    Prover prover(*this, nullptr);
+    return kind == Atom::Kind::Min ? prover.at_least(y, x) : prover.at_least(x, y);
+  };
+  if (beats(a, b)) return a;
+  if (beats(b, a)) return b;
+
+  const std::size_t start = operands_.size();
+  const auto offer = [&](const Expr* candidate) {
+    const auto first = operands_.begin() + static_cast<std::ptrdiff_t>(start);
+    if (std::any_of(first, operands_.end(), [&](auto kept) { return beats(kept, candidate); })) {
+      return;
+    }
+    operands_.erase(
+        std::remove_if(first, operands_.end(), [&](auto kept) { return beats(candidate, kept); }),
+        operands_.end());
+    operands_.push_back(candidate);
+  };
+  for (const Expr* side : {a, b}) {
+    const Term& term = side->terms.empty() ? Term{} : side->terms[0];
+    if (side->terms.size() == 1 && term.coefficient == 1 && term.atom->kind == kind) {
+      for (const Expr* operand : term.atom->operands) offer(shift(operand, side->constant));
+    } else {
+      offer(side);
+    }
+  }
+  const auto kept = std::span(operands_).subspan(start);
+  std::ranges::sort(kept, {}, [](const Expr* expr) { return expr != nullptr ? expr->id : 0; });
+  const Expr* result = kept.size() == 1 ? kept[0] : intern(kind, kept);
+  operands_.resize(start);
+  return result;
+}
+
+const Expr* Algebra::apply(Atom::Kind kind, const Expr* a, const Expr* b) {
+  switch (kind) {
+    case Atom::Kind::Product:
+      return multiply(a, b);
+    case Atom::Kind::Div:
+      return divide(a, b);
+    case Atom::Kind::Mod:
+      return remainder(a, b);
+    default:
+      return extremum(kind, a, b);
+  }
+}
+
+const Expr* Algebra::substitute(const Expr* expr, const Atom& symbol, const Expr* value) {
+  if (expr == nullptr) return nullptr;
+  return rebuild(expr, [&](const Atom& atom) {
+    if (&atom == &symbol) return value;
+    if (atom.operands.empty() || !mentions(*atom.self, symbol)) return atom.self;
+    const Expr* result = substitute(atom.operands[0], symbol, value);
+    for (const Expr* operand : atom.operands.subspan(1)) {
+      result = apply(atom.kind, result, substitute(operand, symbol, value));
+    }
+    return result;
+  });
+}
+
+Algebra::Primitive Algebra::primitive(const Expr* expr) {
+  const std::int64_t factor = content_of(*expr) * (expr->terms[0].coefficient < 0 ? -1 : 1);
+  if (factor == 1 && expr->constant == 0) return {expr, 1};
+  if (expr->terms.size() == 1) return {expr->terms[0].atom->self, factor};
+  Sum sum(*this);
+  for (const Term& term : expr->terms) sum.add(term.coefficient / factor, term.atom);
+  return {sum.finish(), factor};
+}
+
+const Condition* Algebra::intern(Condition condition) {
+  if (condition.summary.size > max_size_) return nullptr;
+  const Condition* found = conditions_.find(condition.hash, [&](const Condition& other) {
+    return other.kind == condition.kind && other.expr == condition.expr &&
+           other.left == condition.left && other.right == condition.right;
+  });
+  if (found != nullptr) return found;
+  const Condition* made = arena_.make(condition);
+  conditions_.insert(made);
+  return made;
+}
+
+const Condition* Algebra::condition(Condition::Kind kind, const Expr* expr) {
+  if (expr != nullptr && kind != Condition::Kind::AtLeastZero && !expr->is_constant() &&
+      expr->terms[0].coefficient < 0) {
+    expr = scale(expr, -1);
+  }
+  if (expr == nullptr) return nullptr;
+  return intern(Condition{kind, expr, nullptr, nullptr,
+                          mix_hash(expr->hash, static_cast<std::uint64_t>(kind)), expr->summary});
+}
+
+const Condition* Algebra::connect(Condition::Kind kind, const Condition* left,
+                                  const Condition* right) {
+  if (left == nullptr || right == nullptr) return nullptr;
+  if (left == right) return left;
+  Summary summary{1};
+  summary.include(left->summary);
+  summary.include(right->summary);
+  const std::size_t hash = mix_hash(mix_hash(left->hash, static_cast<std::uint64_t>(kind)), right->hash);
+  return intern(Condition{kind, nullptr, left, right, hash, summary});
+}
+
+const Condition* Algebra::negate(const Condition* given) {
+  using enum Condition::Kind;
+  if (given == nullptr) return nullptr;
+  switch (given->kind) {
+    case AtLeastZero:
+      return condition(AtLeastZero, scale(given->expr, -1, -1));
+    case Zero:
+      return condition(NonZero, given->expr);
+    case NonZero:
+      return condition(Zero, given->expr);
+    default:
+      return connect(given->kind == And ? Or : And, negate(given->left), negate(given->right));
+  }
+}
+
+bool mentions(const Expr& expr, const Atom& symbol) {
+  if ((expr.summary.symbols & symbol.summary.symbols) == 0) return false;
+  return std::ranges::any_of(expr.terms, [&](const Term& term) {
+    return term.atom == &symbol ||
+           std::ranges::any_of(term.atom->operands,
+                               [&](const Expr* operand) { return mentions(*operand, symbol); });
+  });
+}
+
+std::int64_t content_of(const Expr& expr) {
+  std::int64_t divisor = 0;
+  for (const Term& term : expr.terms) divisor = std::gcd(divisor, term.coefficient);
+  return divisor;
+}
+
+}  // namespace dimly::detail

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <vector>
+
+#include "interpreter/runtime/arena.hpp"
+#include "interpreter/symbolic/expr.hpp"
+#include "interpreter/symbolic/intern_table.hpp"
+
+namespace dimly::detail {
+
+/// Makes and owns canonical expressions. It knows no facts. Every operation takes and gives null
+/// for "unknown", which is also what overflow, division by zero and passing the size limit give.
+class Algebra {
+ public:
+  explicit Algebra(std::size_t max_size) : max_size_(max_size) {}
+
+  /// Forgets every expression, and keeps the memory.
+  void clear();
+  bool empty() const { return next_id_ == 1; }
+  void set_max_size(std::size_t max_size) { max_size_ = max_size; }
+
+  const Expr* number(std::int64_t value);
+  /// A size with this name.
+  const Expr* symbol(std::string_view name);
+  /// A new symbol, called `_0`, `_1`, ... unless a named one is.
+  const Expr* invent(Interval range = kAnySize);
+  std::size_t invented_count() const { return invented_count_; }
+  /// Changes what an invented symbol prints as.
+  void rename(const Atom& symbol, std::string_view name) { symbol.name = arena_.copy(name); }
+
+  const Expr* add(const Expr* a, const Expr* b) { return combine(a, 1, b, 1); }
+  const Expr* subtract(const Expr* a, const Expr* b) { return combine(a, 1, b, -1); }
+  const Expr* scale(const Expr* a, Wide factor, Wide offset = 0);
+  const Expr* shift(const Expr* a, Wide offset) { return scale(a, 1, offset); }
+  /// `a * times_a + b * times_b`.
+  const Expr* combine(const Expr* a, Wide times_a, const Expr* b, Wide times_b);
+  const Expr* multiply(const Expr* a, const Expr* b);
+  const Expr* divide(const Expr* a, const Expr* b);
+  const Expr* remainder(const Expr* a, const Expr* b);
+  const Expr* min(const Expr* a, const Expr* b) { return extremum(Atom::Kind::Min, a, b); }
+  const Expr* max(const Expr* a, const Expr* b) { return extremum(Atom::Kind::Max, a, b); }
+  /// The operation of an atom of this kind.
+  const Expr* apply(Atom::Kind kind, const Expr* a, const Expr* b);
+
+  /// The sum with `map(atom)` in place of each atom.
+  template <typename Map>
+  const Expr* rebuild(const Expr* sum, Map map) {
+    const Expr* result = sum;
+    for (const Term& term : sum->terms) result = with_term(result, term, map(*term.atom));
+    return result;
+  }
+  /// The sum with `value` in place of the atom of one of its terms.
+  const Expr* with_term(const Expr* sum, const Term& term, const Expr* value);
+  const Expr* substitute(const Expr* expr, const Atom& symbol, const Expr* value);
+
+  /// `expr` is `factor * key + expr->constant`, where `key` has no constant, no common divisor and
+  /// a positive first coefficient. Facts are kept on keys.
+  struct Primitive {
+    const Expr* key;
+    std::int64_t factor;
+  };
+  Primitive primitive(const Expr* expr);
+
+  const Condition* condition(Condition::Kind kind, const Expr* expr);
+  const Condition* connect(Condition::Kind kind, const Condition* left, const Condition* right);
+  const Condition* negate(const Condition* condition);
+
+ private:
+  /// A sum under construction, on top of `terms_`.
+  class Sum;
+
+  const Expr* intern(std::span<const Term> terms, std::int64_t constant);
+  const Expr* intern(Atom::Kind kind, std::span<const Expr* const> operands);
+  const Expr* adopt(Atom atom);
+  const Condition* intern(Condition condition);
+  const Atom* find_symbol(std::string_view name) const;
+  const Atom* product_of(const Atom* a, const Atom* b);
+
+  const Expr* divide_by(const Expr* a, std::int64_t divisor);
+  const Expr* divide_reduced(const Expr* a, std::int64_t divisor);
+  const Expr* divide_exactly(const Expr* a, const Expr* b);
+  const Expr* divide_terms(const Term& a, const Term& b);
+  const Expr* common_factor(const Expr* a);
+  const Expr* extremum(Atom::Kind kind, const Expr* a, const Expr* b);
+
+  std::size_t max_size_;
+  Arena arena_;
+  InternTable<Expr> exprs_;
+  InternTable<Atom> atoms_;
+  InternTable<Condition> conditions_;
+  /// Scratch stacks, so that arithmetic does not allocate.
+  std::vector<Term> terms_;
+  std::vector<const Expr*> operands_;
+  std::uint32_t next_id_ = 1;
+  std::size_t invented_count_ = 0;
+};
+
+/// Whether `symbol` occurs anywhere in `expr`.
+bool mentions(const Expr& expr, const Atom& symbol);
+
+/// The atoms that an atom is the product of: its operands, or itself.
+inline std::span<const Expr* const> factors_of(const Atom& atom) {
+  return atom.kind == Atom::Kind::Product ? atom.operands : std::span(&atom.self, 1);
+}
+
+/// The greatest common divisor of the coefficients; 0 for a constant.
+std::int64_t content_of(const Expr& expr);
+
+}  // namespace dimly::detail

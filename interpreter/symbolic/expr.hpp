@@ -1,0 +1,108 @@
+// Symbolic integers and conditions. An `Algebra` interns them, so equal forms are one pointer.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "interpreter/symbolic/integers.hpp"
+
+namespace dimly::detail {
+
+struct Expr;
+
+/// What atoms and expressions know about the symbols within them.
+struct Summary {
+  /// Terms and operators, counted as when printed.
+  std::uint32_t size = 0;
+  /// The id of the newest invented symbol, or 0 if all are named.
+  std::uint32_t newest_invented = 0;
+  /// One bit for each symbol, by id modulo 64.
+  std::uint64_t symbols = 0;
+
+  void include(const Summary& part) {
+    size += part.size;
+    newest_invented = std::max(newest_invented, part.newest_invented);
+    symbols |= part.symbols;
+  }
+};
+
+/// What a polynomial is a sum of multiples of.
+struct Atom {
+  /// A `Product` has two or more other atoms as operands, sorted by id. A remainder by a number is
+  /// written with `Div`, so that it cancels; `Mod` is only for symbolic divisors.
+  enum class Kind : std::uint8_t { Symbol, Product, Div, Mod, Min, Max };
+
+  Kind kind = Kind::Symbol;
+  /// Grows with the time of creation.
+  std::uint32_t id = 0;
+  std::size_t hash = 0;
+  std::span<const Expr* const> operands = {};
+  mutable std::string_view name = {};
+  /// The atom as an expression.
+  const Expr* self = nullptr;
+  /// Holds without any fact.
+  Interval range = {};
+  Summary summary = {};
+  /// What the current facts say that a symbol equals.
+  mutable const Expr* replacement = nullptr;
+
+  bool is_invented() const { return kind == Kind::Symbol && summary.newest_invented != 0; }
+  bool is_extremum() const { return kind == Kind::Min || kind == Kind::Max; }
+  /// The divisor of a division by a number, else 0.
+  std::int64_t constant_divisor() const;
+};
+
+struct Term {
+  std::int64_t coefficient = 0;
+  const Atom* atom = nullptr;
+  bool operator==(const Term&) const = default;
+};
+
+/// `constant` plus `terms`, which are sorted by atom id. A null `Expr*` is an unknown integer.
+struct Expr {
+  std::int64_t constant = 0;
+  std::span<const Term> terms = {};
+  std::uint32_t id = 0;
+  std::size_t hash = 0;
+  /// Holds without any fact.
+  Interval range = {};
+  Summary summary = {};
+
+  /// Kept by `Facts`: what they say of this very expression, and answers that hold in one state.
+  struct Notes {
+    Interval range = {};
+    bool nonzero = false;
+    bool nonnegative = false;
+    std::uint64_t nonnegative_state = 0;
+    std::uint64_t simplified_state = 0;
+    const Expr* simplified = nullptr;
+  };
+  mutable Notes notes = {};
+
+  bool is_constant() const { return terms.empty(); }
+  /// The atom, if the expression is nothing more.
+  const Atom* as_atom() const {
+    return constant == 0 && terms.size() == 1 && terms[0].coefficient == 1 ? terms[0].atom
+                                                                           : nullptr;
+  }
+};
+
+inline std::int64_t Atom::constant_divisor() const {
+  return kind == Kind::Div && operands[1]->is_constant() ? operands[1]->constant : 0;
+}
+
+/// A truth that depends on symbols. A null `Condition*` is an unknown truth.
+struct Condition {
+  enum class Kind : std::uint8_t { AtLeastZero, Zero, NonZero, And, Or };
+
+  Kind kind = Kind::Zero;
+  const Expr* expr = nullptr;
+  const Condition* left = nullptr;
+  const Condition* right = nullptr;
+  std::size_t hash = 0;
+  Summary summary = {};
+};
+
+enum class Truth : std::uint8_t { False, True, Undecided };
+
+}  // namespace dimly::detail

@@ -1,0 +1,186 @@
+// The trail, and answering questions from it. Learning is in learning.cpp.
+#include "interpreter/symbolic/facts.hpp"
+
+#include "interpreter/symbolic/prover.hpp"
+
+namespace dimly::detail {
+
+void Facts::clear() {
+  trail_.clear();
+  concerned_ = 0;
+  assumed_.clear();
+  assumed_set_.clear();
+  assumed_texts_.clear();
+}
+
+std::span<const Facts::Change> Facts::recent() const {
+  constexpr std::size_t kSearched = 128;
+  return std::span(trail_).last(std::min(trail_.size(), kSearched));
+}
+
+void Facts::record(Change change) {
+  change.state = ++last_state_;
+  apply(change);
+}
+
+void Facts::apply(const Change& change) {
+  trail_.push_back(change);
+  concerned_ |= change.subject->summary.symbols;
+  switch (change.kind) {
+    case Change::Kind::Range:
+      change.subject->notes.range = change.after;
+      break;
+    case Change::Kind::Replacement:
+      change.subject->as_atom()->replacement = change.replacement;
+      break;
+    case Change::Kind::NonZero:
+      change.subject->notes.nonzero = true;
+  }
+}
+
+void Facts::undo(Mark mark) {
+  for (; trail_.size() > mark; trail_.pop_back()) {
+    const Change& change = trail_.back();
+    switch (change.kind) {
+      case Change::Kind::Range:
+        change.subject->notes.range = change.before;
+        break;
+      case Change::Kind::Replacement:
+        change.subject->as_atom()->replacement = nullptr;
+        break;
+      case Change::Kind::NonZero:
+        change.subject->notes.nonzero = false;
+    }
+  }
+  if (trail_.empty()) concerned_ = 0;
+}
+
+std::span<const Facts::Change> Facts::set_aside(Mark mark, Arena& arena) {
+  if (mark == trail_.size()) return {};
+  const auto changes = arena.copy(std::span<const Change>(trail_).subspan(mark));
+  undo(mark);
+  return changes;
+}
+
+void Facts::redo(std::span<const Change> changes) {
+  for (const Change& change : changes) apply(change);
+}
+
+const Expr* Facts::simplify(const Expr* expr) {
+  if (expr == nullptr || !may_concern(*expr)) return expr;
+  if (expr->notes.simplified_state == state()) return expr->notes.simplified;
+  // A long chain of replacements is followed only so far, to spare the stack.
+  constexpr int kDeepest = 100;
+  if (depth_ == kDeepest) return expr;
+  ++depth_;
+  const Expr* result = algebra_.rebuild(expr, [&](const Atom& atom) { return simplify(atom); });
+  --depth_;
+  if (result == nullptr) result = expr;
+  const Interval known = Prover(algebra_, this).range(*result);
+  if (known.is_point()) result = algebra_.number(known.low);
+  expr->notes.simplified_state = state();
+  return expr->notes.simplified = result;
+}
+
+const Expr* Facts::simplify(const Atom& atom) {
+  if (atom.replacement != nullptr) return simplify(atom.replacement);
+  if (atom.operands.empty() || !may_concern(*atom.self)) return atom.self;
+  if (atom.self->notes.range.is_point()) return algebra_.number(atom.self->notes.range.low);
+
+  const Expr* result = simplify(atom.operands[0]);
+  if (!atom.is_extremum()) {
+    const auto is_simple = [&](const Expr* operand) { return simplify(operand) == operand; };
+    if (std::ranges::all_of(atom.operands, is_simple)) return atom.self;
+  }
+  for (const Expr* operand : atom.operands.subspan(1)) {
+    const Expr* next = simplify(operand);
+    const bool is_max = atom.kind == Atom::Kind::Max;
+    if (atom.is_extremum() && Prover(algebra_, this).at_least(result, next)) {
+      result = is_max ? result : next;
+    } else if (atom.is_extremum() && Prover(algebra_, this).at_least(next, result)) {
+      result = is_max ? next : result;
+    } else {
+      result = algebra_.apply(atom.kind, result, next);
+    }
+  }
+  return result;
+}
+
+Interval Facts::range(const Expr* expr) {
+  return expr != nullptr ? Prover(algebra_, this).range(*simplify(expr)) : Interval{};
+}
+
+bool Facts::nonnegative(const Expr* expr) {
+  if (expr == nullptr) return false;
+  if (expr->range.low >= 0 || expr->range.high < 0) return expr->range.low >= 0;
+  if (expr->notes.nonnegative_state != state()) {
+    const Expr* simple = simplify(expr);
+    expr->notes.nonnegative = Prover(algebra_, this).nonnegative(simple);
+    expr->notes.nonnegative_state = state();
+  }
+  return expr->notes.nonnegative;
+}
+
+bool Facts::at_least(const Expr* a, const Expr* b) {
+  if (a == nullptr || b == nullptr) return false;
+  return a == b || a->range.low >= b->range.high || nonnegative(algebra_.subtract(a, b));
+}
+
+bool Facts::equal(const Expr* a, const Expr* b) {
+  return a != nullptr && (a == b || decide_zero(algebra_.subtract(a, b)) == Truth::True);
+}
+
+Truth Facts::decide_zero(const Expr* expr) {
+  expr = simplify(expr);
+  if (expr == nullptr) return Truth::Undecided;
+  if (expr->is_constant()) return expr->constant == 0 ? Truth::True : Truth::False;
+  if (expr->range.low > 0 || expr->range.high < 0) return Truth::False;
+  const auto [key, factor] = algebra_.primitive(expr);
+  if (Wide{expr->constant} % factor != 0) return Truth::False;
+  expr = algebra_.shift(key, Wide{expr->constant} / factor);
+  if (expr == nullptr) return Truth::Undecided;
+  if (expr->notes.nonzero) return Truth::False;
+
+  const bool not_below = nonnegative(expr);
+  if (not_below && nonnegative(algebra_.shift(expr, -1))) return Truth::False;
+  const bool not_above = nonnegative(algebra_.scale(expr, -1));
+  if (not_above && nonnegative(algebra_.scale(expr, -1, -1))) return Truth::False;
+  return not_below && not_above ? Truth::True : Truth::Undecided;
+}
+
+Truth Facts::decide(const Condition* condition) {
+  if (condition == nullptr) return Truth::Undecided;
+  switch (condition->kind) {
+    case Condition::Kind::AtLeastZero:
+      if (nonnegative(condition->expr)) return Truth::True;
+      return nonnegative(algebra_.scale(condition->expr, -1, -1)) ? Truth::False : Truth::Undecided;
+    case Condition::Kind::Zero:
+      return decide_zero(condition->expr);
+    case Condition::Kind::NonZero: {
+      const Truth zero = decide_zero(condition->expr);
+      return zero == Truth::Undecided ? zero : zero == Truth::True ? Truth::False : Truth::True;
+    }
+    default: {
+      const Truth decisive = condition->kind == Condition::Kind::Or ? Truth::True : Truth::False;
+      const Truth left = decide(condition->left);
+      if (left == decisive) return left;
+      const Truth right = decide(condition->right);
+      return right == decisive || right == left ? right : Truth::Undecided;
+    }
+  }
+}
+
+void Facts::assume(const Condition* condition) {
+  const auto is_it = [&](const Condition& other) { return &other == condition; };
+  if (assumed_set_.find(condition->hash, is_it) != nullptr) return;
+  assumed_set_.insert(condition);
+  assumed_.push_back(condition);
+}
+
+void Facts::assume(std::string_view text) {
+  if (std::ranges::find(assumed_texts_, text) == assumed_texts_.end()) {
+    assumed_texts_.push_back(text);
+  }
+}
+
+}  // namespace dimly::detail

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "interpreter/symbolic/algebra.hpp"
+
+namespace dimly::detail {
+
+/// What is known of the symbols of one `Algebra`, on a trail that can be undone.
+class Facts {
+ public:
+  /// One step of the trail.
+  struct Change {
+    enum class Kind : std::uint8_t { Range, Replacement, NonZero };
+    Kind kind = Kind::Range;
+    /// A key (see `Algebra::primitive`), a symbol, or an expression that is not zero.
+    const Expr* subject = nullptr;
+    Interval before = {};
+    Interval after = {};
+    const Expr* replacement = nullptr;
+    std::uint64_t state = 0;
+  };
+  using Mark = std::size_t;
+
+  explicit Facts(Algebra& algebra) : algebra_(algebra) {}
+
+  /// Goes with `Algebra::clear`.
+  void clear();
+  bool empty() const { return trail_.empty(); }
+  /// Equal states have equal facts.
+  std::uint64_t state() const { return trail_.empty() ? 1 : trail_.back().state; }
+
+  Mark mark() const { return trail_.size(); }
+  void undo(Mark mark);
+  /// Undoes what was learned since the mark, and gives it in a form that `redo` takes there.
+  std::span<const Change> set_aside(Mark mark, Arena& arena);
+  void redo(std::span<const Change> changes);
+  /// Learns what holds after either set of changes.
+  void learn_common(std::span<const Change> one, std::span<const Change> other);
+
+  /// An equal expression under the facts, as simple as they make it; never null.
+  const Expr* simplify(const Expr* expr);
+  Interval range(const Expr* expr);
+  bool nonnegative(const Expr* expr);
+  bool at_least(const Expr* a, const Expr* b);
+  bool equal(const Expr* a, const Expr* b);
+  Truth decide(const Condition* condition);
+  /// False if it contradicts the facts, which are then only fit to be undone. What cannot be kept,
+  /// such as most alternatives, is dropped.
+  bool learn(const Condition* condition);
+
+  /// Records something taken without proof. Assumptions are never undone.
+  void assume(const Condition* condition);
+  /// `text` must outlive the facts.
+  void assume(std::string_view text);
+
+  /// The facts about named symbols, as text such as `seq <= 512`.
+  std::vector<std::string> constraints();
+  /// The assumptions that the facts have not since proved, as text.
+  std::vector<std::string> assumptions();
+  bool has_assumptions() const { return !assumed_.empty() || !assumed_texts_.empty(); }
+
+  /// False if no fact can bear on the expression.
+  bool may_concern(const Expr& expr) const { return (expr.summary.symbols & concerned_) != 0; }
+  /// The last changes: searches stop there, so that time stays linear in the number of facts.
+  std::span<const Change> recent() const;
+
+ private:
+  void record(Change change);
+  void apply(const Change& change);
+  const Expr* simplify(const Atom& atom);
+  Truth decide_zero(const Expr* expr);
+  bool learn_nonnegative(const Expr* expr);
+  bool learn_zero(const Expr* expr);
+  bool learn_nonzero(const Expr* expr);
+  bool learn_within(const Expr* expr, Interval range);
+  bool learn_cases(const Expr* expr, const Term& term);
+  bool narrow(const Expr* key, Interval range);
+  bool solve(const Expr* zero);
+  bool replace(const Atom& symbol, const Expr* value);
+  bool relearn(const Atom& symbol);
+
+  Algebra& algebra_;
+  std::vector<Change> trail_;
+  std::uint64_t last_state_ = 1;
+  std::uint64_t concerned_ = 0;
+  /// Bounds the chain of consequences that one `learn` follows.
+  int effort_left_ = 0;
+  int depth_ = 0;
+  std::vector<const Condition*> assumed_;
+  InternTable<Condition> assumed_set_;
+  std::vector<std::string_view> assumed_texts_;
+};
+
+}  // namespace dimly::detail

@@ -1,0 +1,211 @@
+// Turning conditions into ranges, replacements and exclusions on the trail.
+#include "interpreter/symbolic/facts.hpp"
+
+namespace dimly::detail {
+namespace {
+
+/// Steps for one condition. Stopping early only loses sharpness.
+constexpr int kEffort = 64;
+
+/// Whether no symbol in it has a replacement. Only such values replace others, so none is circular.
+bool is_settled(const Expr& expr) {
+  return std::ranges::all_of(expr.terms, [](const Term& term) {
+    return term.atom->replacement == nullptr &&
+           std::ranges::all_of(term.atom->operands, [](auto part) { return is_settled(*part); });
+  });
+}
+
+/// Whether `zero == 0` may be solved for this term. A named symbol is never replaced by invented
+/// ones or by a difference, and an invented one never by a later one.
+bool can_solve_for(const Expr& zero, const Term& term) {
+  const Atom& symbol = *term.atom;
+  if (symbol.kind != Atom::Kind::Symbol || std::abs(term.coefficient) != 1) return false;
+  if (symbol.summary.newest_invented != zero.summary.newest_invented) return false;
+  return std::ranges::all_of(zero.terms, [&](const Term& other) {
+    if (&other == &term) return true;
+    const bool opposite = (other.coefficient > 0) != (term.coefficient > 0);
+    return (opposite || symbol.is_invented()) && !mentions(*other.atom->self, symbol);
+  });
+}
+
+}  // namespace
+
+bool Facts::learn(const Condition* condition) {
+  if (condition == nullptr) return true;
+  effort_left_ = kEffort;
+  switch (condition->kind) {
+    case Condition::Kind::AtLeastZero:
+      return learn_nonnegative(condition->expr);
+    case Condition::Kind::Zero:
+      return learn_zero(condition->expr);
+    case Condition::Kind::NonZero:
+      return learn_nonzero(condition->expr);
+    case Condition::Kind::And:
+      return learn(condition->left) && learn(condition->right);
+    default:
+      if (decide(condition->left) == Truth::False) return learn(condition->right);
+      return decide(condition->right) != Truth::False || learn(condition->left);
+  }
+}
+
+bool Facts::learn_within(const Expr* expr, Interval range) {
+  return (range.low <= -kLargestSize || learn_nonnegative(algebra_.shift(expr, -Wide{range.low}))) &&
+         (range.high >= kLargestSize || learn_nonnegative(algebra_.scale(expr, -1, range.high)));
+}
+
+bool Facts::learn_nonnegative(const Expr* expr) {
+  expr = simplify(expr);
+  if (expr == nullptr || nonnegative(expr)) return true;
+  if (nonnegative(algebra_.scale(expr, -1, -1)) || expr->is_constant()) return false;
+  if (--effort_left_ < 0) return true;
+
+  for (const Term& term : expr->terms) {
+    if (!term.atom->is_extremum()) continue;
+    if (!learn_cases(expr, term)) return false;
+    if (nonnegative(expr)) return true;
+  }
+  expr = simplify(expr);
+  if (expr->is_constant()) return expr->constant >= 0;
+  const auto [key, factor] = algebra_.primitive(expr);
+  const Wide bound = floor_quotient<Wide>(expr->constant, std::abs(factor));
+  return narrow(key, factor > 0 ? Interval{saturate(-bound), kHighest}
+                                : Interval{kLowest, saturate(bound)});
+}
+
+/// `min(a,b) >= x` says it of both; `max(a,b) >= x` says it of the only one that can.
+bool Facts::learn_cases(const Expr* expr, const Term& term) {
+  const bool every = (term.atom->kind == Atom::Kind::Min) == (term.coefficient > 0);
+  const Expr* only = nullptr;
+  for (const Expr* operand : term.atom->operands) {
+    const Expr* option = algebra_.with_term(expr, term, operand);
+    if (every) {
+      if (!learn_nonnegative(option)) return false;
+    } else if (!nonnegative(algebra_.scale(option, -1, -1))) {
+      if (only != nullptr || option == nullptr) return true;
+      only = option;
+    }
+  }
+  return every || (only != nullptr && learn_nonnegative(only));
+}
+
+bool Facts::narrow(const Expr* key, Interval wanted) {
+  const Atom* atom = key->as_atom();
+  if (atom != nullptr && atom->constant_divisor() != 0) {
+    const Wide divisor = atom->constant_divisor();
+    return learn_within(atom->operands[0], {saturate(wanted.low * divisor),
+                                            saturate(wanted.high * divisor + divisor - 1)});
+  }
+  if (atom != nullptr && atom->kind == Atom::Kind::Product && wanted.low > 0) {
+    for (const Expr* factor : atom->operands) {
+      if (!learn_nonzero(factor)) return false;
+    }
+  }
+
+  Interval after = key->notes.range.meet(wanted);
+  const auto excluded = [&](std::int64_t value) {
+    const Expr* difference = algebra_.shift(key, -Wide{value});
+    return value != kLowest && value != kHighest && difference != nullptr &&
+           difference->notes.nonzero;
+  };
+  while (excluded(after.low)) ++after.low;
+  while (excluded(after.high)) --after.high;
+  const Interval known = after.meet(range(key));
+  if (known.empty()) return false;
+  if (after == key->notes.range) return true;
+  if (known.is_point()) {
+    const Mark before = mark();
+    if (!solve(algebra_.shift(key, -Wide{known.low}))) return false;
+    if (mark() != before) return true;
+    after = known;
+  }
+  record({Change::Kind::Range, key, key->notes.range, after});
+  return true;
+}
+
+bool Facts::learn_zero(const Expr* expr) {
+  expr = simplify(expr);
+  const Truth known = decide_zero(expr);
+  if (known != Truth::Undecided || expr == nullptr) return known != Truth::False;
+  const auto [key, factor] = algebra_.primitive(expr);
+  const Wide value = -Wide{expr->constant} / factor;
+  const Mark before = mark();
+  if (!solve(algebra_.shift(key, -value))) return false;
+  return mark() != before || learn_within(key, {saturate(value), saturate(value)});
+}
+
+bool Facts::learn_nonzero(const Expr* expr) {
+  expr = simplify(expr);
+  const Truth zero = decide_zero(expr);
+  if (zero != Truth::Undecided || expr == nullptr) return zero != Truth::True;
+  if (nonnegative(expr)) return learn_nonnegative(algebra_.shift(expr, -1));
+  if (nonnegative(algebra_.scale(expr, -1))) return learn_nonnegative(algebra_.scale(expr, -1, -1));
+  const auto [key, factor] = algebra_.primitive(expr);
+  const Expr* normal = algebra_.shift(key, Wide{expr->constant} / factor);
+  if (normal != nullptr && !normal->notes.nonzero) record({Change::Kind::NonZero, normal});
+  return true;
+}
+
+/// Replaces a symbol if `zero == 0` defines one, and otherwise does nothing.
+bool Facts::solve(const Expr* zero) {
+  if (zero == nullptr) return true;
+  for (auto term = zero->terms.rbegin(); term != zero->terms.rend(); ++term) {
+    if (term->atom->replacement != nullptr || !can_solve_for(*zero, *term)) continue;
+    return replace(*term->atom, algebra_.combine(term->atom->self, 1, zero, -term->coefficient));
+  }
+  return true;
+}
+
+bool Facts::replace(const Atom& symbol, const Expr* value) {
+  if (value == nullptr || !is_settled(*value)) return true;
+  record({.kind = Change::Kind::Replacement, .subject = symbol.self, .replacement = value});
+  return learn_within(value, symbol.range.meet(symbol.self->notes.range)) && relearn(symbol);
+}
+
+/// Says again, of what replaced the symbol, what was known of expressions that mention it.
+bool Facts::relearn(const Atom& symbol) {
+  const std::size_t end = trail_.size();
+  for (std::size_t at = end - recent().size(); at < end && effort_left_ > 0; ++at) {
+    const Change change = trail_[at];
+    if (change.kind == Change::Kind::Replacement || !mentions(*change.subject, symbol)) continue;
+    --effort_left_;
+    const bool holds = change.kind == Change::Kind::NonZero
+                           ? learn_nonzero(change.subject)
+                           : learn_within(change.subject, change.after);
+    if (!holds) return false;
+  }
+  return true;
+}
+
+void Facts::learn_common(std::span<const Change> one, std::span<const Change> other) {
+  if (one.empty() || other.empty()) return;
+  constexpr std::size_t kCompared = 16;
+  std::array<std::pair<const Expr*, Interval>, 2 * kCompared> common;
+  std::size_t count = 0;
+  for (const auto changes : {one, other}) {
+    for (const Change& change : changes.last(std::min(changes.size(), kCompared))) {
+      if (change.kind == Change::Kind::NonZero) continue;
+      const bool is_relation = change.replacement != nullptr && !change.replacement->is_constant();
+      common[count++] = {
+          is_relation ? algebra_.subtract(change.subject, change.replacement) : change.subject,
+          {kHighest, kLowest}};
+    }
+  }
+  const Mark start = mark();
+  for (const auto changes : {one, other}) {
+    redo(changes);
+    for (auto& [subject, hull] : std::span(common).first(count)) hull = hull.hull(range(subject));
+    undo(start);
+  }
+  for (const auto& [subject, hull] : std::span(common).first(count)) {
+    const Mark before = mark();
+    effort_left_ = kEffort;
+    if (subject == nullptr) continue;
+    // A bound that is only the largest size in disguise is no constraint.
+    constexpr std::int64_t kHuge = std::int64_t{1} << 48;
+    const Interval bounds{hull.low < -kHuge ? kLowest : hull.low,
+                          hull.high > kHuge ? kHighest : hull.high};
+    if (!learn_within(subject, bounds)) undo(before);
+  }
+}
+
+}  // namespace dimly::detail

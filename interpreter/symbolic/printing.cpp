@@ -1,0 +1,181 @@
+#include "interpreter/symbolic/printing.hpp"
+
+#include <fmt/format.h>
+
+#include <vector>
+
+namespace dimly::detail {
+namespace {
+
+/// A multiple of some text: one term of a sum as it will be printed.
+struct Piece {
+  Wide coefficient;
+  std::string text;
+  /// It ends in `//` or `%`, so it needs parentheses to be multiplied or negated.
+  bool divides;
+};
+
+bool is_identifier(std::string_view name) {
+  const auto is_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  constexpr std::array<std::string_view, 8> kReserved = {"_",   "min", "max",  "inf",
+                                                         "nan", "true", "false", "None"};
+  return !name.empty() && std::isdigit(static_cast<unsigned char>(name[0])) == 0 &&
+         std::ranges::all_of(name, is_word) && std::ranges::count(kReserved, name) == 0;
+}
+
+class Printer {
+ public:
+  explicit Printer(std::string_view space) : space_(space) {}
+
+  std::string sum(const Expr& expr) const {
+    Wide constant = expr.constant;
+    const std::vector<Piece> parts = pieces(expr, constant);
+    return sum(parts, constant);
+  }
+
+  std::string comparison(const Expr& expr, std::string_view sign, std::string_view mirrored) const {
+    Wide constant = expr.constant;
+    std::vector<Piece> left;
+    std::vector<Piece> right;
+    for (Piece& piece : pieces(expr, constant)) {
+      std::vector<Piece>& side = piece.coefficient > 0 ? left : right;
+      if (piece.coefficient < 0) piece.coefficient = -piece.coefficient;
+      side.push_back(std::move(piece));
+    }
+    if (left.empty()) return fmt::format("{} {} {}", sum(right, 0), mirrored, constant);
+    return fmt::format("{} {} {}", sum(left, 0), sign, sum(right, -constant));
+  }
+
+ private:
+  std::string infix(std::string_view a, std::string_view sign, std::string_view b) const {
+    return fmt::format("{0}{1}{2}{1}{3}", a, space_, sign, b);
+  }
+
+  std::string operand(const Expr& expr) const {
+    const Atom* atom = expr.as_atom();
+    const bool bare = expr.is_constant() ? expr.constant >= 0
+                                         : atom != nullptr && (atom->operands.empty() ||
+                                                               atom->is_extremum());
+    return bare ? sum(expr) : fmt::format("({})", sum(expr));
+  }
+
+  std::string dividend(const Expr& expr) const {
+    const bool bare = expr.constant == 0 && expr.terms.size() == 1 && expr.terms[0].coefficient > 0;
+    return bare ? sum(expr) : operand(expr);
+  }
+
+  std::string text_of(const Atom& atom) const {
+    if (atom.kind == Atom::Kind::Symbol) {
+      return is_identifier(atom.name) ? std::string(atom.name) : fmt::format("`{}`", atom.name);
+    }
+    if (atom.kind == Atom::Kind::Div || atom.kind == Atom::Kind::Mod) {
+      return infix(dividend(*atom.operands[0]), atom.kind == Atom::Kind::Div ? "//" : "%",
+                   operand(*atom.operands[1]));
+    }
+    // Names come before parentheses, and numbers last.
+    std::vector<std::pair<int, std::string>> parts;
+    for (const Expr* part : atom.operands) {
+      std::string text = atom.is_extremum() ? sum(*part) : operand(*part);
+      const int rank = part->is_constant() ? 2 : text[0] == '(' ? 1 : 0;
+      parts.emplace_back(rank, std::move(text));
+    }
+    std::ranges::sort(parts);
+    std::string text = parts[0].second;
+    for (const auto& [rank, part] : std::span(parts).subspan(1)) {
+      text = atom.is_extremum() ? fmt::format("{},{}{}", text, space_, part) : infix(text, "*", part);
+    }
+    if (!atom.is_extremum()) return text;
+    return fmt::format("{}({})", atom.kind == Atom::Kind::Min ? "min" : "max", text);
+  }
+
+  /// Takes `k*x - k*d*(x//d)` out of the terms, for the division in `terms[at]`, and gives `k`.
+  static Wide take_remainder(std::vector<Term>& terms, std::size_t at, Wide& constant) {
+    const std::int64_t divisor = terms[at].atom->constant_divisor();
+    if (divisor == 0 || terms[at].coefficient % divisor != 0) return 0;
+    const Wide times = -terms[at].coefficient / divisor;
+    const Expr& inside = *terms[at].atom->operands[0];
+    const auto place_of = [&](const Term& part) {
+      return std::ranges::find_if(terms, [&](const Term& term) {
+        return term.atom == part.atom && term.coefficient == times * part.coefficient;
+      });
+    };
+    for (const Term& part : inside.terms) {
+      if (place_of(part) == terms.end()) return 0;
+    }
+    for (const Term& part : inside.terms) place_of(part)->coefficient = 0;
+    constant -= times * inside.constant;
+    return times;
+  }
+
+  std::vector<Piece> pieces(const Expr& expr, Wide& constant) const {
+    std::vector<Term> terms(expr.terms.begin(), expr.terms.end());
+    std::vector<Piece> result;
+    for (std::size_t at = terms.size(); at-- > 0;) {
+      const Atom& atom = *terms[at].atom;
+      if (terms[at].coefficient == 0) continue;
+      if (const Wide times = take_remainder(terms, at, constant); times != 0) {
+        result.push_back(
+            {times, infix(dividend(*atom.operands[0]), "%", sum(*atom.operands[1])), true});
+      } else {
+        result.push_back({terms[at].coefficient, text_of(atom),
+                          atom.kind == Atom::Kind::Div || atom.kind == Atom::Kind::Mod});
+      }
+      terms[at].coefficient = 0;
+    }
+    std::ranges::sort(result, {}, [](const Piece& piece) {
+      return std::pair<bool, std::string_view>(piece.coefficient < 0, piece.text);
+    });
+    return result;
+  }
+
+  std::string sum(const std::vector<Piece>& parts, Wide constant) const {
+    std::string text;
+    if (parts.empty() || (constant > 0 && parts[0].coefficient < 0)) {
+      text = fmt::format("{}", std::exchange(constant, 0));
+    }
+    for (const auto& [coefficient, body, divides] : parts) {
+      const Wide times = coefficient < 0 ? -coefficient : coefficient;
+      const bool wrapped = divides && (times != 1 || (text.empty() && coefficient < 0));
+      std::string term = wrapped ? fmt::format("({})", body) : body;
+      if (times != 1) term = infix(fmt::format("{}", times), "*", term);
+      text = !text.empty()     ? infix(text, coefficient < 0 ? "-" : "+", term)
+             : coefficient < 0 ? "-" + term
+                               : term;
+    }
+    if (constant == 0) return text;
+    return infix(text, constant < 0 ? "-" : "+",
+                 fmt::format("{}", constant < 0 ? -constant : constant));
+  }
+
+  std::string_view space_;
+};
+
+}  // namespace
+
+std::string to_text(const Expr& expr) {
+  const Atom* atom = expr.as_atom();
+  if (atom != nullptr && is_identifier(atom->name)) return std::string(atom->name);
+  return Printer("").sum(expr);
+}
+
+std::string to_text(const Condition& condition) {
+  const Printer printer(" ");
+  const auto side = [&](const Condition& part) {
+    const bool bare = part.expr != nullptr || part.kind == condition.kind;
+    return bare ? to_text(part) : fmt::format("({})", to_text(part));
+  };
+  switch (condition.kind) {
+    case Condition::Kind::AtLeastZero:
+      return printer.comparison(*condition.expr, ">=", "<=");
+    case Condition::Kind::Zero:
+      return printer.comparison(*condition.expr, "==", "==");
+    case Condition::Kind::NonZero:
+      return printer.comparison(*condition.expr, "!=", "!=");
+    default:
+      return fmt::format("{} {} {}", side(*condition.left),
+                         condition.kind == Condition::Kind::And ? "and" : "or",
+                         side(*condition.right));
+  }
+}
+
+}  // namespace dimly::detail

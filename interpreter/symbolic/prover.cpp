@@ -1,0 +1,116 @@
+#include "interpreter/symbolic/prover.hpp"
+
+#include "interpreter/symbolic/facts.hpp"
+#include "interpreter/symbolic/ranges.hpp"
+
+namespace dimly::detail {
+
+Interval Prover::range(const Atom& atom) {
+  const Interval noted = atom.range.meet(atom.self->notes.range);
+  if (atom.operands.empty()) return noted;
+  return noted.meet(range_of_operation(atom, [&](const Expr& operand) { return range(operand); }));
+}
+
+Interval Prover::range(const Expr& expr) {
+  if (facts_ == nullptr || !facts_->may_concern(expr)) return expr.range;
+  const Interval summed = range_of_sum(expr, [&](const Atom& atom) { return range(atom); });
+  if (expr.terms.size() == 1) return summed;
+  const auto [key, factor] = algebra_.primitive(&expr);
+  const Interval noted = key->notes.range.times({factor, factor});
+  return summed.meet(
+      {noted.low <= -kHighest ? kLowest : saturate(Wide{noted.low} + expr.constant),
+       noted.high == kHighest ? kHighest : saturate(Wide{noted.high} + expr.constant)});
+}
+
+bool Prover::at_least(const Expr* a, const Expr* b) {
+  if (a == nullptr || b == nullptr) return false;
+  // Ranges come first, because a difference with an extreme number would overflow.
+  return a == b || range(*a).low >= range(*b).high || nonnegative(algebra_.subtract(a, b));
+}
+
+bool Prover::nonnegative(const Expr* expr) {
+  if (expr == nullptr) return false;
+  const Interval known = range(*expr);
+  if (known.low >= 0) return true;
+  if (known.high < 0 || --attempts_left_ < 0) return false;
+
+  // A minimum that is added must pass in every case, so nothing is lost by splitting on it first.
+  for (const Term& term : expr->terms) {
+    if (term.atom->is_extremum() && (term.atom->kind == Atom::Kind::Min) == (term.coefficient > 0)) {
+      return by_cases(expr, term) || by_relations(expr);
+    }
+  }
+  // The newest atom is the outermost.
+  for (auto term = expr->terms.rbegin(); term != expr->terms.rend(); ++term) {
+    if (term->atom->kind == Atom::Kind::Symbol) continue;
+    const bool proved = term->atom->is_extremum()           ? by_cases(expr, *term)
+                        : term->atom->constant_divisor() != 0 ? by_unrounding(expr, *term)
+                                                            : by_bounding(expr, *term);
+    if (proved) return true;
+    if (term->atom->constant_divisor() != 0) break;
+  }
+  return by_relations(expr);
+}
+
+bool Prover::by_cases(const Expr* expr, const Term& term) {
+  const auto holds_for = [&](const Expr* operand) {
+    return nonnegative(algebra_.with_term(expr, term, operand));
+  };
+  return (term.atom->kind == Atom::Kind::Min) == (term.coefficient > 0)
+             ? std::ranges::all_of(term.atom->operands, holds_for)
+             : std::ranges::any_of(term.atom->operands, holds_for);
+}
+
+/// `d * (x//d)` lies from `x - (d-1)` to `x`; and an integer above -1 is not negative.
+bool Prover::by_unrounding(const Expr* expr, const Term& term) {
+  const std::int64_t divisor = term.atom->constant_divisor();
+  const Expr* others = algebra_.with_term(expr, term, algebra_.number(0));
+  const Expr* worst = algebra_.shift(term.atom->operands[0], term.coefficient > 0 ? 1 - divisor : 0);
+  return nonnegative(
+      algebra_.shift(algebra_.combine(others, divisor, worst, term.coefficient), divisor - 1));
+}
+
+/// Puts a simpler bound in place of a product, or of a division by a symbolic size.
+bool Prover::by_bounding(const Expr* expr, const Term& term) {
+  const auto operands = term.atom->operands;
+  if (!std::ranges::all_of(operands, [&](const Expr* part) { return range(*part).low >= 0; })) {
+    return false;
+  }
+  const auto holds_for = [&](const Expr* bound) {
+    return nonnegative(algebra_.with_term(expr, term, bound));
+  };
+  if (term.atom->kind != Atom::Kind::Product) {
+    return term.coefficient < 0 &&
+           (holds_for(operands[0]) ||
+            (term.atom->kind == Atom::Kind::Mod && holds_for(algebra_.shift(operands[1], -1))));
+  }
+  return std::ranges::any_of(operands, [&](const Expr* factor) {
+    const std::int64_t bound = term.coefficient > 0 ? range(*factor).low : range(*factor).high;
+    return bound > 0 && bound < kLargestSize / 2 &&
+           holds_for(algebra_.scale(algebra_.divide(term.atom->self, factor), bound));
+  });
+}
+
+/// Subtracts one known inequality between several atoms, scaled so that an atom cancels.
+bool Prover::by_relations(const Expr* expr) {
+  if (facts_ == nullptr || !may_relate_ || !facts_->may_concern(*expr)) return false;
+  may_relate_ = false;
+  const bool proved = std::ranges::any_of(facts_->recent(), [&](const Facts::Change& change) {
+    const Expr* key = change.subject;
+    if (change.kind != Facts::Change::Kind::Range || key->terms.size() < 2) return false;
+    const auto shared = std::ranges::find_first_of(key->terms, expr->terms, {}, &Term::atom, &Term::atom);
+    if (shared == key->terms.end()) return false;
+    const Wide mine = std::ranges::find(expr->terms, shared->atom, &Term::atom)->coefficient;
+    const Wide theirs = shared->coefficient;
+    const bool from_below = (mine > 0) == (theirs > 0);
+    const std::int64_t bound = from_below ? change.after.low : change.after.high;
+    if (bound <= -kLargestSize || bound >= kLargestSize) return false;
+    const Wide sign = theirs > 0 ? 1 : -1;
+    return nonnegative(
+        algebra_.combine(expr, sign * theirs, algebra_.shift(key, -Wide{bound}), -sign * mine));
+  });
+  may_relate_ = true;
+  return proved;
+}
+
+}  // namespace dimly::detail

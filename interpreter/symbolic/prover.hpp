@@ -1,0 +1,35 @@
+#pragma once
+
+#include "interpreter/symbolic/algebra.hpp"
+
+namespace dimly::detail {
+
+class Facts;
+
+/// One bounded attempt at proving an inequality. "False" only means that no proof was found.
+class Prover {
+ public:
+  /// Without `facts`, only what holds for all sizes is proved.
+  Prover(Algebra& algebra, const Facts* facts) : algebra_(algebra), facts_(facts) {}
+
+  bool nonnegative(const Expr* expr);
+  bool at_least(const Expr* a, const Expr* b);
+  Interval range(const Expr& expr);
+
+ private:
+  Interval range(const Atom& atom);
+  bool by_cases(const Expr* expr, const Term& term);
+  bool by_unrounding(const Expr* expr, const Term& term);
+  bool by_bounding(const Expr* expr, const Term& term);
+  bool by_relations(const Expr* expr);
+
+  /// Enough for the nested clamps of two slices; it bounds both time and recursion.
+  static constexpr int kAttempts = 80;
+
+  Algebra& algebra_;
+  const Facts* facts_;
+  int attempts_left_ = kAttempts;
+  bool may_relate_ = true;
+};
+
+}  // namespace dimly::detail

@@ -1,4 +1,5 @@
 library_sources += files(
+  'arena.cpp',
   'error.cpp',
   'files.cpp',
   'scalar_type.cpp',

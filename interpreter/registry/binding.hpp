@@ -1,0 +1,32 @@
+// The inside of `Registry` and `Op`, for the parts of the library that drive the evaluator.
+#pragma once
+
+#include <dimly/registry.hpp>
+
+#include "interpreter/evaluator/evaluator.hpp"
+
+namespace dimly::detail {
+
+struct OpEntry;
+
+struct RegistryAccess {
+  /// The newest rule for `pack.Name` at or below `version`, or null. It lives as long as the
+  /// registry.
+  static const OpEntry* find(const Registry& registry, std::string_view name,
+                             std::optional<std::int64_t> version);
+
+  /// Binds the reference's version, attributes and outputs to that rule; its name is not read.
+  /// With `unknown_attributes`, attributes that the rule lacks are listed there and passed over.
+  static Result<Op> bind(const Registry& registry, const OpEntry& entry, const OpReference& reference,
+                         std::vector<std::string>* unknown_attributes = nullptr);
+};
+
+struct OpAccess {
+  static Op make(std::shared_ptr<const Binding> binding) { return Op(std::move(binding)); }
+  static const Binding& binding(const Op& op) { return *op.binding_; }
+  /// The evaluator that `Op::infer` uses for this result, to put an observer on.
+  static Evaluator& evaluator(Inference& result, const Limits& limits);
+  static void infer(const Binding& binding, std::span<const Type> inputs, Inference& result);
+};
+
+}  // namespace dimly::detail

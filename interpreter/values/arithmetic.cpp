@@ -1,0 +1,174 @@
+#include "interpreter/values/arithmetic.hpp"
+
+#include <cmath>
+
+#include "interpreter/values/floats.hpp"
+
+namespace dimly::detail {
+namespace {
+
+using enum Arithmetic;
+using Kind = Value::Kind;
+
+constexpr std::array<std::string_view, 7> kSigns = {"+", "-", "*", "//", "%", "/", "**"};
+
+std::string_view sign_of(Arithmetic operation) { return kSigns[static_cast<std::size_t>(operation)]; }
+
+bool is_float(Value value) { return is_one_of(value, kinds(Kind::Float, Kind::Ratio)); }
+
+Value overflow(Context& context, Arithmetic operation, std::int64_t a, std::int64_t b) {
+  if (context.in_contents) return Value::unknown();
+  return context.reject("Integer overflow in {} {} {}", a, sign_of(operation), b);
+}
+
+Value concatenate(Context& context, Value a, Value b) {
+  if (a.is_unknown() || b.is_unknown()) return Value::unknown();
+  if (a.kind != b.kind) return context.wrong_kind("the right side of +", kinds(a.kind), b);
+  if (a.is(Kind::String)) return context.make_string(std::string(a.text()).append(b.text()));
+  return context.build_list(std::size_t{a.size} + b.size, [&](std::size_t at) {
+    return at < a.size ? a.first[at] : b.first[at - a.size];
+  });
+}
+
+/// The operand that the operation leaves as it is, or null.
+const Value* passed_through(Arithmetic operation, const Value& a, const Value& b) {
+  switch (operation) {
+    case Add:
+      return a.is_int(0) ? &b : b.is_int(0) ? &a : nullptr;
+    case Subtract:
+      return b.is_int(0) ? &a : nullptr;
+    case Multiply:
+      if (a.is_int(0) || b.is_int(0)) return a.is_int(0) ? &a : &b;
+      return a.is_int(1) ? &b : b.is_int(1) ? &a : nullptr;
+    case FloorDivide:
+      return b.is_int(1) ? &a : nullptr;
+    default:
+      return nullptr;
+  }
+}
+
+Value power(Context& context, Value base, Value exponent) {
+  if (!exponent.is_int()) return Value::unknown();
+  if (exponent.integer < 0) {
+    return context.in_contents ? Value::unknown()
+                               : context.reject("Negative exponent {}", exponent.integer);
+  }
+  Value result = Value::number(1);
+  for (std::int64_t left = exponent.integer; left > 0 && !result.is_failed(); left /= 2) {
+    if (left % 2 == 1) result = compute<Multiply>(context, result, base);
+    if (left > 1) base = compute<Multiply>(context, base, base);
+    if (base.is_failed()) return base;
+  }
+  return result.without_origin();
+}
+
+Value on_numbers(Context& context, Arithmetic operation, Wide a, Wide b) {
+  const Wide result = operation == Add           ? a + b
+                      : operation == Subtract    ? a - b
+                      : operation == Multiply    ? a * b
+                      : operation == FloorDivide ? floor_quotient(a, b)
+                                                 : a - b * floor_quotient(a, b);
+  return fits(result) ? Value::number(saturate(result))
+                      : overflow(context, operation, saturate(a), saturate(b));
+}
+
+Value on_symbols(Context& context, Arithmetic operation, Value a, Value b) {
+  if (!context.spend_on_symbols()) return Value::failed();
+  Algebra& algebra = context.algebra;
+  const Expr* left = to_expr(context, a);
+  const Expr* right = to_expr(context, b);
+  switch (operation) {
+    case Add:
+      return Value::of(algebra.add(left, right));
+    case Subtract:
+      return Value::of(algebra.subtract(left, right));
+    case Multiply:
+      return Value::of(algebra.multiply(left, right));
+    case FloorDivide:
+      return Value::of(algebra.divide(left, right));
+    default:
+      return Value::of(algebra.remainder(left, right));
+  }
+}
+
+/// 1 where the condition holds, and 0 elsewhere.
+const Expr* indicator(Algebra& algebra, const Condition& condition) {
+  const auto unit = [&](const Expr* expr) {
+    return algebra.min(algebra.max(expr, algebra.number(0)), algebra.number(1));
+  };
+  switch (condition.kind) {
+    case Condition::Kind::AtLeastZero:
+      return unit(algebra.shift(condition.expr, 1));
+    case Condition::Kind::And:
+      return algebra.min(indicator(algebra, *condition.left), indicator(algebra, *condition.right));
+    case Condition::Kind::Or:
+      return algebra.max(indicator(algebra, *condition.left), indicator(algebra, *condition.right));
+    default:
+      const Expr* nonzero = unit(algebra.max(condition.expr, algebra.scale(condition.expr, -1)));
+      return condition.kind == Condition::Kind::Zero ? algebra.scale(nonzero, -1, 1) : nonzero;
+  }
+}
+
+}  // namespace
+
+const Expr* to_expr(Context& context, Value value) {
+  switch (value.kind) {
+    case Kind::Symbolic:
+      return value.expr;
+    case Kind::Int:
+    case Kind::Bool:
+      return context.algebra.number(value.integer);
+    case Kind::Condition:
+      return indicator(context.algebra, *value.condition);
+    default:
+      return nullptr;
+  }
+}
+
+Value compute(Context& context, Arithmetic operation, Value a, Value b) {
+  if (!is_one_of(a, kNumbers) || !is_one_of(b, kNumbers)) {
+    if (a.is_failed() || b.is_failed()) return Value::failed();
+    if (operation == Add && is_one_of(a, kLists | kStrings)) return concatenate(context, a, b);
+    return context.wrong_kind(fmt::format("each side of {}", sign_of(operation)), kNumbers,
+                              is_one_of(a, kNumbers) ? b : a);
+  }
+  if (is_float(a) || is_float(b) || operation == Divide) {
+    return compute_floats(context, operation, a, b);
+  }
+  if (a.is(Kind::Bool)) a.kind = Kind::Int;
+  if (b.is(Kind::Bool)) b.kind = Kind::Int;
+  if (a.is(Kind::Condition)) a = Value::of(to_expr(context, a));
+  if (b.is(Kind::Condition)) b = Value::of(to_expr(context, b));
+
+  if (const Value* operand = passed_through(operation, a, b)) return *operand;
+  if (operation == Power) return power(context, a, b);
+  if ((operation == FloorDivide || operation == Remainder) && b.is_int(0)) {
+    return context.in_contents ? Value::unknown() : context.reject("Division by zero");
+  }
+  if (operation == Remainder && b.is_int(1)) return Value::number(0);
+  if (a.is_unknown() || b.is_unknown()) return Value::unknown();
+  if (a.is_int() && b.is_int()) return on_numbers(context, operation, a.integer, b.integer);
+  return on_symbols(context, operation, a, b);
+}
+
+Value extreme(Context& context, bool largest, Value a, Value b) {
+  if (a.is_int() && b.is_int()) [[likely]] {
+    return (largest ? a.integer >= b.integer : a.integer <= b.integer) ? a : b;
+  }
+  for (const Value operand : {a, b}) {
+    if (!is_one_of(operand, kNumbers)) {
+      return context.wrong_kind("what min and max compare", kNumbers, operand);
+    }
+  }
+  if (a.is_unknown() || b.is_unknown()) return a.same_origin(b) ? a : Value::unknown();
+  if (is_float(a) || is_float(b)) return extreme_of_floats(context, largest, a, b);
+  if (!context.spend_on_symbols()) return Value::failed();
+  const Expr* left = to_expr(context, a);
+  const Expr* right = to_expr(context, b);
+  Facts& facts = context.facts;
+  if (largest ? facts.at_least(left, right) : facts.at_least(right, left)) return a;
+  if (largest ? facts.at_least(right, left) : facts.at_least(left, right)) return b;
+  return Value::of(largest ? context.algebra.max(left, right) : context.algebra.min(left, right));
+}
+
+}  // namespace dimly::detail

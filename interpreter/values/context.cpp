@@ -1,0 +1,66 @@
+#include "interpreter/values/context.hpp"
+
+#include <fmt/format.h>
+
+namespace dimly::detail {
+
+std::string describe(Kinds allowed) {
+  using enum Value::Kind;
+  constexpr std::array<std::pair<Kinds, std::string_view>, 10> kNames = {{
+      {kNumbers & ~kinds(Unknown), "a number"},
+      {kinds(Int, Symbolic), "an integer"},
+      {kinds(Float, Ratio), "a float"},
+      {kinds(Bool, Condition), "a truth"},
+      {kinds(List), "a list"},
+      {kinds(String), "a string"},
+      {kinds(Tensor), "a tensor"},
+      {kinds(DType), "an element type"},
+      {kinds(Function), "a func"},
+      {kinds(None), "none"},
+  }};
+  std::string text;
+  for (const auto& [members, name] : kNames) {
+    const bool is_summary = name == kNames[0].second;
+    if (is_summary ? (allowed & members) != members : (allowed & members) == 0) continue;
+    allowed &= ~members;
+    text += text.empty() ? "" : " or ";
+    text += name;
+  }
+  return text.empty() ? "unknown" : text;
+}
+
+Value Context::fail(Error::Kind kind, fmt::string_view format, fmt::format_args args) {
+  if (exhausted_) return Value::failed();
+  failure.kind = kind;
+  failure.message.clear();
+  fmt::vformat_to(std::back_inserter(failure.message), format, args);
+  failure.origin = failure.site = nullptr;
+  failure.input = failure.dimension = -1;
+  return Value::failed();
+}
+
+Value Context::wrong_kind(std::string_view what, Kinds wanted, Value found) {
+  if (found.is_failed()) return found;
+  return fault("{} must be {}, but is {}", what, describe(wanted), describe(kinds(found.kind)));
+}
+
+Value Context::exceed(std::string_view what, std::string_view limit, std::size_t value) {
+  fail(Error::Kind::Limit, "more than {} {} (limit: {})", fmt::make_format_args(value, what, limit));
+  exhausted_ = true;
+  steps_left_ = -1;
+  return Value::failed();
+}
+
+bool Context::run_out() {
+  exceed("steps for one node", "steps", limits.steps);
+  return false;
+}
+
+Value Context::make_string(std::string_view text) {
+  if (text.size() > limits.list_length) {
+    return exceed("bytes in a string", "list_length", limits.list_length);
+  }
+  return spend(1 + text.size() / sizeof(Value)) ? Value::string(arena.copy(text)) : Value::failed();
+}
+
+}  // namespace dimly::detail

@@ -1,0 +1,127 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <dimly/limits.hpp>
+
+#include "interpreter/symbolic/facts.hpp"
+#include "interpreter/values/value.hpp"
+
+namespace dimly::detail {
+
+struct Node;
+
+/// Why the last `Failed` value failed.
+struct Failure {
+  Error::Kind kind = Error::Kind::Rejected;
+  std::string message;
+  /// The innermost step of any rule, and the step of the op's own rule that led there.
+  const Node* origin = nullptr;
+  const Node* site = nullptr;
+  int input = -1;
+  int dimension = -1;
+};
+
+/// What operations on values share: memory, symbols, facts, a budget and the last failure.
+class Context {
+ public:
+  explicit Context(const Limits& limits) : limits(limits), algebra(limits.expression_size) {}
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+
+  /// The inputs cannot be right.
+  template <typename... Args>
+  Value reject(fmt::format_string<Args...> format, Args&&... args) {
+    return fail(Error::Kind::Rejected, format, fmt::make_format_args(args...));
+  }
+  /// The rule cannot be right.
+  template <typename... Args>
+  Value fault(fmt::format_string<Args...> format, Args&&... args) {
+    return fail(Error::Kind::RuleFault, format, fmt::make_format_args(args...));
+  }
+  /// "WHAT must be a list, but is a string".
+  Value wrong_kind(std::string_view what, Kinds wanted, Value found);
+  /// Ends the run, even if the caller has no way to pass a failure on.
+  Value exceed(std::string_view what, std::string_view limit, std::size_t value);
+  bool exhausted() const { return exhausted_; }
+  bool rejected() const { return failure.kind == Error::Kind::Rejected; }
+
+  /// Gives the budget of one node.
+  void refill() {
+    steps_left_ = static_cast<std::int64_t>(std::min<std::size_t>(limits.steps, kHighest));
+    exhausted_ = false;
+  }
+  /// False once the budget is gone.
+  bool spend(std::size_t steps) {
+    steps_left_ -= static_cast<std::int64_t>(steps);
+    return steps_left_ >= 0 || run_out();
+  }
+  /// The cost of work on symbols, which may search for a proof.
+  bool spend_on_symbols() { return spend(50); }
+
+  /// Room for the items of a new list, or null past a limit.
+  Value* allocate(std::size_t count) {
+    if (count > limits.list_length) [[unlikely]] {
+      exceed("items in a list", "list_length", limits.list_length);
+      return nullptr;
+    }
+    return spend(count + 1) ? arena.allocate<Value>(count) : nullptr;
+  }
+  /// A list of `make(0)`, `make(1)`, ..., or the first failure.
+  template <typename Make>
+  Value build_list(std::size_t count, Make make) {
+    Value* items = allocate(count);
+    if (items == nullptr) return Value::failed();
+    for (std::size_t at = 0; at < count; ++at) {
+      items[at] = make(at);
+      if (items[at].is_failed()) return Value::failed();
+    }
+    return Value::list({items, count});
+  }
+  Value unknowns(std::size_t count) {
+    return build_list(count, [](std::size_t) { return Value::unknown(); });
+  }
+  Value make_string(std::string_view text);
+  Value make(const Tensor& tensor) { return Value::of(arena.make(tensor)); }
+
+  /// Guards one level of a walk over a value, which a rule could make very deep or wide.
+  class Descent {
+   public:
+    Descent(Context& context, std::size_t width);
+    Descent(const Descent&) = delete;
+    Descent& operator=(const Descent&) = delete;
+    ~Descent() { --context_.walk_depth_; }
+    explicit operator bool() const { return !context_.exhausted_; }
+
+   private:
+    Context& context_;
+  };
+
+  Limits limits;
+  Arena arena;
+  Algebra algebra;
+  Facts facts{algebra};
+  Failure failure;
+  /// While contents are computed, what is undefined is unknown instead of a rejection.
+  bool in_contents = false;
+
+ protected:
+  std::int64_t steps_left_ = 0;
+
+ private:
+  Value fail(Error::Kind kind, fmt::string_view format, fmt::format_args args);
+  bool run_out();
+
+  std::size_t walk_depth_ = 0;
+  bool exhausted_ = false;
+};
+
+inline Context::Descent::Descent(Context& context, std::size_t width) : context_(context) {
+  // A type takes two levels of a walk for each of its own, and its contents two more.
+  if (++context.walk_depth_ > 2 * context.limits.nesting + 4) [[unlikely]] {
+    context.exceed("values inside one another", "nesting", context.limits.nesting);
+  }
+  context.spend(width);
+}
+
+}  // namespace dimly::detail

@@ -1,0 +1,113 @@
+#include "interpreter/values/rewriting.hpp"
+
+#include <cstring>
+
+#include "interpreter/values/arithmetic.hpp"
+#include "interpreter/values/logic.hpp"
+#include "interpreter/values/tensors.hpp"
+
+namespace dimly::detail {
+namespace {
+
+using Kind = Value::Kind;
+
+bool identical(Value a, Value b) {
+  return a.kind == b.kind && a.source == b.source && a.size == b.size &&
+         std::memcmp(&a.integer, &b.integer, sizeof a.integer) == 0;
+}
+
+template <typename Change>
+Value rewrite(Context& context, Value value, const Change& change);
+
+template <typename Change>
+Value rewrite_list(Context& context, Value list, const Change& change) {
+  const Context::Descent descent(context, list.size);
+  if (!descent) return Value::failed();
+  Value* copy = nullptr;
+  for (std::size_t at = 0; at < list.size; ++at) {
+    const Value item = rewrite(context, list.first[at], change);
+    if (item.is_failed()) return item;
+    if (identical(item, list.first[at])) continue;
+    if (copy == nullptr) copy = context.arena.copy(list.items()).data();
+    copy[at] = item;
+  }
+  if (copy != nullptr) list.first = copy;
+  return change(list);
+}
+
+template <typename Change>
+Value rewrite_tensor(Context& context, Value value, const Change& change) {
+  Tensor tensor = *value.tensor;
+  bool changed = false;
+  const auto update = [&](Value& part) {
+    const Value before = std::exchange(part, rewrite(context, part, change));
+    changed |= !identical(before, part);
+  };
+  Elements contents = tensor.contents != nullptr ? *tensor.contents : Elements{};
+  Parts parts = tensor.parts != nullptr ? *tensor.parts : Parts{};
+  update(tensor.shape);
+  if (tensor.contents != nullptr) update(contents.flat);
+  if (tensor.parts != nullptr) {
+    for (Value* part : {&parts.inner, &parts.length, &parts.items}) update(*part);
+  }
+  if (context.exhausted()) return Value::failed();
+  if (!changed) return value;
+  if (tensor.contents != nullptr) {
+    tensor.contents = make_elements(context, contents.shape, contents.flat);
+  }
+  if (tensor.parts != nullptr) tensor.parts = context.arena.make(parts);
+  return context.make(tensor);
+}
+
+/// Applies `change` to every scalar and list within the value, and shares what stays the same.
+template <typename Change>
+Value rewrite(Context& context, Value value, const Change& change) {
+  if (value.is_list()) return rewrite_list(context, value, change);
+  return value.is(Kind::Tensor) ? rewrite_tensor(context, value, change) : change(value);
+}
+
+Summary summary_of(Value value) {
+  if (value.is(Kind::Symbolic)) return value.expr->summary;
+  if (value.is(Kind::Condition)) return value.condition->summary;
+  Summary summary;
+  if (value.is(Kind::Ratio)) {
+    summary.include(value.ratio->top->summary);
+    summary.include(value.ratio->bottom->summary);
+  }
+  return summary;
+}
+
+}  // namespace
+
+Value simplified(Context& context, Value value) {
+  if (context.facts.empty()) return value;
+  return rewrite(context, value, [&](Value leaf) {
+    if (leaf.is(Kind::Condition)) return truth_of(context, leaf);
+    if (!leaf.is(Kind::Symbolic)) return leaf;
+    Value simple = Value::of(context.facts.simplify(leaf.expr));
+    simple.source = leaf.source;
+    simple.size = leaf.size;
+    return simple;
+  });
+}
+
+Value without_origins(Context& context, Value value) {
+  return rewrite(context, value, [](Value leaf) { return leaf.without_origin(); });
+}
+
+Value without_symbols_since(Context& context, Value value, const Atom& symbol) {
+  return rewrite(context, value, [&](Value leaf) {
+    return summary_of(leaf).newest_invented >= symbol.id ? Value::unknown() : leaf;
+  });
+}
+
+Value substituted(Context& context, Value value, const Atom& symbol, Value replacement) {
+  return rewrite(context, value, [&](Value leaf) {
+    if ((summary_of(leaf).symbols & symbol.summary.symbols) == 0) return leaf;
+    if (!leaf.is(Kind::Symbolic)) return Value::unknown();
+    if (!context.spend_on_symbols()) return Value::failed();
+    return Value::of(context.algebra.substitute(leaf.expr, symbol, to_expr(context, replacement)));
+  });
+}
+
+}  // namespace dimly::detail

@@ -1,0 +1,20 @@
+// Changing every size within a value.
+#pragma once
+
+#include "interpreter/values/context.hpp"
+
+namespace dimly::detail {
+
+/// The value as simple as the current facts make it.
+Value simplified(Context& context, Value value);
+
+/// The value with no origin at any depth.
+Value without_origins(Context& context, Value value);
+
+/// The value with `?` for whatever mentions this invented symbol or a later one.
+Value without_symbols_since(Context& context, Value value, const Atom& symbol);
+
+/// The value with `replacement`, a size, for the symbol.
+Value substituted(Context& context, Value value, const Atom& symbol, Value replacement);
+
+}  // namespace dimly::detail

@@ -1,0 +1,146 @@
+#include "interpreter/values/tensors.hpp"
+
+#include "interpreter/values/arithmetic.hpp"
+#include "interpreter/values/logic.hpp"
+#include "interpreter/values/printing.hpp"
+
+namespace dimly::detail {
+namespace {
+
+using Kind = Value::Kind;
+
+/// Writes the elements of a nested list to `flat`. False if they are not exactly that many.
+bool flatten(Context& context, Value nested, std::span<Value>& flat) {
+  if (!nested.is_list()) {
+    if (flat.empty()) return false;
+    flat[0] = nested.without_origin();
+    flat = flat.subspan(1);
+    return true;
+  }
+  const Context::Descent descent(context, nested.size);
+  return descent && std::ranges::all_of(nested.items(),
+                                        [&](Value item) { return flatten(context, item, flat); });
+}
+
+}  // namespace
+
+Value checked_shape(Context& context, Value shape) {
+  if (!shape.is_list()) {
+    if (!shape.is_unknown()) return context.wrong_kind("a shape", kLists, shape);
+    return shape.size == Value::kWholeShape ? shape : Value::unknown();
+  }
+  if (shape.source != 0) return shape;
+  if (shape.size > context.limits.rank) {
+    return context.exceed("dimensions", "rank", context.limits.rank);
+  }
+  for (const Value size : shape.items()) {
+    if (size.is_int() ? size.integer >= 0 : size.is_unknown()) continue;
+    if (!size.is_size()) return context.wrong_kind("a dimension", kIntegers, size);
+    if (size.is_int() || !learn(context, below(context, Value::number(0), size, true))) {
+      return context.reject("Negative dimension size {} in shape {}", to_text(context, size),
+                            to_text(context, shape));
+    }
+  }
+  return shape;
+}
+
+std::optional<std::size_t> small_count(const Context& context, Value shape) {
+  if (!shape.is_list()) return std::nullopt;
+  // Sizes beside a 0 count too, since they would be the lengths of nested lists.
+  Wide extent = 1;
+  bool is_empty = false;
+  for (const Value size : shape.items()) {
+    if (!size.is_int() || size.integer < 0) return std::nullopt;
+    is_empty |= size.integer == 0;
+    extent *= std::max<std::int64_t>(size.integer, 1);
+    if (extent > context.limits.contents) return std::nullopt;
+  }
+  return is_empty ? 0 : static_cast<std::size_t>(extent);
+}
+
+const Elements* make_elements(Context& context, Value shape, Value flat) {
+  if (flat.size != 0 && std::ranges::all_of(flat.items(), &Value::is_unknown)) return nullptr;
+  return context.arena.make(Elements{shape.without_origin(), flat});
+}
+
+Value with_contents(Context& context, Tensor tensor, Value contents) {
+  const auto count = small_count(context, tensor.shape);
+  tensor.contents = nullptr;
+  if (!count || contents.is_unknown() || contents.is_none()) return context.make(tensor);
+  Value* room = context.allocate(*count);
+  if (room == nullptr) return Value::failed();
+  std::span<Value> unfilled(room, *count);
+  if (!flatten(context, contents, unfilled) || !unfilled.empty()) return context.make(tensor);
+  for (Value& element : std::span(room, *count)) {
+    if (tensor.dtype != ScalarType::Undefined) {
+      element = cast(context, element, tensor.dtype);
+    } else if (!is_one_of(element, kNumbers | kStrings)) {
+      element = context.wrong_kind("an element", kNumbers | kStrings, element);
+    }
+    if (element.is_failed()) return element;
+  }
+  tensor.contents = make_elements(context, tensor.shape, Value::list({room, *count}));
+  return context.make(tensor);
+}
+
+Value with_parts(Context& context, Tensor tensor, Parts parts) {
+  std::size_t weight = 1;
+  parts.depth = 1;
+  for (const Value list : {parts.inner, parts.items}) {
+    for (const Value part : list.is_list() ? list.items() : std::span<const Value>()) {
+      if (!part.is(Kind::Tensor)) return context.wrong_kind("a part of a type", kTensors, part);
+      const Parts* within = part.tensor->parts;
+      weight += within != nullptr ? within->weight : 1;
+      if (within != nullptr) parts.depth = std::max(parts.depth, within->depth + 1);
+    }
+  }
+  if (parts.depth > context.limits.nesting) {
+    return context.exceed("types inside one another", "nesting", context.limits.nesting);
+  }
+  if (weight > context.limits.outputs) {
+    return context.exceed("tensors within one type", "outputs", context.limits.outputs);
+  }
+  if (!context.spend(weight)) return Value::failed();
+  parts.weight = static_cast<std::uint32_t>(weight);
+  tensor.parts = context.arena.make(parts);
+  return context.make(tensor);
+}
+
+Value as_tensor(Context& context, Value value) {
+  if (value.is(Kind::Tensor) || value.is_failed()) return value;
+  const Value shape = checked_shape(context, value);
+  return shape.is_failed() ? shape : context.make({.shape = shape});
+}
+
+Value with_dtype(Context& context, const Tensor& tensor, ScalarType dtype) {
+  const ScalarType present = tensor.innermost().dtype;
+  if (present == dtype || dtype == ScalarType::Undefined) return Value::of(&tensor);
+  Tensor changed = tensor;
+  if (!tensor.is_container()) {
+    changed.dtype = dtype;
+    if (present != ScalarType::Undefined) changed.contents = nullptr;
+    return context.make(changed);
+  }
+  const auto retyped = [&](Value list) {
+    if (!list.is_list()) return list;
+    return context.build_list(
+        list.size, [&](std::size_t at) { return with_dtype(context, *list.first[at].tensor, dtype); });
+  };
+  const Parts parts{retyped(tensor.parts->inner), tensor.parts->length, retyped(tensor.parts->items)};
+  return context.exhausted() ? Value::failed() : with_parts(context, changed, parts);
+}
+
+Value make_container(Context& context, Type::Kind form, Value element, Value length,
+                     ScalarType key) {
+  element = as_tensor(context, element);
+  if (element.is_failed()) return element;
+  if (length.is_int() && length.integer < 0) {
+    return context.reject("Negative sequence length {}", length.integer);
+  }
+  Tensor held = *element.tensor;
+  held.contents = nullptr;
+  const Value* inner = context.arena.make(context.make(held));
+  return with_parts(context, {form, key}, {Value::list({inner, 1}), length.without_origin()});
+}
+
+}  // namespace dimly::detail

@@ -1,1 +1,16 @@
-library_sources += files()
+library_sources += files(
+  'arms.cpp',
+  'attributes.cpp',
+  'calls.cpp',
+  'control.cpp',
+  'evaluator.cpp',
+  'expressions.cpp',
+  'knowledge_builtins.cpp',
+  'list_builtins.cpp',
+  'lists.cpp',
+  'loops.cpp',
+  'number_builtins.cpp',
+  'patterns.cpp',
+  'signature.cpp',
+  'tensor_builtins.cpp',
+)

@@ -27,7 +27,7 @@ enum class Step : std::uint8_t {
   InputShape,  ///< `inN`, where N is `slot`.
   Hoisted,     ///< The expression, for when binding could not evaluate it.
   List,        ///< Items.
-  SpreadList,  ///< Items, some of them `Spread`.
+  SpreadList,  ///< Items, some of them `Spread`; each has a slot from `slot` on.
   Spread,      ///< A list.
   Text,        ///< The parts of a string.
   Index,       ///< List, position.
@@ -58,12 +58,13 @@ enum class Step : std::uint8_t {
   CallHost,       ///< Arguments of `host`.
   Attempt,        ///< Expression, fallback.
   Noting,         ///< Expression, a line for its rejection.
-  Rewording,      ///< Expression, a message in place of its rejection's.
+  Rewording,      ///< Expression, a message in place of its rejection, which is in `slot`.
   Scoped,         ///< Expression.
   Comprehension,  ///< `For` clauses and conditions, then the item.
   Fold,           ///< The same, after the start; `pattern` binds what is carried.
   Loop,           ///< A `For` clause, then the body.
-  For,            ///< Lists walked together; `pattern` has an item for each.
+  For,            ///< Lists walked together, each with a slot from `slot` on and an item of
+                  ///< `pattern`. A turn costs `count` steps.
   Block,          ///< Statements, then the result.
   TryAxes,        ///< A block whose patterns have `at`, then a `Slot` for each of those.
   Store,          ///< The value of `slot`; `constant` is its name.
@@ -144,6 +145,8 @@ struct Function {
   bool is_variadic = false;
   const Node* body = nullptr;
   std::uint32_t slot_count = 0;
+  /// The steps that a call is charged, so that a long body cannot hide its work.
+  std::uint32_t cost = 1;
   /// The calls in its body.
   std::vector<const Node*> calls;
 };
@@ -187,6 +190,13 @@ struct Port {
   std::uint32_t constraint = kNoSlot;
 
   bool is_list() const { return count > Count::Optional; }
+  /// The element type of its tensor number `at`, if the frame tells.
+  ScalarType dtype_in(const Value* frame, std::size_t at) const {
+    if (type_slot == kNoSlot) return fixed_type;
+    const Value told = frame[type_slot];
+    const Value type = !told.is_list() ? told : at < told.size ? told.first[at] : Value();
+    return type.is(Value::Kind::DType) ? type.dtype : ScalarType::Undefined;
+  }
 };
 
 /// One alternative of what an attribute may be.
@@ -219,13 +229,18 @@ struct Rule {
   std::vector<Port> outputs;
   std::vector<TypeSet> constraints;
   std::vector<const Node*> hoisted;
+  /// The slots of the attributes that the inputs may tell.
+  std::vector<std::uint32_t> inferred;
   const Node* body = nullptr;
   /// The place of failures that concern the signature.
   const Node* head = nullptr;
   std::uint32_t slot_count = 0;
   bool is_checked = true;
-  /// Every input is one required tensor.
+  /// Every input, or output, is one required tensor.
   bool has_plain_inputs = true;
+  bool has_plain_outputs = true;
+  /// The body names an input, and so may look at more than its shape.
+  bool reads_input_types = false;
 
   std::size_t version_slot() const { return attributes.size(); }
   std::size_t outputs_slot() const { return attributes.size() + 1; }

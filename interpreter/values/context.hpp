@@ -25,7 +25,9 @@ struct Failure {
 /// What operations on values share: memory, symbols, facts, a budget and the last failure.
 class Context {
  public:
-  explicit Context(const Limits& limits) : limits(limits), algebra(limits.expression_size) {}
+  explicit Context(const Limits& limits) : limits(limits), algebra(limits.expression_size) {
+    refill();
+  }
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
 
@@ -51,6 +53,8 @@ class Context {
     steps_left_ = static_cast<std::int64_t>(std::min<std::size_t>(limits.steps, kHighest));
     exhausted_ = false;
   }
+  std::int64_t steps_left() const { return steps_left_; }
+  void set_steps_left(std::int64_t steps) { steps_left_ = steps; }
   /// False once the budget is gone.
   bool spend(std::size_t steps) {
     steps_left_ -= static_cast<std::int64_t>(steps);
@@ -105,13 +109,11 @@ class Context {
   /// While contents are computed, what is undefined is unknown instead of a rejection.
   bool in_contents = false;
 
- protected:
-  std::int64_t steps_left_ = 0;
-
  private:
   Value fail(Error::Kind kind, fmt::string_view format, fmt::format_args args);
   bool run_out();
 
+  std::int64_t steps_left_ = 0;
   std::size_t walk_depth_ = 0;
   bool exhausted_ = false;
 };

@@ -45,7 +45,7 @@ Value checked_shape(Context& context, Value shape) {
 }
 
 std::optional<std::size_t> small_count(const Context& context, Value shape) {
-  if (!shape.is_list()) return std::nullopt;
+  if (!shape.is_list() || shape.size > context.limits.nesting) return std::nullopt;
   // Sizes beside a 0 count too, since they would be the lengths of nested lists.
   Wide extent = 1;
   bool is_empty = false;

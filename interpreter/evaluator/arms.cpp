@@ -1,0 +1,266 @@
+// Choosing an arm, matching the inputs, and making the outputs.
+#include "interpreter/evaluator/branching.hpp"
+#include "interpreter/evaluator/patterns.hpp"
+#include "interpreter/evaluator/runners.hpp"
+#include "interpreter/values/tensors.hpp"
+
+namespace dimly::detail {
+namespace {
+
+using Kind = Value::Kind;
+
+Value run_body(const Node& arm, Evaluator& evaluator, Value* frame) {
+  if (evaluator.observer != nullptr) evaluator.observer->reached(arm, frame);
+  return evaluate(arm[1], evaluator, frame);
+}
+
+Truth ranks_fit(const Node& arm, const Evaluator& evaluator, const Value* frame) {
+  const std::vector<Port>& ports = evaluator.active.binding->rule->inputs;
+  Truth all = Truth::True;
+  for (std::size_t at = 0; at < ports.size(); ++at) {
+    const Truth fit = fits(arm.pattern->items[at], frame[ports[at].slot]);
+    if (fit == Truth::False) return fit;
+    if (fit == Truth::Undecided) all = fit;
+  }
+  return all;
+}
+
+Value choose(const Node& arms, std::size_t first, Evaluator& evaluator, Value* frame) {
+  const Node* nearest = nullptr;
+  for (std::size_t at = first; at < arms.children.size(); ++at) {
+    const Node& arm = arms[at];
+    const Value when = evaluate_truth(arm[0], evaluator, frame);
+    if (when.is_failed()) return when;
+    if (is_false(when)) continue;
+    nearest = &arm;
+    const bool is_last = at + 1 == arms.children.size();
+    const Truth fit = is_last ? Truth::True : ranks_fit(arm, evaluator, frame);
+    if (fit == Truth::False) continue;
+    if (is_true(when) && fit == Truth::True) return run_body(arm, evaluator, frame);
+    return both_ways(
+        evaluator, fit == Truth::True ? when : Value::unknown(),
+        [&] { return run_body(arm, evaluator, frame); },
+        [&] { return choose(arms, at + 1, evaluator, frame); });
+  }
+  if (nearest != nullptr) return run_body(*nearest, evaluator, frame);
+  return evaluator.reject("No arm of the rule applies to these inputs and attributes");
+}
+
+Value run_arms(const Node& node, Evaluator& evaluator, Value* frame) {
+  return evaluator.checked(node, choose(node, 0, evaluator, frame));
+}
+
+Value run_match_inputs(const Node& node, Evaluator& evaluator, Value* frame) {
+  std::size_t input = 0;
+  for (std::size_t at = 0; at < node.children.size(); ++at) {
+    const Value value = evaluate(node[at], evaluator, frame);
+    const Pattern& pattern = node.pattern->items[at];
+    if (pattern.kind != Pattern::Kind::Any && !match_input(pattern, value, input, evaluator, frame)) {
+      return evaluator.blame(node[at]);
+    }
+    input += value.is_list() ? value.size : 1;
+  }
+  if (evaluator.observer != nullptr) evaluator.observer->reached(node, frame);
+  return Value::none();
+}
+
+/// Contents teach nothing and reject nothing.
+Value evaluate_contents(const Node& node, Evaluator& evaluator, Value* frame) {
+  const Facts::Mark start = evaluator.facts.mark();
+  const bool was_in_contents = std::exchange(evaluator.in_contents, true);
+  const Value contents = evaluate(node, evaluator, frame);
+  evaluator.in_contents = was_in_contents;
+  evaluator.facts.undo(start);
+  return contents.is_failed() && evaluator.rejected() ? Value::unknown() : contents;
+}
+
+ScalarType key_of(const Port& port, const Value* frame) {
+  return port.key_slot != kNoSlot ? frame[port.key_slot].dtype : port.fixed_key;
+}
+
+/// The tensor of an output, with its element type and containers from the signature.
+Value typed(Value value, const Port& port, std::size_t at, Evaluator& evaluator,
+            const Value* frame) {
+  const ScalarType dtype = port.dtype_in(frame, at);
+  if (value.is(Kind::Tensor)) {
+    value = with_dtype(evaluator, *value.tensor, dtype);
+  } else if (!value.is_none()) {
+    const Value shape = checked_shape(evaluator, value);
+    value = shape.is_failed() ? shape : evaluator.make({.dtype = dtype, .shape = shape});
+  }
+  if (port.containers.empty() || !value.is(Kind::Tensor) || value.tensor->is_container()) {
+    return value;
+  }
+  for (auto form = port.containers.rbegin(); form != port.containers.rend(); ++form) {
+    const bool is_map = *form == Type::Kind::Map;
+    value = make_container(evaluator, *form, value, {},
+                           is_map ? key_of(port, frame) : ScalarType{});
+  }
+  return value;
+}
+
+Value holding(Context& context, Value handle, Value held) {
+  if (held.is_failed() || !handle.is(Kind::Tensor) || handle.tensor->is_container()) {
+    return held.is_failed() ? held : handle;
+  }
+  Tensor tensor = *handle.tensor;
+  tensor.parts = nullptr;
+  if (held.is(Kind::Tensor)) held = Value::list({context.arena.make(held), 1});
+  if (!is_one_of(held, kLists | kNone)) return context.wrong_kind("what is held", kTensors, held);
+  if (!held.is_list() || held.size == 0) return context.make(tensor);
+  held = context.build_list(held.size, [&](std::size_t at) { return as_tensor(context, held.first[at]); });
+  return held.is_failed() ? held : with_parts(context, tensor, {held});
+}
+
+bool can_have_contents(const Context& context, Value value) {
+  return value.is(Kind::Tensor) && small_count(context, value.tensor->shape);
+}
+
+Value one_output(const Node& node, const Port& port, Evaluator& evaluator, Value* frame) {
+  Value value = evaluate(node[0], evaluator, frame);
+  if (value.is_failed()) return value;
+  value = typed(value, port, 0, evaluator, frame);
+  if (node.children[1] != nullptr && can_have_contents(evaluator, value)) {
+    const Value contents = evaluate_contents(node[1], evaluator, frame);
+    value = contents.is_failed() ? contents : with_contents(evaluator, *value.tensor, contents);
+  }
+  if (node.children[2] != nullptr && !value.is_failed()) {
+    value = holding(evaluator, value, evaluate(node[2], evaluator, frame));
+  }
+  return evaluator.checked(node, value);
+}
+
+/// Appends the tensors of a list output to what is pending.
+class ListOutput {
+ public:
+  ListOutput(const Node& node, const Port& port, Evaluator& evaluator, Value* frame)
+      : node_(node), port_(port), evaluator_(evaluator), frame_(frame) {}
+
+  /// `left` is how many outputs the node has left for it, or `none`.
+  Value append(Value left) {
+    Value count = length(left);
+    if (count.is_failed() || count.is_int(0)) return count;
+    const bool spreads = node_.slot == static_cast<std::uint32_t>(OutputForm::Spread);
+    const Value given = evaluate(node_[0], evaluator_, frame_);
+    if (given.is_failed()) return given;
+    if (spreads && !is_one_of(given, kLists)) {
+      return evaluator_.wrong_kind("what * spreads", kLists, given);
+    }
+    const bool is_listed = spreads && given.is_list();
+    if (is_listed && count.is_int() && count.integer != given.size) {
+      return evaluator_.reject("The op gives {} outputs here, but the node has {}", given.size,
+                               count.integer);
+    }
+    if (is_listed) count = Value::count(given.size);
+    if (!count.is_int()) return uncounted();
+    if (count.integer < 0) return evaluator_.reject("Negative number of outputs {}", count.integer);
+    if (static_cast<std::size_t>(count.integer) > evaluator_.limits.outputs) {
+      return evaluator_.exceed("outputs", "outputs", evaluator_.limits.outputs);
+    }
+    for (std::size_t at = 0; at < static_cast<std::size_t>(count.integer); ++at) {
+      const Value shape = is_listed ? given.first[at] : spreads ? Value() : given;
+      const Value value = finish(typed(shape, port_, at, evaluator_, frame_), at, spreads);
+      if (value.is_failed() || !evaluator_.spend(1)) return Value::failed();
+      evaluator_.pending.push_back(value);
+    }
+    return count;
+  }
+
+ private:
+  Value length(Value left) const {
+    const Value told = port_.count == Port::Count::Counted ? frame_[port_.count_slot]
+                       : port_.count == Port::Count::PerType ? frame_[port_.type_slot]
+                                                           : Value::none();
+    if (told.is_list()) return Value::count(told.size);
+    return told.is_int() ? told : left;
+  }
+
+  Value uncounted() const {
+    const std::uint32_t slot = port_.count == Port::Count::Counted ? port_.count_slot : port_.type_slot;
+    const std::vector<AttributeSlot>& attributes = evaluator_.active.binding->rule->attributes;
+    if (port_.count == Port::Count::Any || slot >= attributes.size()) {
+      return evaluator_.reject("The number of outputs is not known; give it with 'outputs N'");
+    }
+    return evaluator_.reject("No attr named '{}' in NodeDef", attributes[slot].name);
+  }
+
+  Value finish(Value value, std::size_t at, bool spreads) {
+    if (node_.children[1] != nullptr && can_have_contents(evaluator_, value)) {
+      if (!contents_) contents_ = evaluate_contents(node_[1], evaluator_, frame_);
+      Value contents = *contents_;
+      if (contents.is_failed()) return contents;
+      if (spreads) contents = contents.is_list() && at < contents.size ? contents.first[at] : Value();
+      value = with_contents(evaluator_, *value.tensor, contents);
+    }
+    if (node_.children[2] == nullptr || value.is_failed()) return value;
+    return holding(evaluator_, value, evaluate(node_[2], evaluator_, frame_));
+  }
+
+  const Node& node_;
+  const Port& port_;
+  Evaluator& evaluator_;
+  Value* frame_;
+  std::optional<Value> contents_;
+};
+
+/// Appends all the outputs to what is pending after `start`.
+Value append_outputs(const Node& node, Evaluator& evaluator, Value* frame, std::size_t start) {
+  const Rule& rule = *evaluator.active.binding->rule;
+  const Value wanted = frame[rule.outputs_slot()];
+  for (std::size_t at = 0; at < rule.outputs.size(); ++at) {
+    const Port& port = rule.outputs[at];
+    const auto made = static_cast<std::int64_t>(evaluator.pending.size() - start);
+    if (port.is_list()) {
+      const auto later = std::span(rule.outputs).subspan(at + 1);
+      const std::int64_t others = made + std::ranges::count(later, Port::Count::One, &Port::count);
+      const bool is_told = wanted.is_int() && std::ranges::none_of(later, &Port::is_list);
+      const Value left = is_told ? Value::number(std::max<std::int64_t>(wanted.integer - others, 0))
+                                 : Value::none();
+      if (ListOutput(node[at], port, evaluator, frame).append(left).is_failed()) {
+        return evaluator.blame(node[at]);
+      }
+    } else if (wanted.is_int() ? made < wanted.integer : port.count == Port::Count::One || made == 0) {
+      const Value value = one_output(node[at], port, evaluator, frame);
+      if (value.is_failed()) return value;
+      evaluator.pending.push_back(value);
+    }
+  }
+  const std::size_t made = evaluator.pending.size() - start;
+  if (wanted.is_int() && static_cast<std::size_t>(wanted.integer) > made) {
+    return evaluator.reject("The op gives {} outputs here, but the node has {}", made, wanted.integer);
+  }
+  return Value::none();
+}
+
+Value run_outputs(const Node& node, Evaluator& evaluator, Value* frame) {
+  const Rule& rule = *evaluator.active.binding->rule;
+  const Value wanted = frame[rule.outputs_slot()];
+  if (rule.has_plain_outputs && (wanted.is_none() || wanted.is_int(std::ssize(rule.outputs)))) {
+    return evaluator.build_list(rule.outputs.size(), [&](std::size_t at) {
+      return one_output(node[at], rule.outputs[at], evaluator, frame);
+    });
+  }
+  const std::size_t start = evaluator.pending.size();
+  const Value status = append_outputs(node, evaluator, frame, start);
+  const Value outputs = evaluator.take_pending(start);
+  return evaluator.checked(node, status.is_failed() ? status : outputs);
+}
+
+}  // namespace
+
+Node::Run arm_runner(const Node& node) {
+  switch (node.step) {
+    case Step::Arms:
+      return run_arms;
+    case Step::Arm:
+      return run_body;
+    case Step::MatchInputs:
+      return run_match_inputs;
+    case Step::Outputs:
+      return run_outputs;
+    default:
+      return nullptr;
+  }
+}
+
+}  // namespace dimly::detail

@@ -1,0 +1,49 @@
+// Running both ways of what cannot be decided.
+#pragma once
+
+#include "interpreter/evaluator/evaluator.hpp"
+#include "interpreter/values/knowledge.hpp"
+#include "interpreter/values/logic.hpp"
+
+namespace dimly::detail {
+
+/// Runs `first` as though `truth` held and `second` as though it did not, and joins the results. A
+/// way that rejects is dropped, and what the other learned then stays.
+template <typename First, typename Second>
+[[gnu::noinline]] Value both_ways(Evaluator& evaluator, Value truth, First first, Second second) {
+  Facts& facts = evaluator.facts;
+  const Facts::Mark start = facts.mark();
+  const Value opposite = negation(evaluator, truth);
+  if (!evaluator.spend(1)) return Value::failed();
+  if (!learn(evaluator, truth)) {
+    learn(evaluator, opposite);
+    return second();
+  }
+
+  const Value a = first();
+  if (a.is_failed()) {
+    facts.undo(start);
+    if (!evaluator.rejected() || !learn(evaluator, opposite)) return a;
+    Failure earlier = std::move(evaluator.failure);
+    const Value b = second();
+    if (b.is_failed() && evaluator.rejected()) evaluator.failure = std::move(earlier);
+    return b;
+  }
+
+  Ways ways{facts.set_aside(start, evaluator.arena), {},
+            truth.is(Value::Kind::Condition) ? truth.condition : nullptr};
+  const bool is_possible = learn(evaluator, opposite);
+  const Value b = is_possible ? second() : Value::failed();
+  if (b.is_failed()) {
+    if (is_possible && !evaluator.rejected()) return b;
+    facts.undo(start);
+    facts.redo(ways.first);
+    return a;
+  }
+  ways.second = facts.set_aside(start, evaluator.arena);
+  const Value joined = join(evaluator, a, b, ways);
+  facts.learn_common(ways.first, ways.second);
+  return joined;
+}
+
+}  // namespace dimly::detail

@@ -1,0 +1,218 @@
+// Conditions, statements and the handling of rejections.
+#include "interpreter/evaluator/branching.hpp"
+#include "interpreter/evaluator/patterns.hpp"
+#include "interpreter/evaluator/runners.hpp"
+#include "interpreter/values/printing.hpp"
+#include "interpreter/values/rewriting.hpp"
+
+namespace dimly::detail {
+namespace {
+
+using Kind = Value::Kind;
+
+Value run_if(const Node& node, Evaluator& evaluator, Value* frame) {
+  const Value truth = evaluate_truth(node[0], evaluator, frame);
+  if (truth.is(Kind::Bool)) return evaluate(node[truth.integer != 0 ? 1 : 2], evaluator, frame);
+  if (truth.is_failed()) return truth;
+  return evaluator.checked(node, both_ways(
+                                     evaluator, truth,
+                                     [&] { return evaluate(node[1], evaluator, frame); },
+                                     [&] { return evaluate(node[2], evaluator, frame); }));
+}
+
+Value run_not(const Node& node, Evaluator& evaluator, Value* frame) {
+  const Value truth = evaluate_truth(node[0], evaluator, frame);
+  return truth.is(Kind::Bool) ? Value::boolean(truth.integer == 0) : negation(evaluator, truth);
+}
+
+/// The right side of `and` or `or` when it may not be reached: it teaches nothing.
+[[gnu::noinline]] Value finish_undecided(const Node& node, Evaluator& evaluator, Value* frame,
+                                         Value left) {
+  const bool is_or = node.step == Step::Or;
+  const Facts::Mark start = evaluator.facts.mark();
+  if (!learn(evaluator, is_or ? negation(evaluator, left) : left)) return Value::boolean(is_or);
+  Value right = evaluate_truth(node[1], evaluator, frame);
+  evaluator.facts.undo(start);
+  if (right.is_failed() && evaluator.rejected()) right = Value::unknown();
+  return is_or ? disjunction(evaluator, left, right) : conjunction(evaluator, left, right);
+}
+
+template <bool is_or>
+Value run_connective(const Node& node, Evaluator& evaluator, Value* frame) {
+  const Value left = evaluate_truth(node[0], evaluator, frame);
+  if (left.is(Kind::Bool)) {
+    return (left.integer != 0) == is_or ? left : evaluate_truth(node[1], evaluator, frame);
+  }
+  return left.is_failed() ? left : finish_undecided(node, evaluator, frame, left);
+}
+
+Value run_assume(const Node& node, Evaluator& evaluator, Value* frame) {
+  const Value truth = evaluate_truth(node[0], evaluator, frame);
+  if (!truth.is(Kind::Condition)) return truth;
+  evaluator.facts.assume(truth.condition);
+  return Value::boolean(true);
+}
+
+Value run_attempt(const Node& node, Evaluator& evaluator, Value* frame) {
+  const Facts::Mark start = evaluator.facts.mark();
+  const Value value = evaluate(node[0], evaluator, frame);
+  if (value.is_failed() && !evaluator.rejected()) return value;
+  if (!value.is_failed() && evaluator.facts.mark() == start) return value;
+  evaluator.facts.undo(start);
+  if (value.is_failed()) return evaluate(node[1], evaluator, frame);
+  // It only passed on conditions that may not hold, and then the fallback applies.
+  const Value fallback = evaluate(node[1], evaluator, frame);
+  evaluator.facts.undo(start);
+  if (!fallback.is_failed()) return join(evaluator, value, fallback);
+  return evaluator.rejected() ? value : fallback;
+}
+
+[[gnu::noinline]] Value reword(const Node& node, Evaluator& evaluator, Value* frame) {
+  Failure failure = std::move(evaluator.failure);
+  frame[node.slot] = Value::string(evaluator.arena.copy(failure.message));
+  const Value text = evaluate(node[1], evaluator, frame);
+  if (text.is_failed() && !evaluator.rejected()) return text;
+  if (!text.is_failed()) {
+    if (node.step == Step::Noting) {
+      failure.message += "\n\t";
+    } else {
+      failure.message.clear();
+    }
+    append_text(evaluator, text, failure.message);
+  }
+  if (!evaluator.exhausted()) evaluator.failure = std::move(failure);
+  return Value::failed();
+}
+
+Value run_rewording(const Node& node, Evaluator& evaluator, Value* frame) {
+  const Value value = evaluate(node[0], evaluator, frame);
+  return value.is_failed() && evaluator.rejected() ? reword(node, evaluator, frame) : value;
+}
+
+Value run_scoped(const Node& node, Evaluator& evaluator, Value* frame) {
+  const Facts::Mark start = evaluator.facts.mark();
+  const Value value = simplified(evaluator, evaluate(node[0], evaluator, frame));
+  evaluator.facts.undo(start);
+  return value;
+}
+
+Value run_block(const Node& node, Evaluator& evaluator, Value* frame) {
+  if (!evaluator.spend(node.children.size())) return evaluator.blame(node);
+  for (const Node* statement : node.children.first(node.children.size() - 1)) {
+    if (evaluate(*statement, evaluator, frame).is_failed()) return Value::failed();
+  }
+  return evaluate(*node.children.back(), evaluator, frame);
+}
+
+Value try_axes(const Node& node, Evaluator& evaluator, Value* frame);
+
+/// The block with the requested axis at each position from `first` to before `end`.
+Value try_positions(const Node& node, Evaluator& evaluator, Value* frame, std::uint32_t slot,
+                    std::uint32_t first, std::uint32_t end) {
+  if (end - first > 1) {
+    const std::uint32_t middle = (first + end) / 2;
+    return both_ways(
+        evaluator, Value::unknown(),
+        [&] { return try_positions(node, evaluator, frame, slot, first, middle); },
+        [&] { return try_positions(node, evaluator, frame, slot, middle, end); });
+  }
+  frame[slot] = Value::number(first);
+  const Value value = try_axes(node, evaluator, frame);
+  frame[slot] = Value::none();
+  return value;
+}
+
+Value try_axes(const Node& node, Evaluator& evaluator, Value* frame) {
+  const Facts::Mark start = evaluator.facts.mark();
+  const Value value = evaluate(node[0], evaluator, frame);
+  if (!value.is_failed() || !evaluator.axis_request) return value;
+  const auto [slot, rank] = *evaluator.axis_request;
+  const auto guesses = node.children.subspan(1);
+  if (std::ranges::find(guesses, slot, &Node::slot) == guesses.end()) return value;
+  evaluator.axis_request.reset();
+  evaluator.facts.undo(start);
+  return try_positions(node, evaluator, frame, slot, 0, rank);
+}
+
+Value run_try_axes(const Node& node, Evaluator& evaluator, Value* frame) {
+  for (const Node* guess : node.children.subspan(1)) frame[guess->slot] = Value::none();
+  return try_axes(node, evaluator, frame);
+}
+
+Value run_store(const Node& node, Evaluator& evaluator, Value* frame) {
+  const Value value = frame[node.slot] = evaluate(node[0], evaluator, frame);
+  if (evaluator.observer != nullptr && !value.is_failed()) evaluator.observer->reached(node, frame);
+  return value;
+}
+
+Value run_unpack(const Node& node, Evaluator& evaluator, Value* frame) {
+  const Value list = evaluate(node[0], evaluator, frame);
+  if (list.is_list()) std::ranges::copy(list.items(), frame + node.slot);
+  return list;
+}
+
+Value run_match(const Node& node, Evaluator& evaluator, Value* frame) {
+  const Value value = evaluate(node[0], evaluator, frame);
+  if (value.is_failed()) return value;
+  if (!match(*node.pattern, value, evaluator, frame)) return evaluator.blame(node);
+  if (evaluator.observer != nullptr) evaluator.observer->reached(node, frame);
+  return value;
+}
+
+[[gnu::noinline]] Value refuse(const Node& node, Evaluator& evaluator, Value* frame) {
+  const Value text = evaluate(node[1], evaluator, frame);
+  if (!text.is_failed()) evaluator.reject("{}", to_text(evaluator, text));
+  return evaluator.blame(node);
+}
+
+Value run_require(const Node& node, Evaluator& evaluator, Value* frame) {
+  if (evaluator.observer != nullptr) evaluator.observer->reached(node, frame);
+  const Value truth = evaluate_truth(node[0], evaluator, frame);
+  if (is_true(truth) || truth.is_failed()) return truth;
+  return learn(evaluator, truth) ? truth : refuse(node, evaluator, frame);
+}
+
+}  // namespace
+
+Value evaluate_truth(const Node& node, Evaluator& evaluator, Value* frame) {
+  const Value value = evaluate(node, evaluator, frame);
+  return value.is(Kind::Bool) ? value : truth_of(evaluator, value);
+}
+
+Node::Run control_runner(const Node& node) {
+  switch (node.step) {
+    case Step::If:
+      return run_if;
+    case Step::Not:
+      return run_not;
+    case Step::And:
+      return run_connective<false>;
+    case Step::Or:
+      return run_connective<true>;
+    case Step::Assume:
+      return run_assume;
+    case Step::Attempt:
+      return run_attempt;
+    case Step::Noting:
+    case Step::Rewording:
+      return run_rewording;
+    case Step::Scoped:
+      return run_scoped;
+    case Step::Block:
+      return run_block;
+    case Step::TryAxes:
+      return run_try_axes;
+    case Step::Store:
+      return run_store;
+    case Step::Unpack:
+      return run_unpack;
+    case Step::Match:
+      return run_match;
+    case Step::Require:
+      return run_require;
+    default:
+      return nullptr;
+  }
+}
+
+}  // namespace dimly::detail

@@ -1,0 +1,84 @@
+#include "interpreter/evaluator/evaluator.hpp"
+
+#include "interpreter/evaluator/attributes.hpp"
+#include "interpreter/evaluator/runners.hpp"
+#include "interpreter/evaluator/signature.hpp"
+#include "interpreter/runtime/text.hpp"
+#include "interpreter/values/rewriting.hpp"
+
+namespace dimly::detail {
+namespace {
+
+Value run_rule(Evaluator& evaluator, const Binding& binding) {
+  const Rule& rule = *binding.rule;
+  if (evaluator.depth > evaluator.limits.call_depth) return evaluator.too_deep();
+  if (!binding.objection.empty()) return evaluator.reject("{}", binding.objection);
+  Value* frame = evaluator.frames.allocate<Value>(rule.slot_count);
+  for (std::size_t slot = 0; slot < binding.slots.size(); ++slot) frame[slot] = binding.slots[slot];
+  for (const auto& [slot, attribute] : binding.symbolic) {
+    frame[slot] = import_attribute_as(evaluator, rule.attributes[slot], attribute);
+    if (frame[slot].is_failed()) return Value::failed();
+  }
+  if (!apply_signature(evaluator, frame)) return Value::failed();
+  return evaluate(*rule.body, evaluator, frame);
+}
+
+}  // namespace
+
+Node::Run runner_for(const Node& node) {
+  for (const auto family :
+       {call_runner, expression_runner, control_runner, list_runner, loop_runner, arm_runner}) {
+    if (const Node::Run run = family(node)) return run;
+  }
+  return nullptr;
+}
+
+Value Evaluator::run(const Binding& binding, std::span<const Value> inputs) {
+  const Activation outer = std::exchange(active, {&binding, inputs});
+  const bool was_in_contents = std::exchange(in_contents, false);
+  const Arena::Mark frame_start = frames.mark();
+  const Facts::Mark facts_start = facts.mark();
+  refill();
+  depth += binding.rule->body->height;
+  Value outputs = run_rule(*this, binding);
+  depth -= binding.rule->body->height;
+  if (!facts.empty()) outputs = simplified(*this, outputs);
+  if (outputs.is_failed() || exhausted()) {
+    outputs = blame(*binding.rule->head);
+    facts.undo(facts_start);
+  }
+  refill();
+  frames.release(frame_start);
+  in_contents = was_in_contents;
+  active = outer;
+  return outputs;
+}
+
+Error Evaluator::error() const {
+  Error error{failure.kind, failure.message};
+  const Node* node = rejected() && failure.site != nullptr ? failure.site : failure.origin;
+  if (node != nullptr) error.place = place_of(node->source->file, node->source->text, node->text.data());
+  if (failure.input >= 0) error.input = failure.input;
+  if (failure.input >= 0 && failure.dimension >= 0) error.dimension = failure.dimension;
+  return error;
+}
+
+void Evaluator::reset() {
+  arena.clear();
+  refill();
+  if (algebra.empty()) return;
+  algebra.clear();
+  facts.clear();
+}
+
+Value Evaluator::too_deep() {
+  return exceed("expressions and calls in progress", "call_depth", limits.call_depth);
+}
+
+Value Evaluator::take_pending(std::size_t start) {
+  const Value list = build_list(pending.size() - start, [&](std::size_t at) { return pending[start + at]; });
+  pending.resize(start);
+  return list;
+}
+
+}  // namespace dimly::detail

@@ -1,0 +1,258 @@
+#include "interpreter/evaluator/patterns.hpp"
+
+#include "interpreter/values/knowledge.hpp"
+#include "interpreter/values/logic.hpp"
+#include "interpreter/values/printing.hpp"
+
+namespace dimly::detail {
+namespace {
+
+using Kind = Pattern::Kind;
+
+class Matcher {
+ public:
+  Matcher(Evaluator& evaluator, Value* frame) : evaluator_(evaluator), frame_(frame) {}
+
+  bool match(const Pattern& pattern, Value value) {
+    if (pattern.kind == Kind::Bind) frame_[pattern.slot] = value;
+    return pattern.kind <= Kind::Bind || match_other(pattern, value);
+  }
+
+  bool match_input(const Pattern& pattern, Value value) {
+    if (!value.is(Value::Kind::Tensor)) return match(pattern, value);
+    if (pattern.kind == Kind::Both) {
+      return match_input(pattern.items[0], value) && name_whole(pattern, value.tensor->shape);
+    }
+    const bool wants_tensor = pattern.kind == Kind::Typed || pattern.kind == Kind::Container;
+    return match(pattern, wants_tensor ? value : value.tensor->shape);
+  }
+
+  /// On failure, `turn()` is the tensor at fault.
+  bool repeat(const Pattern& pattern, Value list) {
+    const auto tensors = list.is_list() ? list.items() : std::span<const Value>();
+    const auto starts = pattern.items.subspan(1);
+    for (const Pattern& start : starts) {
+      Value& slot = frame_[start.slot];
+      slot = start.kind == Kind::Each      ? evaluator_.unknowns(tensors.size())
+             : start.operand != nullptr ? evaluate(*start.operand, evaluator_, frame_)
+                                        : Value::none();
+      if (slot.is_failed()) return false;
+    }
+    for (turn_ = 0; turn_ < tensors.size(); ++turn_) {
+      if (!match_input(pattern.items[0], tensors[turn_])) return false;
+    }
+    for (const Pattern& start : starts) {
+      if (frame_[start.slot].is_none()) frame_[start.slot] = Value::unknown();
+    }
+    return true;
+  }
+
+  std::size_t turn() const { return turn_; }
+
+ private:
+  bool match_other(const Pattern& pattern, Value value) {
+    switch (pattern.kind) {
+      case Kind::List:
+        return match_list(pattern, shape_of(value));
+      case Kind::Merge:
+        return match_again(pattern, value);
+      case Kind::Require:
+        return match_required(evaluate(*pattern.operand, evaluator_, frame_), value);
+      case Kind::At:
+        return match_at(pattern, shape_of(value));
+      case Kind::Both:
+        return match(pattern.items[0], value) && name_whole(pattern, shape_of(value));
+      case Kind::Absent:
+        return value.is_none() || fail(evaluator_.reject("This input must be left out"));
+      case Kind::Typed:
+        return match_typed(pattern, value);
+      case Kind::Container:
+        return match_container(pattern, value);
+      default:
+        // The list is this match's own until the repeat ends.
+        const_cast<Value*>(frame_[pattern.slot].first)[turn_] = value;
+        return true;
+    }
+  }
+
+  static bool fail(Value /*failure*/) { return false; }
+
+  static Value shape_of(Value value) {
+    return value.is(Value::Kind::Tensor) ? value.tensor->shape : value;
+  }
+
+  bool match_again(const Pattern& pattern, Value value) {
+    const Value earlier = evaluate(*pattern.operand, evaluator_, frame_);
+    if (earlier.is_int() && value.is_int(earlier.integer)) {
+      frame_[pattern.slot] = earlier;
+      return true;
+    }
+    frame_[pattern.slot] = merge(evaluator_, earlier, value);
+    return !frame_[pattern.slot].is_failed();
+  }
+
+  bool match_required(Value wanted, Value value) {
+    if (wanted.is_failed()) return false;
+    if (!wanted.is_size() || !value.is_size()) return !merge(evaluator_, value, wanted).is_failed();
+    if (value.is_unknown() || learn(evaluator_, equal(evaluator_, value, wanted))) return true;
+    return fail(evaluator_.reject("Dimension must be {} but is {}", to_text(evaluator_, wanted),
+                                  to_text(evaluator_, value)));
+  }
+
+  /// `[?, ?] as s` gives `s` the rank that the brackets have.
+  bool name_whole(const Pattern& pattern, Value value) {
+    const Pattern& inner = pattern.items[0].kind == Kind::Typed ? pattern.items[0].items[0]
+                                                                : pattern.items[0];
+    if (value.is_unknown() && inner.kind == Kind::List && inner.run == Pattern::kNoRun) {
+      value = evaluator_.unknowns(inner.items.size());
+    }
+    return !value.is_failed() && match(pattern.items[1], value);
+  }
+
+  bool match_unknown(const Pattern& pattern, Value list) {
+    if (!list.is_unknown() && !list.is_none()) {
+      return fail(evaluator_.wrong_kind("what brackets match", kLists | kTensors, list));
+    }
+    if (pattern.items.size() == 1 && pattern.run == 0 && list.is_unknown()) {
+      return match(pattern.items[0], list);
+    }
+    return std::ranges::all_of(pattern.items,
+                               [&](const Pattern& item) { return match(item, Value::unknown()); });
+  }
+
+  bool match_item(const Pattern& item, Value list, std::size_t at) {
+    if (match(item, list.first[at])) return true;
+    evaluator_.failure.dimension = static_cast<int>(at);
+    return blame(list);
+  }
+
+  bool blame(Value shape) {
+    evaluator_.failure.input = shape.source - 1;
+    return false;
+  }
+
+  bool match_list(const Pattern& pattern, Value list) {
+    if (!list.is_list()) return match_unknown(pattern, list);
+    const std::size_t count = pattern.items.size();
+    const bool has_run = pattern.run != Pattern::kNoRun;
+    if (has_run ? list.size < count - 1 : list.size != count) {
+      evaluator_.reject("Shape must be {}rank {} but is rank {}", has_run ? "at least " : "",
+                        has_run ? count - 1 : count, list.size);
+      return blame(list);
+    }
+    const std::size_t before = has_run ? pattern.run : count;
+    for (std::size_t at = 0; at < before; ++at) {
+      if (!match_item(pattern.items[at], list, at)) return false;
+    }
+    if (!has_run) return true;
+    const std::size_t length = list.size + 1 - count;
+    const Value run = count == 1 ? list : Value::list(list.items().subspan(before, length));
+    if (!match(pattern.items[before], run)) return blame(list);
+    for (std::size_t at = before + 1; at < count; ++at) {
+      if (!match_item(pattern.items[at], list, at + length - 1)) return false;
+    }
+    return true;
+  }
+
+  bool match_at(const Pattern& pattern, Value list) {
+    Value axis = evaluate(*pattern.operand, evaluator_, frame_);
+    if (!axis.is_size()) return fail(evaluator_.wrong_kind("an axis", kIntegers, axis));
+    if (!list.is_list()) return match_unknown(pattern, list);
+    const std::int64_t rank = list.size;
+    if (!axis.is_int() && rank > 0) {
+      axis = frame_[pattern.slot];
+      if (axis.is_none()) {
+        evaluator_.axis_request = {pattern.slot, list.size};
+        return fail(evaluator_.fault("an axis is unknown"));
+      }
+    }
+    if (rank == 0 || axis.integer < -rank || axis.integer >= rank) {
+      evaluator_.reject("Axis {} is out of range for rank {}", to_text(evaluator_, axis), rank);
+      return blame(list);
+    }
+    const auto at = static_cast<std::size_t>(axis.integer < 0 ? axis.integer + rank : axis.integer);
+    return match(pattern.items[0], Value::list(list.items().first(at))) &&
+           match_item(pattern.items[1], list, at) &&
+           match(pattern.items[2], Value::list(list.items().subspan(at + 1)));
+  }
+
+  bool match_typed(const Pattern& pattern, Value value) {
+    const ScalarType wanted = pattern.operand->constant.dtype;
+    const ScalarType found = value.is(Value::Kind::Tensor) ? value.tensor->dtype : wanted;
+    if (found != wanted && found != ScalarType::Undefined) {
+      return fail(evaluator_.reject("Element type must be {} but is {}", notation_name(wanted),
+                                    notation_name(found)));
+    }
+    return match(pattern.items[0], shape_of(value));
+  }
+
+  bool match_container(const Pattern& pattern, Value value) {
+    const Truth fit = fits(pattern, value);
+    if (fit == Truth::False) {
+      return fail(evaluator_.reject(
+          "Type must be {} but is {}",
+          pattern.form == Type::Kind::Sequence ? "a sequence" : "an optional", to_text(evaluator_, value)));
+    }
+    const bool is_told = value.is(Value::Kind::Tensor) && fit == Truth::True;
+    return match_input(pattern.items[0], is_told ? value.tensor->parts->inner.first[0] : Value()) &&
+           match(pattern.items[1], is_told ? value.tensor->parts->length : Value());
+  }
+
+  Evaluator& evaluator_;
+  Value* frame_;
+  std::size_t turn_ = 0;
+};
+
+Truth from_bool(bool truth) { return truth ? Truth::True : Truth::False; }
+
+}  // namespace
+
+bool match(const Pattern& pattern, Value value, Evaluator& evaluator, Value* frame) {
+  return Matcher(evaluator, frame).match(pattern, value);
+}
+
+bool match_input(const Pattern& pattern, Value value, std::size_t input, Evaluator& evaluator,
+                 Value* frame) {
+  Matcher matcher(evaluator, frame);
+  if (pattern.kind == Kind::Repeat ? matcher.repeat(pattern, value)
+                                   : matcher.match_input(pattern, value)) {
+    return true;
+  }
+  evaluator.failure.input = static_cast<int>(input + matcher.turn());
+  return false;
+}
+
+Truth fits(const Pattern& pattern, Value value) {
+  if (pattern.kind == Kind::Absent) return from_bool(value.is_none());
+  if (pattern.kind == Kind::Repeat && value.is_list()) {
+    Truth all = Truth::True;
+    for (const Value tensor : value.items()) {
+      const Truth fit = fits(pattern.items[0], tensor);
+      if (fit == Truth::False) return fit;
+      if (fit == Truth::Undecided) all = fit;
+    }
+    return all;
+  }
+  if (!value.is(Value::Kind::Tensor)) return Truth::True;
+  const Value shape = value.tensor->shape;
+  switch (pattern.kind) {
+    case Kind::List:
+      if (pattern.run == Pattern::kNoRun) {
+        return shape.is_list() ? from_bool(shape.size == pattern.items.size()) : Truth::Undecided;
+      }
+      if (pattern.items.size() == 1) return Truth::True;
+      return shape.is_list() ? from_bool(shape.size + 1 >= pattern.items.size()) : Truth::Undecided;
+    case Kind::At:
+      return shape.is_list() ? from_bool(shape.size > 0) : Truth::Undecided;
+    case Kind::Both:
+    case Kind::Typed:
+      return fits(pattern.items[0], value);
+    case Kind::Container:
+      return value.tensor->says_nothing() ? Truth::Undecided
+                                          : from_bool(value.tensor->form == pattern.form);
+    default:
+      return Truth::True;
+  }
+}
+
+}  // namespace dimly::detail

@@ -1,0 +1,21 @@
+// Each file of the evaluator carries out one family of steps, and gives null for the others.
+#pragma once
+
+#include "interpreter/evaluator/evaluator.hpp"
+
+namespace dimly::detail {
+
+Node::Run expression_runner(const Node& node);
+Node::Run list_runner(const Node& node);
+Node::Run control_runner(const Node& node);
+Node::Run call_runner(const Node& node);
+Node::Run loop_runner(const Node& node);
+Node::Run arm_runner(const Node& node);
+
+/// Evaluates a condition to a truth.
+Value evaluate_truth(const Node& node, Evaluator& evaluator, Value* frame);
+
+/// `list[position]`, also of a string.
+Value item_at(Context& context, Value list, Value position);
+
+}  // namespace dimly::detail

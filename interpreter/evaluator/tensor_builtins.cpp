@@ -1,0 +1,165 @@
+// Built-in functions on tensors, containers and subgraphs.
+#include "interpreter/evaluator/builtins.hpp"
+#include "interpreter/values/knowledge.hpp"
+#include "interpreter/values/printing.hpp"
+#include "interpreter/values/tensors.hpp"
+
+namespace dimly::detail {
+namespace {
+
+using Kind = Value::Kind;
+using Form = Type::Kind;
+
+/// Makes a function of a tensor pass `none` and `?` through.
+template <Value (*function)(Evaluator&, const Tensor&)>
+Value of_tensor(Evaluator& evaluator, Arguments arguments) {
+  const Value value = arguments[0];
+  return value.is(Kind::Tensor) ? function(evaluator, *value.tensor) : value.without_origin();
+}
+
+Value shape(Evaluator& /*evaluator*/, const Tensor& tensor) {
+  return tensor.form == Form::Sparse ? tensor.element().shape : tensor.shape;
+}
+
+Value dtype(Evaluator& /*evaluator*/, const Tensor& tensor) {
+  return Value::of(tensor.innermost().dtype);
+}
+
+Value contents_shape(Evaluator& /*evaluator*/, const Tensor& tensor) {
+  return tensor.contents != nullptr ? tensor.contents->shape : tensor.shape;
+}
+
+Value elements(Evaluator& evaluator, const Tensor& tensor) {
+  if (tensor.contents != nullptr) return tensor.contents->flat;
+  const auto count = small_count(evaluator, tensor.shape);
+  return count ? evaluator.unknowns(*count) : Value::unknown();
+}
+
+Value nest(Evaluator& evaluator, std::span<const Value> sizes, std::span<const Value> flat) {
+  if (sizes.size() <= 1) return sizes.empty() ? flat[0] : Value::list(flat);
+  const auto rows = static_cast<std::size_t>(sizes[0].integer);
+  return evaluator.build_list(rows, [&](std::size_t row) {
+    return nest(evaluator, sizes.subspan(1), flat.subspan(row * (flat.size() / rows), flat.size() / rows));
+  });
+}
+
+/// Unknowns laid out by the leading sizes, as far as they are numbers and small.
+Value layout(Evaluator& evaluator, Value shape) {
+  std::size_t depth = 0;
+  while (shape.is_list() && depth < shape.size &&
+         small_count(evaluator, Value::list(shape.items().first(depth + 1)))) {
+    ++depth;
+  }
+  Value nested;
+  while (depth-- > 0 && !nested.is_failed()) {
+    nested = evaluator.build_list(static_cast<std::size_t>(shape.first[depth].integer),
+                                  [&](std::size_t) { return nested; });
+  }
+  return nested;
+}
+
+Value contents(Evaluator& evaluator, const Tensor& tensor) {
+  if (tensor.contents == nullptr) return layout(evaluator, tensor.shape);
+  return nest(evaluator, tensor.contents->shape.items(), tensor.contents->flat.items());
+}
+
+Value has_contents(Evaluator& /*evaluator*/, Arguments arguments) {
+  return Value::boolean(arguments[0].is(Kind::Tensor) && arguments[0].tensor->contents != nullptr);
+}
+
+Value held(Evaluator& /*evaluator*/, Arguments arguments) {
+  const Tensor* tensor = arguments[0].is(Kind::Tensor) ? arguments[0].tensor : nullptr;
+  const bool holds = tensor != nullptr && !tensor->is_container() && tensor->parts != nullptr;
+  return holds ? tensor->parts->inner : Value::list({});
+}
+
+Value make_tensor(Evaluator& evaluator, Arguments arguments) {
+  const Tensor tensor{Form::Tensor, arguments[0].dtype, checked_shape(evaluator, arguments[1])};
+  if (tensor.shape.is_failed()) return tensor.shape;
+  return arguments.size() > 2 ? with_contents(evaluator, tensor, arguments[2]) : evaluator.make(tensor);
+}
+
+template <Form form>
+Value container(Evaluator& evaluator, Arguments arguments) {
+  return make_container(evaluator, form, arguments[0], arguments.size() > 1 ? arguments[1] : Value());
+}
+
+Value map(Evaluator& evaluator, Arguments arguments) {
+  return make_container(evaluator, Form::Map, arguments[1], {}, arguments[0].dtype);
+}
+
+Value seq_of(Evaluator& evaluator, Arguments arguments) {
+  const Value list = arguments[0];
+  if (!list.is_list()) return make_container(evaluator, Form::Sequence, {});
+  const Value items = evaluator.build_list(
+      list.size, [&](std::size_t at) { return as_tensor(evaluator, list.first[at]); });
+  if (items.is_failed()) return items;
+  Value common = list.size > 0 ? items.first[0] : Value();
+  for (std::size_t at = 1; at < list.size && !common.is_failed(); ++at) {
+    common = join(evaluator, common, items.first[at]);
+  }
+  const Value sequence = make_container(evaluator, Form::Sequence, common, Value::count(list.size));
+  if (sequence.is_failed() || list.size > evaluator.limits.contents) return sequence;
+  Parts parts = *sequence.tensor->parts;
+  parts.items = items;
+  return with_parts(evaluator, *sequence.tensor, parts);
+}
+
+Value items(Evaluator& /*evaluator*/, const Tensor& tensor) {
+  if (tensor.form != Form::Sequence) return Value::unknown();
+  return tensor.parts->length.is_int(0) ? Value::list({}) : tensor.parts->items;
+}
+
+Value element(Evaluator& evaluator, const Tensor& tensor) {
+  if (tensor.is_container()) return tensor.parts->inner.first[0];
+  if (tensor.says_nothing()) return evaluator.make({});
+  return evaluator.reject("Type must be a container but is {}", to_text(evaluator, Value::of(&tensor)));
+}
+
+Value key_type(Evaluator& /*evaluator*/, const Tensor& tensor) {
+  return tensor.form == Form::Map ? Value::of(tensor.dtype) : Value::unknown();
+}
+
+Value call(Evaluator& evaluator, Arguments arguments) {
+  if (evaluator.active.is_binding) return evaluator.fault("there is no graph yet");
+  const Value list = arguments[1];
+  if (evaluator.host == nullptr || arguments[0].is_unknown() || !list.is_list()) return {};
+  const Value inputs = evaluator.build_list(list.size, [&](std::size_t at) {
+    return list.first[at].is_none() ? list.first[at] : as_tensor(evaluator, list.first[at]);
+  });
+  if (inputs.is_failed()) return inputs;
+  // The subgraph's nodes have budgets of their own.
+  const std::int64_t steps = evaluator.steps_left();
+  const Value outputs = evaluator.host->call(arguments[0].text(), inputs.items());
+  if (!evaluator.exhausted()) evaluator.set_steps_left(steps);
+  return outputs;
+}
+
+constexpr Kinds kInput = kTensors | kNone;
+constexpr Kinds kTensorOrShape = kTensors | kLists;
+constexpr Kinds kFunctions = kinds(Kind::Unknown, Kind::Function);
+constexpr auto kBuiltins = std::to_array<Builtin>({
+    {"shape", 1, 1, {kInput}, kLists | kNone, of_tensor<shape>},
+    {"dtype", 1, 1, {kInput}, kDTypes | kNone, of_tensor<dtype>},
+    {"contents", 1, 1, {kInput}, kAnyKind, of_tensor<contents>},
+    {"elements", 1, 1, {kInput}, kLists | kNone, of_tensor<elements>},
+    {"has_contents", 1, 1, {kInput}, kTruths, has_contents},
+    {"contents_shape", 1, 1, {kInput}, kLists | kNone, of_tensor<contents_shape>},
+    {"held", 1, 1, {kInput}, kLists, held},
+    {"tensor", 2, 3, {kDTypes | kNone, kLists, kAnyKind}, kTensors, make_tensor},
+    {"seq", 1, 2, {kTensorOrShape, kIntegers}, kTensors, container<Form::Sequence>},
+    {"optional", 1, 1, {kTensorOrShape}, kTensors, container<Form::Optional>},
+    {"sparse", 1, 1, {kTensorOrShape}, kTensors, container<Form::Sparse>},
+    {"map", 2, 2, {kDTypes, kTensorOrShape}, kTensors, map},
+    {"seq_of", 1, 1, {kLists}, kTensors, seq_of},
+    {"items", 1, 1, {kInput}, kLists | kNone, of_tensor<items>},
+    {"element", 1, 1, {kInput}, kInput, of_tensor<element>},
+    {"key_type", 1, 1, {kInput}, kDTypes | kNone, of_tensor<key_type>},
+    {"call", 2, 2, {kFunctions, kLists}, kLists, call},
+});
+
+}  // namespace
+
+std::span<const Builtin> tensor_builtins() { return kBuiltins; }
+
+}  // namespace dimly::detail

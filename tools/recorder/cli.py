@@ -7,17 +7,14 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from random import Random
 
 from recorder.backend import Backend
-from recorder.case import Answer, Node, RecorderError
+from recorder.case import Node, RecorderError
 from recorder.notation import test_text
 from recorder.reader import read_nodes
-from recorder.search import Search
-from recorder.selection import Finding, select
+from recorder.recording import Recording, record
 
 PACKS = ("tf", "onnx", "onnx.ml", "ort")
-MAX_STARTERS = 40  # for one signature
 
 
 def positive(text: str) -> int:
@@ -84,27 +81,6 @@ def match_ops(patterns: Sequence[str], available: Sequence[str], pack: str) -> l
     return sorted(chosen)
 
 
-def record(
-    backend: Backend, op: str, examples: Sequence[Node], seed: int, cases: int, effort: int = 1
-) -> list[tuple[Node, Answer]]:
-    """An op's cases depend on the seed alone, not on the ops that are recorded with it."""
-    random = Random(f"{seed} {op}")
-    findings: list[Finding] = []
-    signatures = backend.signatures(op)
-    for signature in signatures:
-        starters = random.sample(examples, min(len(examples), MAX_STARTERS)) + backend.starters(op)
-        # What one version accepts is the best guess for the next.
-        starters += [finding.node for finding in random.sample(findings, min(len(findings), 8))]
-        breadth = 6 * len(signature.params) + 2 * len(signature.attrs)
-        patience = effort * (15 + breadth + 2 * cases // len(signatures))
-        if not backend.infers:  # runs accept far fewer drafts than shape functions do
-            patience *= 2
-        if findings:
-            patience //= 3
-        findings += Search(backend, signature, random).run(starters, patience)
-    return select(backend, findings, cases, random)
-
-
 def write_atomically(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}")
@@ -142,21 +118,22 @@ def run(options: argparse.Namespace) -> int:
         }
     finally:
         backend.close()
-    tests = {op: test_text(op, cases) for op, cases in recorded.items() if cases}
+    tests = {op: test_text(op, cases) for op, (cases, _) in recorded.items() if cases}
     if tests:
         write(options.output, backend.header(options.seed), tests)
     report(recorded)
     return 0 if tests else 1
 
 
-def report(recorded: dict[str, list[tuple[Node, Answer]]]) -> None:
-    answers = [answer for cases in recorded.values() for _, answer in cases]
+def report(recorded: dict[str, Recording]) -> None:
+    for op, (cases, refusal) in recorded.items():
+        if not any(answer.ok for _, answer in cases):
+            reason = f"; the first error was {refusal.strip()[:200]!a}" if refusal else ""
+            print(f"{op}: no valid node found (try --from or --effort){reason}", file=sys.stderr)
+    answers = [answer for cases, _ in recorded.values() for _, answer in cases]
     errors = sum(not answer.ok for answer in answers)
-    covered = sum(bool(cases) for cases in recorded.values())
+    covered = sum(bool(cases) for cases, _ in recorded.values())
     print(f"{len(answers)} cases ({errors} errors) of {covered} ops", file=sys.stderr)
-    if missed := [op for op, cases in recorded.items() if not any(a.ok for _, a in cases)]:
-        advice = "give a valid case with --from, or raise --effort"
-        print(f"no valid node found for {', '.join(missed)}; {advice}", file=sys.stderr)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -12,7 +12,8 @@ from recorder.signature import Attr
 if TYPE_CHECKING:
     from recorder.dice import Dice
 
-ANY_TYPE = ("float16", "float32", "float64", "int32", "int64", "bool", "string", "resource")
+ANY_TYPE = ("float16", "float32", "float64", "int32", "int64", "bool", "string")
+HANDLES = ("resource", "variant")
 STRING_CONTENTS = ("a", "b", "", "4 3 0,2:-", "6 1,3", "2 5 -:-")  # slices of saved tensors too
 
 ELEMENT_TYPE = re.compile(r"to|(output_)?d(ata)?type|stash_type|(softmax_)?precision")

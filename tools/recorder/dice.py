@@ -94,6 +94,8 @@ class Dice:
             return sizes
         if roll < 0.5:
             return self.axes(length)
+        if roll < 0.7 and length >= 4:  # a window, given as an input
+            return [1, *(self.between(1, 3) for _ in range(length - 2)), 1]
         low, high = self.pick(((0, 1), (0, 3), (1, 2), (1, 3), (1, 4), (-4, 6)))
         return [self.between(low, high) for _ in range(length)]
 
@@ -133,6 +135,8 @@ class Dice:
 
     def item(self, attr: Attr) -> Value:
         kind = attr.item_kind
+        if kind == "type" and not attr.choices and self.chance(0.2):
+            return DType(self.pick(conventions.HANDLES))
         if kind == "type":
             return self._dtype(attr.choices or conventions.ANY_TYPE)
         if attr.choices:

@@ -7,12 +7,13 @@ from random import Random
 
 from recorder.backend import Backend
 from recorder.case import Tensor, Value
+from recorder.conventions import HANDLES
 from recorder.dice import RANKS, Dice
 from recorder.signature import HIDDEN, Attr, Draft, Signature, Slot
 from recorder.sketches import apply_sketches
 
-HANDLES = ("resource", "variant")
 CONSTANT_TYPE = re.compile(r"bool|string|u?int(8|16|32|64)|float(16|32|64)")
+MAX_FLOAT16 = 65504.0
 MAX_INPUTS = 6  # of one list
 
 
@@ -38,7 +39,7 @@ class Drafter:
     def fresh(self, blank: bool) -> Draft:
         """A `blank` draft knows nothing of its inputs, which shape functions mostly accept."""
         dice = Dice(self.random)
-        share = dice.pick((0.0, 0.3, 0.6))
+        share = dice.pick((0.0, 0.0, 0.3, 0.3, 0.6, 1.0))
         attrs = self.signature.attrs.values()
         draft = Draft({a.name: dice.attr(a) for a in attrs if dice.chance(share * _sway(a))}, {})
         draft = self._with_needed(draft, dice)
@@ -58,7 +59,8 @@ class Drafter:
         shape = dice.shape(dice.pick(ranks) if ranks and dice.chance(0.7) else None)
         if dtype in HANDLES and dice.chance(0.8):
             held = self.held(draft, dice)
-            return Tensor(() if dice.chance(0.85) else shape, held=held, dtype=dtype)
+            scalar = dice.chance(0.4 if self.signature.params[slot[0]].typed_by else 0.85)
+            return Tensor(() if scalar else shape, held=held, dtype=dtype)
         if slot[0] in self.wanted and can_be_constant(dtype) and dice.chance(0.75):
             return dice.constant(dtype, shape if not shape or dice.chance(0.3) else None)
         if not ranks and slot[0] > 0 and dice.chance(0.4):
@@ -70,11 +72,11 @@ class Drafter:
         options: list[list[Value]] = [
             value if isinstance(value, list) else [value]
             for name, value in draft.attrs.items()
-            if self.signature.attrs[name].item_kind == "type"
+            if self.signature.attrs[name].item_kind == "type" and value not in HANDLES
         ]
         options = options or [["float32"], ["int32"], ["int64", "float32"]]
         types = dice.pick([options[0], *options]) if dice.chance(0.9) else ["float32"]
-        if dice.chance(0.12):
+        if dice.chance(0.25):
             types = [name for option in options for name in option]
         return tuple(Tensor(dice.shape(), dtype=str(name)) for name in types)
 
@@ -88,6 +90,8 @@ class Drafter:
                 tensor = self.tensor(draft, slot, dtype, dice)
             if tensor is not None and tensor.dtype != dtype:
                 tensor = _retyped(tensor, dtype)
+                if dtype in HANDLES and not tensor.held and dice.chance(0.7):
+                    tensor = tensor._replace(held=self.held(draft, dice))
             if tensor is not None and not self.backend.infers:
                 tensor = self._runnable(tensor, dice)
             if tensor is not None and tensor.data is not None:
@@ -115,7 +119,9 @@ class Drafter:
             tensor = tensor._replace(shape=())
         if "seq(" in tensor.dtype and not 0 < (tensor.length or 0) <= MAX_INPUTS:
             tensor = tensor._replace(length=dice.between(1, 4))
-        if tensor.data is None and self.backend.needs_contents(self.signature.op, tensor):
+        if not self.backend.needs_contents(self.signature.op, tensor):
+            return tensor._replace(data=None)
+        if tensor.data is None:
             count = math.prod(tensor.shape or ())
             tensor = tensor._replace(data=dice.elements(tensor.dtype, count))
         return tensor
@@ -139,6 +145,8 @@ def convert(tensor: Tensor, dtype: str) -> tuple[int | float | str, ...] | None:
         return None
     if any(isinstance(element, str) != (dtype == "string") for element in tensor.data):
         return None
+    if dtype == "float16":
+        return tuple(max(-MAX_FLOAT16, min(float(n), MAX_FLOAT16)) for n in tensor.data)
     if dtype == "string" or "float" in dtype:
         return tensor.data
     if not all(math.isfinite(float(element)) for element in tensor.data):

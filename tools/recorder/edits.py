@@ -3,8 +3,9 @@
 import re
 
 from recorder.case import UNKNOWN, Dims, Shape
+from recorder.conventions import HANDLES
 from recorder.dice import SIZES, Dice
-from recorder.drafting import HANDLES, Drafter, can_be_constant
+from recorder.drafting import Drafter, can_be_constant
 from recorder.rows import Row, put, put_all, replaced, reshaped, rows, spliced
 from recorder.signature import Draft, Slot
 

@@ -72,7 +72,8 @@ class Parser:
             tokens.append(self.take())
         text = "".join(tokens)
         if text[0] == '"':
-            return "".join(json.loads(token, strict=False) for token in tokens)
+            joined = "".join(str(json.loads(token, strict=False)) for token in tokens)
+            return joined.encode(errors="replace").decode()
         if len(tokens) == 1 and NUMBER.match(text):
             return int(text) if text.lstrip("-").isdigit() else float(text)
         literals: dict[str, Element] = {"?": UNKNOWN, "true": True, "false": False}

@@ -2,19 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from random import Random
 
 from recorder.backend import Backend
 from recorder.case import Answer, Node, Tensor
 from recorder.drafting import Drafter
 from recorder.edits import Editor
+from recorder.rows import rows
 from recorder.selection import Finding, behaviour
 from recorder.signature import Draft, Signature, Slot
 
 MAX_CRASHES = 25  # each costs a fork
 MAX_RANK = 7
-PERSISTENCE = 12  # how many times longer an op is tried while it has shown no valid node
 DIGITS = re.compile(r"\d+")
 
 
@@ -25,11 +25,13 @@ class Search:
         self.random = random
         self.drafter = Drafter(backend, signature, random)
         self.findings: list[Finding] = []
+        self.first_refusal = ""
         self._valid: list[Draft] = []
         self._sharp: list[Draft] = []  # valid, with every size known
         self._refused: dict[str, tuple[Draft, Answer]] = {}  # the latest for each message
         self._retries: Counter[str] = Counter()
         self._used: Counter[Slot | str] = Counter()
+        self._essences: set[Hashable] = set()
         self._behaviours: set[str] = set()
         self._asked = self._last_news = self._crashes = 0
 
@@ -39,13 +41,19 @@ class Search:
             self._pursue(self.signature.adopt(node), repairs=2, keep=False)
         self._last_news = start = self._asked
         while self._crashes < MAX_CRASHES:
-            limit = patience if len(self._sharp) > 3 else patience * PERSISTENCE
+            limit = patience * self._persistence(patience)
             if self._asked - self._last_news > limit or self._asked - start > limit + 4 * patience:
                 break
             self._step()
         if not self.backend.infers:
             self._try_empty_tensors()
         return self.findings
+
+    def _persistence(self, patience: int) -> int:
+        """How many times longer to try, while valid nodes are scarce."""
+        if not self.signature.params or len(self._sharp) > patience // 2:
+            return 1
+        return 3 if len(self._sharp) > 3 else 12
 
     def _step(self) -> None:
         roll = self.random.random()
@@ -155,11 +163,17 @@ class Search:
 
     def _learn(self, draft: Draft, answer: Answer) -> None:
         if not answer.ok:
+            self.first_refusal = self.first_refusal or answer.text
             if not self._valid:
                 message = DIGITS.sub("", re.sub(r"[\[{(].*?[\]})]", "", answer.text))
                 self._refused[message] = draft, answer
                 self._retries[message] += 1
             return
+        # Drafts that differ only in types would crowd out the others as parents.
+        essence = (tuple(rows(draft)), tuple(draft.attrs), behaviour(answer))
+        if essence in self._essences:
+            return
+        self._essences.add(essence)
         self._valid.append(draft)
         tensors = draft.tensors()
         if all(tensor.known for _, tensor in tensors):

@@ -118,4 +118,4 @@ def select(
 
     # Many ops refuse nothing, so those that do get more than the overall share.
     errors = confirmed(False, min(int(count * ERROR_SHARE * 1.4 + random.random()), count - 1))
-    return confirmed(True, count - len(errors)) + errors
+    return confirmed(True, count - len(errors)) + errors or confirmed(False, 1)

@@ -36,7 +36,7 @@ class Param:
     typed_by: str = ""
     counted_by: str = ""
     optional: bool = False
-    flat: bool = False  # documented as a scalar or a vector
+    ranks: frozenset[int] = frozenset()  # the documented ones; empty if any may do
     sketches: tuple[tuple[str, ...], ...] = ()  # documented shapes, such as ("batch", "3*size")
 
 
@@ -109,7 +109,7 @@ class Signature:
         if not param.counted_by and not self._is_list(param):
             return 1
         stated = attrs.get(param.counted_by or param.typed_by, max(spare, 0))
-        return len(stated) if isinstance(stated, list) else int(str(stated))
+        return len(stated) if isinstance(stated, list) else min(int(str(stated)), max(spare, 0))
 
     def _is_list(self, param: Param) -> bool:
         return bool(param.typed_by) and self.attrs[param.typed_by].kind == "list(type)"
@@ -129,4 +129,5 @@ def _fits(attr: Attr, value: Value) -> bool:
         return False
     if attr.name[0] == HIDDEN:
         return value in attr.choices
-    return attr.kind != "int" or isinstance(value, int)
+    items = value if isinstance(value, list) else [value]
+    return attr.item_kind != "int" or all(isinstance(item, int) for item in items)

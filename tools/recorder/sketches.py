@@ -16,9 +16,10 @@ def find_sketches(description: str) -> tuple[tuple[str, ...], ...]:
     found: list[tuple[str, ...]] = []
     for match in BRACKETED.finditer(description):
         sizes = [size.split(" or ")[0].strip() for size in re.split(r",| x ", match[1])]
-        sizes = [size for size in sizes if size]
+        sizes = [size or "rows" for size in sizes[:-1]] + list(filter(None, sizes[-1:]))
         introduced = re.search(r"(shape|size|dimension|or)\W.{0,8}$", description[: match.start()])
-        if sizes and (len(sizes) > 1 or introduced) and all(map(SIZE.fullmatch, sizes)):
+        is_shape = introduced or (len(sizes) > 1 and not sizes[0].isdigit())
+        if sizes and is_shape and all(map(SIZE.fullmatch, sizes)):
             found.append(tuple(size.replace(" ", "") for size in sizes))
     if re.search(r"\b[Ss]calar\b", description):
         found.append(())
@@ -45,9 +46,9 @@ class _Sizes:
         if name.endswith("hidden_size") and "num_heads" in self._attrs:
             heads = "kv_num_heads" if name.startswith("kv_") else "num_heads"
             return self.of_name(heads) * self.of_name("head_size")
-        for longer, shorter in (("kv_", ""), ("v_", ""), ("total_", ""), ("max_", "")):
-            if name.startswith(longer) and self._dice.chance(0.7):
-                return self.of_name(shorter + name.removeprefix(longer))
+        for prefix in ("kv_", "v_", "total_", "max_"):
+            if name.startswith(prefix) and self._dice.chance(0.7):
+                return self.of_name(name.removeprefix(prefix))
         if name == "num_directions":
             return 1
         return self._dice.between(1, 5) * (self._multiple if name == "head_size" else 1)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
+import onnxruntime  # type: ignore[import-untyped]
 
 from recorder.case import Answer, Node
 from recorder.dice import MAX_CONTENTS
@@ -82,7 +82,8 @@ def execute(node: Node, serialized: bytes, options: Any, with_contents: bool) ->
     types = [model.type_name(output.type) for output in session.get_outputs()]
     through_numpy = all(map(model.is_numpy_type, types))
     random = np.random.default_rng(0)
-    runs, refusal = [], ""
+    runs: list[list[Any]] = []
+    refusal = ""
     for tried, fill in enumerate(model.FILLS if session.get_inputs() else model.FILLS[:1]):
         if tried == 2 and not runs:  # neither ones nor zeros ran, so the shapes are at fault
             break

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import onnx
-from onnxruntime.capi import _pybind_state as runtime
+from onnxruntime.capi import _pybind_state as runtime  # type: ignore[import-untyped]
 
 from recorder.case import DType, Node, Tensor, Value
 from recorder.ort.model import type_name
@@ -21,8 +21,11 @@ KINDS |= {"TYPE_PROTO": "type_proto"}
 OFFERED = re.compile(
     r"""['"`]([\w-]+)[,.]?['"`]|\b([A-Z_]{3,})\b|(?:[,:]|\bor) (\w+)\b(?= ?[,.(]| or|$)"""
 )
-FLAT = re.compile(r"(?i)\b(scalar|[01]-? ?D|list of)\b")
-DEEP = re.compile(r"(?i)\b([2-9N]-? ?D|rank|same|identical|broadcast\w*|block\w*|dimensional)\b")
+RANK = re.compile(r"(?i)\b(\d)-? ?D\b")
+VECTOR = re.compile(r"(?i)\b(scalar|[01]-? ?D|list of)\b")
+ANY_RANK = re.compile(
+    r"(?i)\.\.\.|\*,|\b(N-? ?D|rank|same|identical|broadcast\w*|block\w*|dimensional|least|any)\b"
+)
 # Integer attributes that are true or false.
 FLAG = re.compile(
     r"keepdims|saturate|sorted|largest|upper|exclusive|reverse|inverse|onesided|periodic|fmod"
@@ -40,6 +43,16 @@ def _attr(schema: Any) -> Attr:
         words = ["".join(groups) for groups in OFFERED.findall(schema.description)]
         choices = list(dict.fromkeys(words + ([str(default)] if default else [])))
     return Attr(schema.name, kind, schema.required, default, tuple(choices))
+
+
+def _documented_ranks(description: str, strictly: bool) -> frozenset[int]:
+    """Contributed kernels check little, so only their documentation says what they mean."""
+    ranks = {int(digit) for digit in RANK.findall(description)}
+    ranks |= {0, 1} if VECTOR.search(description) else set()
+    ranks |= {len(sketch) for sketch in find_sketches(description) if strictly}
+    if ANY_RANK.search(description) or not (strictly or ranks == {0, 1}):
+        return frozenset()
+    return frozenset(ranks)
 
 
 def _hidden(name: str, choices: Sequence[int]) -> Attr:
@@ -118,9 +131,9 @@ class Schemas:
             if counted_by:
                 attrs[counted_by] = _hidden(counted_by, (1, 2, 3, 4))
             optional = formal.option.name == "Optional"
-            flat = bool(FLAT.search(formal.description)) and not DEEP.search(formal.description)
+            ranks = _documented_ranks(formal.description, strictly=self._domain == "com.microsoft")
             sketches = find_sketches(formal.description)
-            params.append(Param(formal.name, "", typed_by, counted_by, optional, flat, sketches))
+            params.append(Param(formal.name, "", typed_by, counted_by, optional, ranks, sketches))
         return Signature(pack, schema.name, params, attrs, schema.min_output)
 
 

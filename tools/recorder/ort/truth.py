@@ -6,11 +6,12 @@ from recorder.case import Node
 from recorder.signature import Signature
 
 # The ops that shape computations pass through, whose rules are expected to know contents.
-CARRY_CONTENTS = frozenset(
-    """Abs Add And Cast Concat Constant ConstantOfShape Div Equal Expand Gather Greater
-    GreaterOrEqual Identity Less LessOrEqual Max Min Mod Mul Neg Not Or Range ReduceProd ReduceSum
-    Reshape Shape Size Slice Split Squeeze Sub Tile Transpose Unsqueeze Where Xor""".split()
-)
+CARRY_CONTENTS = {
+    "Abs", "Add", "And", "Cast", "Concat", "Constant", "ConstantOfShape", "Div", "Equal", "Expand",
+    "Gather", "Greater", "GreaterOrEqual", "Identity", "Less", "LessOrEqual", "Max", "Min", "Mod",
+    "Mul", "Neg", "Not", "Or", "Range", "ReduceProd", "ReduceSum", "Reshape", "Shape", "Size",
+    "Slice", "Split", "Squeeze", "Sub", "Tile", "Transpose", "Unsqueeze", "Where", "Xor",
+}  # fmt: skip
 
 
 def _integers(node: Node, name: str) -> list[int]:
@@ -76,7 +77,7 @@ def objection(signature: Signature, node: Node) -> str | None:
     for name, value in node.attrs.items():
         if signature.attrs[name].choices == (0, 1) and value not in (0, 1):
             return f"{name} must be 0 or 1"
-    for index, param in enumerate(signature.params):
-        if param.flat and (rank := len(_shape(node, index))) > 1:
-            return f"{param.name} must have rank 1, not {rank}"
+    for param, tensor in zip(signature.params, node.inputs, strict=False):
+        if tensor and param.ranks and (rank := len(tensor.shape or ())) not in param.ranks:
+            return f"{param.name} must have rank {max(param.ranks)}, not {rank}"
     return next((words for words, applies in UNCLEAR.items() if applies(node)), None)

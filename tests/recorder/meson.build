@@ -1,0 +1,10 @@
+# The tests of a back end skip themselves unless this Python has its framework.
+recorder_python = find_program('python3', required: false)
+if recorder_python.found()
+  test(
+    'recorder',
+    recorder_python,
+    args: ['-B', '-m', 'unittest', 'discover', '-s', meson.current_source_dir()],
+    timeout: 300,
+  )
+endif

@@ -1,1 +1,10 @@
-library_sources += files()
+library_sources += files(
+  'calls.cpp',
+  'expressions.cpp',
+  'literals.cpp',
+  'ops.cpp',
+  'patterns.cpp',
+  'resolver.cpp',
+  'signatures.cpp',
+  'statements.cpp',
+)

@@ -64,6 +64,21 @@ Value run_match_inputs(const Node& node, Evaluator& evaluator, Value* frame) {
   return Value::none();
 }
 
+Value run_store_type(const Node& node, Evaluator& evaluator, Value* frame) {
+  const Binding& binding = *evaluator.active.binding;
+  const AttributeSlot& variable = binding.rule->attributes[node.slot];
+  const Kinds wanted = variable.kinds[0].lists != 0 ? kLists : kDTypes;
+  Value type = evaluate(node[0], evaluator, frame);
+  if (type.is_none()) type = Value::unknown();
+  if (!is_one_of(type, wanted)) return evaluator.checked(node, evaluator.wrong_kind("a type", wanted, type));
+  if (type.is(Kind::DType) && binding.rule->is_checked && variable.constraint != kNoSlot &&
+      (binding.allowed[variable.constraint] & mask_of(type.dtype)) == 0) {
+    return evaluator.checked(node, evaluator.reject("{} cannot give {} in this version", binding.name,
+                                                    notation_name(type.dtype)));
+  }
+  return frame[node.slot] = type;
+}
+
 /// Contents teach nothing and reject nothing.
 Value evaluate_contents(const Node& node, Evaluator& evaluator, Value* frame) {
   const Facts::Mark start = evaluator.facts.mark();
@@ -254,6 +269,8 @@ Node::Run arm_runner(const Node& node) {
       return run_arms;
     case Step::Arm:
       return run_body;
+    case Step::StoreType:
+      return run_store_type;
     case Step::MatchInputs:
       return run_match_inputs;
     case Step::Outputs:

@@ -97,7 +97,6 @@ Value run_scoped(const Node& node, Evaluator& evaluator, Value* frame) {
 }
 
 Value run_block(const Node& node, Evaluator& evaluator, Value* frame) {
-  if (!evaluator.spend(node.children.size())) return evaluator.blame(node);
   for (const Node* statement : node.children.first(node.children.size() - 1)) {
     if (evaluate(*statement, evaluator, frame).is_failed()) return Value::failed();
   }

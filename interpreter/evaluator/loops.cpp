@@ -49,7 +49,7 @@ Walk walk(std::span<const Node* const> clauses, Evaluator& evaluator, Value* fra
   const Value length = start_clause(clause, evaluator, frame);
   if (!length.is_int()) return length.is_failed() ? Walk::Failed : Walk::Open;
   const auto turns = static_cast<std::size_t>(length.integer);
-  if (!evaluator.spend(turns * clause.count)) return Walk::Failed;
+  if (!evaluator.spend(turns)) return Walk::Failed;
   for (std::size_t turn = 0; turn < turns; ++turn) {
     if (!bind_turn(clause, turn, evaluator, frame)) return Walk::Failed;
     const Walk rest = walk(clauses.subspan(1), evaluator, frame, visit);
@@ -67,7 +67,7 @@ Value run_mapping(const Node& node, Evaluator& evaluator, Value* frame) {
   const Value length = start_clause(node[0], evaluator, frame);
   if (!length.is_int()) return length;
   const auto turns = static_cast<std::size_t>(length.integer);
-  if (!evaluator.spend(turns * node[0].count)) return evaluator.blame(node);
+  if (!evaluator.spend(turns * node.count)) return evaluator.blame(node);
   return evaluator.checked(node, evaluator.build_list(turns, [&](std::size_t turn) {
     return bind_turn(node[0], turn, evaluator, frame) ? evaluate(node[1], evaluator, frame)
                                                       : Value::failed();
@@ -79,7 +79,7 @@ Value run_comprehension(const Node& node, Evaluator& evaluator, Value* frame) {
   const Walk ending = walk(node.children.first(node.children.size() - 1), evaluator, frame, [&] {
     const Value item = evaluate(*node.children.back(), evaluator, frame);
     evaluator.pending.push_back(item);
-    return !item.is_failed();
+    return !item.is_failed() && evaluator.spend(node.count);
   });
   return evaluator.checked(node, result_of(ending, evaluator.take_pending(start)));
 }
@@ -90,14 +90,14 @@ Value run_fold(const Node& node, Evaluator& evaluator, Value* frame) {
   const Walk ending = walk(node.children.subspan(1, node.children.size() - 2), evaluator, frame, [&] {
     if (!match(*node.pattern, carried, evaluator, frame)) return false;
     carried = evaluate(*node.children.back(), evaluator, frame);
-    return !carried.is_failed();
+    return !carried.is_failed() && evaluator.spend(node.count);
   });
   return evaluator.checked(node, result_of(ending, carried));
 }
 
 Value run_loop(const Node& node, Evaluator& evaluator, Value* frame) {
   const Walk ending = walk(node.children.first(1), evaluator, frame,
-                           [&] { return !evaluate(node[1], evaluator, frame).is_failed(); });
+                           [&] { return evaluator.spend(node.count) && !evaluate(node[1], evaluator, frame).is_failed(); });
   return evaluator.checked(node, result_of(ending, Value::none()));
 }
 

@@ -29,7 +29,7 @@ class Matcher {
 
   /// On failure, `turn()` is the tensor at fault.
   bool repeat(const Pattern& pattern, Value list) {
-    const auto tensors = list.is_list() ? list.items() : std::span<const Value>();
+    const auto tensors = list.is_list() ? list.items() : std::span<const Value>(&list, list.is_none() ? 0 : 1);
     const auto starts = pattern.items.subspan(1);
     for (const Pattern& start : starts) {
       Value& slot = frame_[start.slot];

@@ -60,14 +60,15 @@ enum class Step : std::uint8_t {
   Noting,         ///< Expression, a line for its rejection.
   Rewording,      ///< Expression, a message in place of its rejection, which is in `slot`.
   Scoped,         ///< Expression.
-  Comprehension,  ///< `For` clauses and conditions, then the item.
+  Comprehension,  ///< `For` clauses and conditions, then the item, which costs `count` steps.
   Fold,           ///< The same, after the start; `pattern` binds what is carried.
   Loop,           ///< A `For` clause, then the body.
   For,            ///< Lists walked together, each with a slot from `slot` on and an item of
-                  ///< `pattern`. A turn costs `count` steps.
+                  ///< `pattern`.
   Block,          ///< Statements, then the result.
   TryAxes,        ///< A block whose patterns have `at`, then a `Slot` for each of those.
   Store,          ///< The value of `slot`; `constant` is its name.
+  StoreType,      ///< The value of the type variable in `slot`.
   Unpack,         ///< A list, whose `count` items go to the slots from `slot` on.
   Match,          ///< The value for `pattern`.
   MatchInputs,    ///< A `Slot` for each item of `pattern`.

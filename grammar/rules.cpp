@@ -1,0 +1,284 @@
+#include "grammar/rules.hpp"
+
+#include "grammar/builder.hpp"
+
+namespace dimly::grammar {
+namespace rules {
+namespace {
+
+using enum Syntax;
+using peg::at;
+using peg::not_at;
+using peg::one;
+using peg::opt;
+using peg::plus;
+using peg::seq;
+using peg::sor;
+using peg::star;
+
+std::size_t indentation_at(std::string_view text, const char* at) {
+  const std::size_t start = text.substr(0, static_cast<std::size_t>(at - text.data())).rfind('\n') + 1;
+  return std::min(text.find_first_not_of(" \t", start), text.size()) - start;
+}
+
+/// Space, and line ends if the next line is indented further. What follows `->` may be nothing.
+struct continuation : Wrapper {
+  DIMLY_MATCH {
+    const char* here = skip_space(in.current(), in.end(), false);
+    const char* next = skip_space(here, in.end(), true);
+    const bool goes_on = next != here && next != in.end() &&
+                         indentation_at(state.text, next) > indentation_at(state.text, here);
+    in.bump(static_cast<std::size_t>((goes_on ? next : here) - in.current()));
+    return true;
+  }
+};
+
+/// Everything up to the end of a conformance case, which another grammar reads.
+struct raw_case : Wrapper {
+  DIMLY_MATCH {
+    const char* at = in.current();
+    const char* end = at;
+    for (int open = 0; at != in.end() && (*at != '}' || open > 0); at = skip_space(end, in.end(), false)) {
+      if (*at == '\n') {
+        const char* next = skip_space(at, in.end(), true);
+        const bool is_deeper =
+            indentation_at(state.text, next) > indentation_at(state.text, in.current());
+        if (next == in.end() || !(is_deeper || (open > 0 && (*next == ']' || *next == ')')))) break;
+        at = next;
+      }
+      open += *at == '(' || *at == '[' ? 1 : *at == ')' || *at == ']' ? -1 : 0;
+      end = *at == '"' ? end_of_string(at, in.end()) : at + 1;
+    }
+    const auto size = static_cast<std::size_t>(end - in.current());
+    in.bump(size);
+    return size != 0;
+  }
+
+  static const char* end_of_string(const char* at, const char* end) {
+    for (++at; at != end && *at != '\n'; ++at) {
+      if (*at == '"') return at + 1;
+      if (*at == '\\' && at + 1 != end) ++at;
+    }
+    return at;
+  }
+};
+
+// clang-format off
+
+// Tokens
+
+struct letter : sor<peg::identifier_first, peg::utf8::ranges<0xC0, 0x1FFF, 0x3040, 0xD7FF>> {};
+struct word_character : sor<letter, peg::digit> {};
+#define TEXT(text) TAO_PEGTL_STRING(text)
+#define WORD(text) seq<TEXT(text), not_at<word_character>>
+template <typename Rule> using mark = node<Mark, Rule>;
+template <typename Rule> using separated = seq<Rule, star<gap, one<','>, lines, Rule>>;
+template <typename Rule> using items = opt<separated<Rule>, opt<gap, one<','>>>;
+
+struct reserved : sor<WORD("if"), WORD("else"), WORD("and"), WORD("or"), WORD("not"), WORD("in"),
+                      WORD("for"), WORD("assume")> {};
+struct identifier : seq<letter, star<word_character>> {};
+struct name : seq<not_at<reserved>, node<Name, identifier>> {};
+struct a_name : expect<"a name", name> {};
+struct digits : plus<peg::digit> {};
+struct exponent : seq<one<'e', 'E'>, opt<one<'+', '-'>>, digits> {};
+struct fraction : sor<seq<one<'.'>, digits, opt<exponent>>, exponent> {};
+struct number : sor<node<Float, digits, fraction>, node<Integer, digits>> {};
+struct unknown : node<Unknown, one<'?'>> {};
+struct version : seq<one<'@'>, expect<"a version", node<Version, digits>>> {};
+struct arrow : TEXT("->") {};
+struct ellipsis : TEXT("...") {};
+struct equals : seq<gap, one<'='>, not_at<one<'='>>, lines> {};
+struct line_end : seq<gap, expect<"the end of the line", at<sor<one<'\n', '}'>, peg::eof>>>> {};
+
+// Expressions
+
+struct expression;
+struct disjunction;
+struct pattern;
+struct an_expression : expect<"an expression", expression> {};
+
+struct literal : node<Literal, plus<sor<TEXT("{{"), seq<one<'\\'>, peg::not_one<'\n'>>,
+                                        peg::not_one<'"', '{', '\\', '\n'>>>> {};
+struct quoted : seq<one<'"'>, star<sor<literal, enclosed<'{', an_expression, '}'>>>,
+                    expect<"a closing quote", one<'"'>>> {};
+struct string : node<String, quoted, star<sor<seq<gap, at<one<'"'>>>, continuation>, quoted>> {};
+
+struct target : chain<Tuple, separated<pattern>> {};
+struct for_head : seq<WORD("for"), gap, expect<"a name or a pattern", target>, gap,
+                      expect<"'in'", WORD("in")>, gap, expect<"an expression", disjunction>> {};
+struct filter : seq<WORD("if"), gap, expect<"a condition", disjunction>> {};
+struct from : node<From, WORD("from"), gap, expect<"a name or a pattern", target>,
+                   expect<"'='", equals>, an_expression> {};
+struct clauses : seq<gap, node<For, for_head>, star<gap, sor<node<For, for_head>, filter>>,
+                     opt<gap, from>> {};
+struct spread : node<Spread, one<'*'>, gap, an_expression> {};
+struct item : sor<spread, chain<Comprehension, expression, opt<clauses>>> {};
+struct keyword : node<Keyword, name, equals, an_expression> {};
+struct list : node<List, enclosed<'[', items<item>, ']'>> {};
+struct name_or_call : seq<at<letter>, sor<node<Call, name, enclosed<'(', items<sor<keyword, item>>, ')'>>, name>> {};
+struct primary : sor<name_or_call, number, list, string, unknown, enclosed<'(', an_expression, ')'>> {};
+
+struct colon : seq<gap, mark<one<':'>>, gap> {};
+struct slice : node<Slice, colon, opt<expression>, opt<colon, opt<expression>>> {};
+struct subscript : node<Subscript, enclosed<'[', seq<items<item>, opt<slice>>, ']'>> {};
+struct postfix : chain<Postfix, primary,
+                       star<sor<subscript, seq<mark<one<'?'>>, not_at<one<'?'>>>>>> {};
+
+template <Syntax kind, typename Operand, typename Space, typename... Signs>
+using infix = chain<kind, Operand, star<Space, mark<sor<Signs...>>, lines, expect<"an expression", Operand>>>;
+template <typename Sign, typename Operand>
+using prefix = node<Prefix, mark<Sign>, gap, nested<expect<"an expression", Operand>>>;
+
+struct minus : seq<one<'-'>, not_at<one<'>'>>> {};
+struct factor;
+struct power : chain<Operation, postfix,
+                     opt<gap, mark<TEXT("**")>, lines, nested<expect<"an expression", factor>>>> {};
+struct factor : sor<prefix<minus, factor>, power> {};
+struct product : infix<Operation, factor, gap, TEXT("//"), one<'*', '/', '%'>> {};
+struct sum : infix<Operation, product, gap, one<'+'>, minus> {};
+struct merge : infix<Operation, sum, gap, one<'|'>> {};
+struct fallback : infix<Operation, merge, gap, TEXT("??")> {};
+struct comparison : infix<Comparison, fallback, gap, TEXT("=="), TEXT("!="), TEXT("<="), TEXT(">="),
+                          one<'<', '>'>, WORD("in"), seq<WORD("not"), gap, WORD("in")>> {};
+struct negation : sor<prefix<sor<WORD("not"), WORD("assume")>, negation>, comparison> {};
+struct conjunction : infix<Logic, negation, lines, WORD("and")> {};
+struct disjunction : infix<Logic, conjunction, lines, WORD("or")> {};
+struct alternative : seq<gap, WORD("if"), gap, expect<"a condition", disjunction>, lines,
+                         expect<"'else'", WORD("else")>, lines, expect<"an expression", disjunction>> {};
+struct expression : chain<Ternary, disjunction, star<alternative>> {};
+
+// Patterns
+
+struct a_pattern : expect<"a pattern", pattern> {};
+struct each : node<Each, WORD("each"), gap, name> {};
+struct run : node<Run, one<'*'>, opt<sor<each, unknown, name>>> {};
+struct placed : chain<At, pattern, opt<gap, WORD("at"), gap, an_expression>> {};
+struct brackets : node<Brackets, enclosed<'[', items<sor<run, placed>>, ']'>> {};
+struct required : node<Required, sor<number, prefix<minus, number>, enclosed<'(', an_expression, ')'>>> {};
+struct container : node<Container, at<sor<WORD("seq"), WORD("optional")>>, name,
+                        enclosed<'(', separated<a_pattern>, ')'>> {};
+struct typed : node<Typed, name, sor<brackets, unknown>> {};
+struct pattern : chain<As, sor<brackets, unknown, required, each, container, typed, name>,
+                       opt<gap, WORD("as"), gap, sor<each, a_name>>> {};
+
+// Statements
+
+struct statement;
+template <Phrase wanted, typename Line>
+using braces = seq<one<'{'>, lines,
+                   nested<star<not_at<sor<one<'}'>, peg::eof>>, expect<wanted, Line>, line_end, lines>>,
+                   expect<"'}'", one<'}'>>>;
+struct block : node<Block, braces<"a statement or '}'", statement>> {};
+struct branch : seq<gap, expect<"':' or '{'", sor<block, seq<one<':'>, lines,
+                    node<Block, nested<expect<"a statement", statement>>>>>>> {};
+struct where : seq<lines, WORD("where"), gap, block> {};
+
+struct output : node<Output, not_at<WORD("where"), gap, one<'{'>>, opt<mark<one<'*'>>>, expression,
+                     opt<equals, node<Default, an_expression>>,
+                     opt<gap, WORD("holding"), lines, node<Holding, an_expression>>,
+                     opt<gap, mark<ellipsis>>> {};
+struct outputs : seq<output, star<gap, one<';'>, lines, expect<"an output", output>>> {};
+
+struct message : sor<seq<lines, WORD("else"), lines, node<Else, string>>,
+                     seq<lines, WORD("noting"), lines, node<Noting, string>>> {};
+struct binding : node<Binding, target, equals, an_expression, opt<message>> {};
+struct require : node<Require, WORD("require"), gap, expect<"a condition", expression>, opt<message>> {};
+struct if_arm : seq<WORD("if"), gap, expect<"a condition", disjunction>, branch> {};
+struct if_statement : node<If, if_arm, star<lines, WORD("else"), gap, if_arm>,
+                           opt<lines, WORD("else"), branch>> {};
+struct return_statement : node<Return, WORD("return"), node<Outputs, continuation, opt<outputs>>> {};
+struct statement : sor<require, if_statement, node<For, for_head, branch>, return_statement, binding,
+                       node<Check, expression, opt<message>>> {};
+
+// Signatures
+
+struct type_union;
+struct type_member : node<TypeMember, name, opt<enclosed<'(', separated<type_union>, ')'>>, opt<version>> {};
+struct type_union : node<TypeUnion, type_member, star<gap, one<'|'>, lines, expect<"a type", type_member>>> {};
+struct a_type : expect<"a type", type_union> {};
+struct port_type : seq<opt<sor<mark<one<'*'>>, seq<node<Count, identifier>, gap, one<'*'>, gap>>>, a_type> {};
+struct port_end : opt<mark<sor<ellipsis, one<'?'>>>> {};
+struct input : node<Port, node<Name, identifier>, opt<mark<one<'?'>>>,
+                    opt<gap, one<':'>, gap, port_type>, port_end> {};
+struct result : node<Port, opt<name, opt<mark<one<'?'>>>, gap, one<':'>, gap>, port_type, port_end> {};
+struct op_name : node<OpName, a_name, opt<version>> {};
+struct head : node<Head, WORD("op"), gap, separated<op_name>,
+                   opt<lines, node<Inputs, enclosed<'(', items<input>, ')'>>>,
+                   opt<lines, arrow, lines, node<Results, not_at<one<'{'>>, separated<result>>>> {};
+
+// An op's body
+
+/// A keyword that starts a line of a body, unless it is the first pattern of an arm.
+template <typename Word>
+using starts = seq<Word, gap, not_at<sor<one<';'>, ellipsis>>>;
+
+struct kinds;
+struct kind : sor<name, string, enclosed<'[', kinds, ']'>> {};
+struct kinds : node<Kinds, expect<"a kind such as int", kind>,
+                    star<gap, one<'|'>, lines, expect<"a kind such as int", kind>>> {};
+struct given : seq<equals, node<Default, an_expression>> {};
+struct attribute : node<Attribute, a_name, opt<version>, opt<mark<one<'?'>>>, opt<version>,
+                        opt<gap, one<':'>, lines, kinds>, opt<given>> {};
+struct ignore : node<Ignore, starts<WORD("ignore")>, not_at<arrow>, separated<expect<"a name", node<Name, identifier>>>> {};
+struct type_line : node<TypeLine, starts<WORD("type")>, name, opt<gap, one<':'>, lines, a_type>, opt<given>> {};
+struct example : seq<starts<WORD("example")>, expect<"a case", node<Example, raw_case>>> {};
+
+struct input_pattern : sor<node<Repeat, ellipsis>, node<Repeat, pattern, gap, ellipsis>, pattern> {};
+struct patterns : opt<input_pattern, star<gap, one<';'>, lines, expect<"a pattern", input_pattern>>> {};
+template <typename Side>
+using maybe_quoted = sor<TEXT("\"\""), seq<one<'"'>, gap, Side, gap, expect<"a closing quote", one<'"'>>>, Side>;
+struct when : seq<starts<WORD("when")>, node<When, an_expression>, gap, expect<"':'", one<':'>>, lines> {};
+struct arm : node<Arm, opt<when>, node<Patterns, maybe_quoted<patterns>>, lines,
+                  expect<"'->'", arrow>, continuation, node<Outputs, maybe_quoted<opt<outputs>>>,
+                  opt<where>> {};
+
+struct body_line : sor<example, seq<starts<WORD("attr")>, separated<attribute>>, ignore, type_line,
+                       seq<starts<WORD("let")>, expect<"a binding", binding>>, require, arm> {};
+
+// Declarations
+
+struct op : node<Op, plus<head, lines>,
+                 expect<"'{'", node<Body, braces<"an arm or '}'", body_line>>>> {};
+struct parameter : node<Parameter, opt<mark<one<'*'>>>, name, opt<equals, an_expression>> {};
+struct function : node<Function, WORD("fn"), gap, a_name,
+                       expect<"'('", node<Parameters, enclosed<'(', items<parameter>, ')'>>>, gap,
+                       expect<"'=' or '{'", sor<block, seq<equals, an_expression, opt<where>>>>> {};
+struct pack_name : expect<"a pack's name", sor<string, node<Name, peg::list<identifier, one<'.'>>>>> {};
+struct pack : node<Pack, WORD("pack"), gap, pack_name, opt<gap, mark<WORD("unchecked")>>> {};
+struct use : node<Use, WORD("use"), gap, pack_name> {};
+struct types : node<Types, WORD("types"), gap, a_name, expect<"'='", equals>, a_type> {};
+struct declaration : sor<op, function, pack, use, ignore, types> {};
+struct file : seq<lines, star<not_at<peg::eof>,
+                              expect<"'op', 'fn', 'types', 'pack', 'use' or 'ignore'", declaration>,
+                              line_end, lines>> {};
+
+// clang-format on
+
+}  // namespace
+}  // namespace rules
+
+Parsed<Syntax> parse_rules(std::string_view text, std::string_view part, std::size_t max_nesting) {
+  return parse_with<rules::file, Syntax>(text, part, max_nesting);
+}
+
+std::vector<std::string_view> split_declarations(std::string_view text) {
+  std::vector<std::string_view> parts;
+  std::size_t start = 0;
+  for (std::size_t at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at)) {
+    const std::string_view line = text.substr(++at);
+    if (line.empty() || line[0] < 'a' || line[0] > 'z') continue;
+    const auto begins = [&](std::string_view keyword) { return line.starts_with(keyword); };
+    if (std::ranges::none_of(std::array{"op ", "fn ", "types ", "pack ", "use ", "ignore "}, begins)) {
+      continue;
+    }
+    const std::string_view part = text.substr(start, at - start);
+    if (begins("op ") && part.starts_with("op ") && part.find('{') == std::string_view::npos) continue;
+    parts.push_back(part);
+    start = at;
+  }
+  parts.push_back(text.substr(start));
+  return parts;
+}
+
+}  // namespace dimly::grammar

@@ -1,0 +1,195 @@
+#include "interpreter/checker/resolver.hpp"
+
+namespace dimly::detail {
+namespace {
+
+bool has_return(const SyntaxTree& tree) {
+  const bool has_statements = tree.kind == Syntax::Block || tree.kind == Syntax::If;
+  return tree.kind == Syntax::Return || (has_statements && std::ranges::any_of(tree.children, has_return));
+}
+
+}  // namespace
+
+const Node* Resolver::block(Trees statements, const Ending& ending, std::string_view text, Nodes steps) {
+  return sequence(statements, nullptr, ending, text, std::move(steps));
+}
+
+const Node* Resolver::trying_axes(const Node* body, std::size_t mark) {
+  if (axis_guesses_.size() == mark) return body;
+  Nodes parts = {body};
+  parts.insert(parts.end(), axis_guesses_.begin() + static_cast<std::ptrdiff_t>(mark), axis_guesses_.end());
+  axis_guesses_.resize(mark);
+  Node* node = make(Step::TryAxes, body->text, parts, body->may_be);
+  // Each unknown axis is tried by halving its range.
+  node->height += 16 * static_cast<std::uint32_t>(parts.size() - 1);
+  return node;
+}
+
+/// An `if` with a `return` in it takes all that follows into its ways.
+const Node* Resolver::sequence(Trees statements, const Rest* rest, const Ending& ending,
+                               std::string_view text, Nodes steps) {
+  if (!within_bounds(text)) return constant(Value::unknown(), text);
+  const std::size_t scope = scope_mark();
+  const std::size_t axes = axes_mark();
+  const Node* result = nullptr;
+  ++depth_;
+  while (result == nullptr) {
+    if (statements.empty() && rest != nullptr) {
+      statements = rest->statements;
+      rest = rest->outer;
+    } else if (statements.empty()) {
+      result = ending(nullptr);
+    } else if (statements[0].kind == Syntax::Return) {
+      if (statements.size() > 1) mistake(statements[1].text, "this is never reached");
+      result = ending(&statements[0][0]);
+    } else if (has_return(statements[0])) {
+      const Rest later{statements.subspan(1), rest};
+      result = returning_if(statements[0].children, &later, ending);
+    } else {
+      steps.push_back(statement(statements[0]));
+      statements = statements.subspan(1);
+    }
+  }
+  --depth_;
+  close_scope(scope);
+  steps.push_back(result);
+  return trying_axes(steps.size() == 1 ? result : make(Step::Block, text, steps, result->may_be), axes);
+}
+
+const Node* Resolver::returning_if(Trees parts, const Rest* rest, const Ending& ending) {
+  Nodes ways;
+  for (; parts.size() >= 2; parts = parts.subspan(2)) {
+    ways.push_back(expression(parts[0]));
+    ways.push_back(sequence(parts[1].children, rest, ending, parts[1].text, {}));
+  }
+  const Node* result =
+      sequence(parts.empty() ? Trees() : Trees(parts[0].children), rest, ending, ways[0]->text, {});
+  for (; !ways.empty(); ways.resize(ways.size() - 2)) {
+    const Node* condition = ways[ways.size() - 2];
+    result = make(Step::If, condition->text, {condition, ways.back(), result},
+                  ways.back()->may_be | result->may_be);
+  }
+  return result;
+}
+
+/// Each way gives the list of the names that outlast the statement, and the joined list is unpacked.
+const Node* Resolver::if_statement(Trees parts, std::string_view text) {
+  struct Way {
+    const Node* condition = nullptr;
+    Nodes steps;
+    std::vector<Variable> bound;
+  };
+  std::vector<Way> ways(parts.size() / 2 + 1);
+  for (std::size_t at = 0; 2 * at < parts.size(); ++at) {
+    const bool is_else = 2 * at + 1 == parts.size();
+    if (!is_else) ways[at].condition = expression(parts[2 * at]);
+    const std::size_t scope = scope_mark();
+    for (const SyntaxTree& line : parts[is_else ? 2 * at : 2 * at + 1].children) {
+      ways[at].steps.push_back(statement(line));
+    }
+    for (std::size_t own = variables_.size(); own-- > scope;) ways[at].bound.push_back(variables_[own].first);
+    close_scope(scope);
+  }
+  const auto value_in = [&](const Way& way, std::string_view name) -> const Node* {
+    const auto own = std::ranges::find(way.bound, name, &Variable::name);
+    if (own != way.bound.end()) return own->node;
+    return lookup(name) != nullptr ? expression({Syntax::Name, name, {}}) : nullptr;
+  };
+  std::vector<std::string_view> lasting;
+  for (const Way& way : ways) {
+    for (const Variable& variable : way.bound) {
+      const auto has_it = [&](const Way& other) { return value_in(other, variable.name) != nullptr; };
+      if (std::ranges::count(lasting, variable.name) == 0 && std::ranges::all_of(ways, has_it)) {
+        lasting.push_back(variable.name);
+      }
+    }
+  }
+  const Node* result = nullptr;
+  for (auto way = ways.rbegin(); way != ways.rend(); ++way) {
+    Nodes values;
+    for (const std::string_view name : lasting) values.push_back(value_in(*way, name));
+    way->steps.push_back(values.empty() ? constant(Value::none(), text) : make(Step::List, text, values));
+    const Node* body = way->steps.size() == 1 ? way->steps[0] : make(Step::Block, text, way->steps);
+    result = result == nullptr ? body : make(Step::If, text, {way->condition, body, result});
+  }
+  if (lasting.empty()) return result;
+  Node* unpack = make(Step::Unpack, text, {result});
+  unpack->slot = slot_count_;
+  for (const std::string_view name : lasting) define({name, slot_node(new_slots(), name)});
+  return unpack;
+}
+
+/// The message sees the names from before the statement, and `reason`.
+const Node* Resolver::with_message(const Node* node, const SyntaxTree& tree, std::size_t scope) {
+  const SyntaxTree& message = tree.children.back();
+  if (message.kind != Syntax::Else && message.kind != Syntax::Noting) return node;
+  std::vector<Variable> bound;
+  for (std::size_t at = scope; at < variables_.size(); ++at) bound.push_back(variables_[at].first);
+  close_scope(scope);
+  const std::uint32_t reason = new_slots();
+  define({"reason", slot_node(reason, message.text, kStrings)});
+  Node* reworded = make(message.kind == Syntax::Else ? Step::Rewording : Step::Noting, tree.text,
+                        {node, expression(message[0])});
+  reworded->slot = reason;
+  close_scope(scope);
+  for (const Variable& variable : bound) define(variable);
+  return reworded;
+}
+
+const Node* Resolver::binding(const SyntaxTree& tree) {
+  const Node* value = expression(tree[1]);
+  if (tree[0].kind != Syntax::Name) {
+    Node* match = make(Step::Match, tree.text, {value});
+    match->pattern = keep(pattern(tree[0], Naming::Merges, value->may_be == kTensors ? kAnyKind : value->may_be));
+    return match;
+  }
+  const std::string_view name = tree[0].text;
+  // What binding computed needs no slot, and keeps what is made of it from varying.
+  if (value->step == Step::Hoisted) {
+    define({name, value});
+    return value;
+  }
+  Node* store = make(Step::Store, tree.text, {value});
+  store->slot = name == "_" ? new_slots() : name_pattern(name, Naming::BindsAnew, value->may_be).slot;
+  store->constant = Value::string(name);
+  return store;
+}
+
+const Node* Resolver::statement(const SyntaxTree& tree) {
+  const std::size_t scope = scope_mark();
+  switch (tree.kind) {
+    case Syntax::Binding:
+      return with_message(binding(tree), tree, scope);
+    case Syntax::Check:
+      if (tree[0].kind != Syntax::Call && tree[0].kind != Syntax::Ternary && tree[0].kind != Syntax::Operation &&
+          !tree.text.starts_with("assume")) {
+        mistake(tree.text, "this value is not used; did you mean 'require' or 'return'?");
+      }
+      return with_message(expression(tree[0]), tree, scope);
+    case Syntax::Require: {
+      const std::string plain = fmt::format("Requirement not met: {}", tree[0].text);
+      return make(Step::Require, tree.text,
+                  {expression(tree[0]), tree.children.size() > 1
+                                            ? expression(tree[1][0])
+                                            : constant(Value::string(arena().copy(plain)), tree.text)});
+    }
+    case Syntax::If:
+      return if_statement(tree.children, tree.text);
+    case Syntax::For: {
+      const std::uint32_t first_node = node_count;
+      const Node* clause = for_clause(tree);
+      const auto ending = [&](const SyntaxTree* returned) {
+        return returned == nullptr ? constant(Value::none(), tree.text)
+                                   : mistake(returned->text, "'return' cannot be inside 'for'");
+      };
+      Node* loop = make(Step::Loop, tree.text, {clause, block(tree[2].children, ending, tree.text)});
+      loop->count = cost_since(first_node);
+      close_scope(scope);
+      return loop;
+    }
+    default:
+      return mistake(tree.text, "'return' cannot be here");
+  }
+}
+
+}  // namespace dimly::detail

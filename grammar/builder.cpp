@@ -22,17 +22,4 @@ void raise_too_deep(const char* at, std::size_t limit) {
   throw Diagnostic{at, fmt::format("nested more than {} deep (limit: nesting)", limit), true};
 }
 
-const char* skip_space(const char* at, const char* end, bool lines) {
-  while (at != end) {
-    if (*at == ' ' || *at == '\t' || *at == '\r' || (lines && *at == '\n')) {
-      ++at;
-    } else if (*at == '#') {
-      at = std::find(at, end, '\n');
-    } else {
-      break;
-    }
-  }
-  return at;
-}
-
 }  // namespace dimly::grammar

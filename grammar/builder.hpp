@@ -97,9 +97,6 @@ struct nested : Wrapper {
   }
 };
 
-/// Skips spaces and `#` comments, and line ends too if `lines` is set.
-const char* skip_space(const char* at, const char* end, bool lines);
-
 /// Optional space, which includes line ends while a bracket is open.
 struct gap : Wrapper {
   DIMLY_MATCH {

@@ -103,4 +103,17 @@ std::string describe_found(std::string_view text, const char* at) {
   return fmt::format("'{}'", rest.substr(0, size));
 }
 
+const char* skip_space(const char* at, const char* end, bool lines) {
+  while (at != end) {
+    if (*at == ' ' || *at == '\t' || *at == '\r' || (lines && *at == '\n')) {
+      ++at;
+    } else if (*at == '#') {
+      at = std::find(at, end, '\n');
+    } else {
+      break;
+    }
+  }
+  return at;
+}
+
 }  // namespace dimly::grammar

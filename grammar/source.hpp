@@ -32,4 +32,7 @@ std::string decode_text(std::string bytes);
 /// processors put in, such as a curly quote, comes with what to write instead.
 std::string describe_found(std::string_view text, const char* at);
 
+/// Skips spaces and `#` comments, and line ends too if `lines` is set.
+const char* skip_space(const char* at, const char* end, bool lines);
+
 }  // namespace dimly::grammar

@@ -73,7 +73,7 @@ Value run_store_type(const Node& node, Evaluator& evaluator, Value* frame) {
   if (!is_one_of(type, wanted)) return evaluator.checked(node, evaluator.wrong_kind("a type", wanted, type));
   if (type.is(Kind::DType) && binding.rule->is_checked && variable.constraint != kNoSlot &&
       (binding.allowed[variable.constraint] & mask_of(type.dtype)) == 0) {
-    return evaluator.checked(node, evaluator.reject("{} cannot give {} in this version", binding.name,
+    return evaluator.checked(node, evaluator.reject("{} cannot give {} in this version", *binding.name,
                                                     notation_name(type.dtype)));
   }
   return frame[node.slot] = type;

@@ -63,9 +63,11 @@ Error Evaluator::error() const {
   return error;
 }
 
-void Evaluator::reset() {
+void Evaluator::reset(const Limits& new_limits) {
+  limits = new_limits;
   arena.clear();
   refill();
+  algebra.set_max_size(limits.expression_size);
   if (algebra.empty()) return;
   algebra.clear();
   facts.clear();

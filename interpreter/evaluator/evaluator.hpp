@@ -19,7 +19,8 @@ struct Binding {
   /// Why the attributes' values are not allowed; running then rejects the inputs.
   std::string objection;
 
-  std::string_view name;
+  /// With its pack.
+  const std::string* name = nullptr;
   Limits limits;
   Arena arena;
   /// Keeps `rule` alive.
@@ -57,7 +58,7 @@ class Evaluator : public Context {
   Error error() const;
 
   /// Forgets all values, symbols and facts, and keeps the memory.
-  void reset();
+  void reset(const Limits& new_limits);
 
   Host* host = nullptr;
   Observer* observer = nullptr;

@@ -108,7 +108,7 @@ class SignatureMatcher {
     const std::string wanted = is_open         ? fmt::format("at least {}", least)
                                : least == most ? fmt::format("{}", least)
                                                : fmt::format("{} to {}", least, most);
-    evaluator_.reject("{} takes {} input{}, but has {}", binding_.name, wanted,
+    evaluator_.reject("{} takes {} input{}, but has {}", *binding_.name, wanted,
                       wanted == "1" ? "" : "s", inputs_.size());
     return false;
   }

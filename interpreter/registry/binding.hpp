@@ -15,6 +15,9 @@ struct RegistryAccess {
   static const OpEntry* find(const Registry& registry, std::string_view name,
                              std::optional<std::int64_t> version);
 
+  /// Whether the rule accepts this attribute and never reads it.
+  static bool ignores(const OpEntry& entry, std::string_view attribute);
+
   /// Binds the reference's version, attributes and outputs to that rule; its name is not read.
   /// With `unknown_attributes`, attributes that the rule lacks are listed there and passed over.
   static Result<Op> bind(const Registry& registry, const OpEntry& entry, const OpReference& reference,

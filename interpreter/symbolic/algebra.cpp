@@ -61,7 +61,7 @@ void Algebra::clear() {
   atoms_.clear();
   conditions_.clear();
   next_id_ = 1;
-  invented_count_ = 0;
+  invented_.clear();
 }
 
 const Expr* Algebra::intern(std::span<const Term> terms, std::int64_t constant) {
@@ -91,7 +91,11 @@ const Expr* Algebra::adopt(Atom atom) {
   Atom* made = arena_.make(atom);
   const Term term{1, made};
   made->self = intern({&term, 1}, 0);
-  if (!made->is_invented()) atoms_.insert(made);
+  if (made->is_invented()) {
+    invented_.push_back(made);
+  } else {
+    atoms_.insert(made);
+  }
   return made->self;
 }
 
@@ -130,7 +134,7 @@ const Expr* Algebra::symbol(std::string_view name) {
 }
 
 const Expr* Algebra::invent(Interval range) {
-  std::string name = fmt::format("_{}", invented_count_++);
+  std::string name = fmt::format("_{}", invented_.size());
   while (find_symbol(name) != nullptr) name += '_';
   return adopt({.name = arena_.copy(name),
                 .range = range,

@@ -24,7 +24,8 @@ class Algebra {
   const Expr* symbol(std::string_view name);
   /// A new symbol, called `_0`, `_1`, ... unless a named one is.
   const Expr* invent(Interval range = kAnySize);
-  std::size_t invented_count() const { return invented_count_; }
+  std::size_t invented_count() const { return invented_.size(); }
+  std::span<const Atom* const> invented_symbols() const { return invented_; }
   /// Changes what an invented symbol prints as.
   void rename(const Atom& symbol, std::string_view name) { symbol.name = arena_.copy(name); }
 
@@ -92,7 +93,7 @@ class Algebra {
   std::vector<Term> terms_;
   std::vector<const Expr*> operands_;
   std::uint32_t next_id_ = 1;
-  std::size_t invented_count_ = 0;
+  std::vector<const Atom*> invented_;
 };
 
 /// Whether `symbol` occurs anywhere in `expr`.

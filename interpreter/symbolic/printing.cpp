@@ -4,6 +4,8 @@
 
 #include <vector>
 
+#include "interpreter/runtime/text.hpp"
+
 namespace dimly::detail {
 namespace {
 
@@ -19,8 +21,20 @@ bool is_identifier(std::string_view name) {
   const auto is_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
   constexpr std::array<std::string_view, 8> kReserved = {"_",   "min", "max",  "inf",
                                                          "nan", "true", "false", "None"};
-  return !name.empty() && std::isdigit(static_cast<unsigned char>(name[0])) == 0 &&
+  // `d0_1` names an origin.
+  const bool is_origin = name.size() > 2 && name[0] == 'd' && std::ranges::count(name, '_') == 1 &&
+                         name.find_first_not_of("0123456789_", 1) == std::string_view::npos;
+  return !name.empty() && !is_origin && std::isdigit(static_cast<unsigned char>(name[0])) == 0 &&
          std::ranges::all_of(name, is_word) && std::ranges::count(kReserved, name) == 0;
+}
+
+std::string backticked(std::string_view name) {
+  const std::string escaped = detail::quoted(name);
+  std::string text = "`";
+  for (const char c : std::string_view(escaped).substr(1, escaped.size() - 2)) {
+    text += c == '`' ? std::string_view("\\u0060") : std::string_view(&c, 1);
+  }
+  return text + '`';
 }
 
 class Printer {
@@ -66,7 +80,7 @@ class Printer {
 
   std::string text_of(const Atom& atom) const {
     if (atom.kind == Atom::Kind::Symbol) {
-      return is_identifier(atom.name) ? std::string(atom.name) : fmt::format("`{}`", atom.name);
+      return is_identifier(atom.name) ? std::string(atom.name) : backticked(atom.name);
     }
     if (atom.kind == Atom::Kind::Div || atom.kind == Atom::Kind::Mod) {
       return infix(dividend(*atom.operands[0]), atom.kind == Atom::Kind::Div ? "//" : "%",

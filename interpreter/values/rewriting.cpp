@@ -1,6 +1,7 @@
 #include "interpreter/values/rewriting.hpp"
 
 #include <cstring>
+#include <unordered_map>
 
 #include "interpreter/values/arithmetic.hpp"
 #include "interpreter/values/logic.hpp"
@@ -98,6 +99,18 @@ Value without_origins(Context& context, Value value) {
 Value without_symbols_since(Context& context, Value value, const Atom& symbol) {
   return rewrite(context, value, [&](Value leaf) {
     return summary_of(leaf).newest_invented >= symbol.id ? Value::unknown() : leaf;
+  });
+}
+
+Value without_lone_symbols(Context& context, Value value) {
+  std::unordered_map<std::uint32_t, int> uses;
+  rewrite(context, value, [&](Value leaf) {
+    ++uses[summary_of(leaf).newest_invented];
+    return leaf;
+  });
+  return rewrite(context, value, [&](Value leaf) {
+    const std::uint32_t symbol = summary_of(leaf).newest_invented;
+    return symbol != 0 && uses[symbol] == 1 ? Value::unknown() : leaf;
   });
 }
 

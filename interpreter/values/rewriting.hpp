@@ -14,6 +14,9 @@ Value without_origins(Context& context, Value value);
 /// The value with `?` for whatever mentions this invented symbol or a later one.
 Value without_symbols_since(Context& context, Value value, const Atom& symbol);
 
+/// The value with `?` for each size whose invented symbol no other size shares.
+Value without_lone_symbols(Context& context, Value value);
+
 /// The value with `replacement`, a size, for the symbol.
 Value substituted(Context& context, Value value, const Atom& symbol, Value replacement);
 

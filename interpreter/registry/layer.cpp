@@ -1,0 +1,256 @@
+// Looking names up through the layers, and checking what is found.
+#include "interpreter/registry/layer.hpp"
+
+#include <fmt/format.h>
+
+#include "interpreter/runtime/text.hpp"
+
+namespace dimly::detail {
+namespace {
+
+/// The packs whose functions a file sees, nearest first.
+std::vector<std::string_view> packs_seen_by(const RuleFile& file) {
+  std::vector<std::string_view> packs;
+  for (std::string_view pack = file.pack; !pack.empty();) {
+    packs.push_back(pack);
+    const std::size_t dot = pack.rfind('.');
+    pack = pack.substr(0, dot == std::string_view::npos ? 0 : dot);
+  }
+  packs.insert(packs.end(), file.uses.begin(), file.uses.end());
+  packs.emplace_back();
+  return packs;
+}
+
+}  // namespace
+
+std::string qualified(std::string_view pack, std::string_view name) {
+  return pack.empty() ? std::string(name) : fmt::format("{}.{}", pack, name);
+}
+
+Layer::Layer(std::shared_ptr<const Layer> below, const Limits& limits)
+    : below_(std::move(below)), limits_(limits), context_(limits) {}
+
+const OpEntry* Layer::find_op(std::string_view full_name, std::int64_t version) const {
+  const std::size_t dot = full_name.rfind('.');
+  const std::string_view pack_name = full_name.substr(0, dot == std::string_view::npos ? 0 : dot);
+  for (const Layer* layer = this; layer != nullptr; layer = layer->below()) {
+    const auto pack = layer->packs_.find(pack_name);
+    if (pack == layer->packs_.end()) continue;
+    const auto newest = pack->second.ops.find(full_name.substr(dot + 1));
+    if (newest == pack->second.ops.end()) continue;
+    for (const OpEntry* entry = newest->second; entry != nullptr; entry = entry->older) {
+      if (entry->version <= version) return entry;
+    }
+  }
+  return nullptr;
+}
+
+Result<const Rule*> Layer::rule_of(const OpEntry& entry) {
+  if (const Rule* rule = entry.rule.load(std::memory_order_acquire)) return rule;
+  Layer& layer = *entry.layer;
+  const std::lock_guard lock(layer.mutex_);
+  const Rule* rule = layer.resolve(entry);
+  if (rule == nullptr) return layer.mistakes_.front();
+  return rule;
+}
+
+void Layer::list_ops(std::optional<std::string_view> wanted, std::vector<std::string>& names) const {
+  for (const Layer* layer = this; layer != nullptr; layer = layer->below()) {
+    for (const auto& [pack_name, pack] : layer->packs_) {
+      if (wanted && *wanted != pack_name) continue;
+      for (const auto& [name, entry] : pack.ops) names.push_back(qualified(pack_name, name));
+    }
+  }
+}
+
+void Layer::list_packs(std::set<std::string>& names) const {
+  for (const Layer* layer = this; layer != nullptr; layer = layer->below()) {
+    for (const auto& [name, pack] : layer->packs_) {
+      if (!name.empty()) names.insert(name);
+    }
+  }
+}
+
+template <typename Resolved>
+const Resolved* Layer::find_named(Names<Resolved> Pack::*names, std::string_view name, const RuleFile& file) {
+  for (const std::string_view pack_name : packs_seen_by(file)) {
+    for (Layer* layer = this; layer != nullptr; layer = layer->below()) {
+      const auto pack = layer->packs_.find(pack_name);
+      if (pack == layer->packs_.end()) continue;
+      const auto found = (pack->second.*names).find(name);
+      if (found == (pack->second.*names).end()) continue;
+      if (layer == this) return resolve(found->second);
+      const std::lock_guard lock(layer->mutex_);
+      const Resolved* resolved = layer->resolve(found->second);
+      layer->check_waiting_functions();
+      return layer->mistakes_.empty() ? resolved : nullptr;
+    }
+  }
+  return nullptr;
+}
+
+template <typename Resolved>
+std::vector<std::string_view> Layer::visible(Names<Resolved> Pack::*names, const RuleFile& file) {
+  std::vector<std::string_view> all;
+  for (const std::string_view pack_name : packs_seen_by(file)) {
+    for (const Layer* layer = this; layer != nullptr; layer = layer->below()) {
+      const auto pack = layer->packs_.find(pack_name);
+      if (pack == layer->packs_.end() || mistakes_.size() > kMostMistakes) continue;
+      for (const auto& [name, named] : pack->second.*names) all.push_back(name);
+    }
+  }
+  std::ranges::sort(all);
+  return all;
+}
+
+const Function* Layer::function(std::string_view name, const RuleFile& file) {
+  return find_named(&Pack::functions, name, file);
+}
+
+const TypeSet* Layer::type_set(std::string_view name, const RuleFile& file) {
+  return find_named(&Pack::type_sets, name, file);
+}
+
+std::vector<std::string_view> Layer::function_names(const RuleFile& file) {
+  return visible(&Pack::functions, file);
+}
+
+std::vector<std::string_view> Layer::type_set_names(const RuleFile& file) {
+  return visible(&Pack::type_sets, file);
+}
+
+const HostEntry* Layer::host_function(std::string_view name) {
+  for (const Layer* layer = this; layer != nullptr; layer = layer->below()) {
+    const auto found = layer->host_functions_.find(name);
+    if (found != layer->host_functions_.end()) return &found->second;
+  }
+  return nullptr;
+}
+
+void Layer::report(const RuleFile& file, std::string_view at, std::string message, Error::Kind kind) {
+  // A function with a syntax error is missing, but its callers are not at fault.
+  if (unreadable_functions_.contains(at) || mistakes_.size() > kMostMistakes) return;
+  if (!reported_.emplace(at.data(), message).second) return;
+  if (mistakes_.size() == kMostMistakes) message = "too many mistakes; the rest are not shown";
+  mistakes_.push_back({kind, std::move(message), place_of(file.source.file, file.source.text, at.data())});
+}
+
+const SyntaxTree* Layer::tree_of(Declaration& declaration) {
+  if (declaration.tree != nullptr) return declaration.tree.get();
+  const RuleFile& file = *declaration.file;
+  auto parsed = grammar::parse_rules(file.source.text, declaration.text, context_.limits.nesting);
+  if (parsed.mistake) {
+    report(file, {parsed.mistake->at, 0}, parsed.mistake->message, Error::Kind::Malformed);
+    return nullptr;
+  }
+  declaration.tree = std::make_unique<SyntaxTree>(std::move(parsed.trees.front()));
+  return declaration.tree.get();
+}
+
+const Function* Layer::resolve(Named<Function>& named) {
+  if (named.resolved != nullptr) return named.resolved.get();
+  const SyntaxTree* tree = tree_of(*named.declaration);
+  if (tree == nullptr) return nullptr;
+  named.resolved = std::make_unique<Function>();
+  declare_function(*tree, *named.declaration->file, *this, *named.resolved);
+  waiting_.push_back(&named);
+  return named.resolved.get();
+}
+
+/// Bodies wait their turn, so that a long chain of calls does not recurse here.
+void Layer::check_waiting_functions() {
+  while (!waiting_.empty()) {
+    Named<Function>& named = *waiting_.back();
+    waiting_.pop_back();
+    check_function(*named.declaration->tree, *named.declaration->file, *this, *named.resolved);
+    named.declaration->tree.reset();
+  }
+}
+
+const TypeSet* Layer::resolve(Named<TypeSet>& named) {
+  if (named.resolved != nullptr) return named.resolved.get();
+  const SyntaxTree* tree = tree_of(*named.declaration);
+  if (tree == nullptr) return nullptr;
+  const RuleFile& file = *named.declaration->file;
+  if (named.in_progress || type_set_depth_ > context_.limits.nesting) {
+    report(file, (*tree)[0].text,
+           named.in_progress ? "this set contains itself" : "sets are nested too deep (limit: nesting)",
+           named.in_progress ? Error::Kind::RuleFault : Error::Kind::Limit);
+    return (named.resolved = std::make_unique<TypeSet>()).get();
+  }
+  named.in_progress = true;
+  ++type_set_depth_;
+  TypeSet set = check_type_set((*tree)[1], file, *this);
+  --type_set_depth_;
+  if (named.resolved == nullptr) named.resolved = std::make_unique<TypeSet>(std::move(set));
+  return named.resolved.get();
+}
+
+const Rule* Layer::resolve(const OpEntry& entry) {
+  if (const Rule* rule = entry.rule.load(std::memory_order_relaxed)) return rule;
+  Declaration& declaration = *entry.declaration;
+  const SyntaxTree* tree = tree_of(declaration);
+  if (tree == nullptr) return nullptr;
+  declaration.rules.resize(tree->children.size());
+  std::unique_ptr<Rule>& rule = declaration.rules[entry.head];
+  if (rule == nullptr) rule = std::make_unique<Rule>(check_op(*tree, entry.head, *declaration.file, *this));
+  check_waiting_functions();
+  if (!mistakes_.empty()) return nullptr;
+  entry.full_name = qualified(declaration.file->pack, entry.name);
+  entry.rule.store(rule.get(), std::memory_order_release);
+  return rule.get();
+}
+
+void Layer::check_recursion() {
+  std::unordered_map<const Function*, bool> is_open;
+  std::vector<std::pair<const Function*, std::size_t>> path;
+  for (const Declaration& declaration : declarations_) {
+    if (declaration.function == nullptr) continue;
+    if (is_open.try_emplace(declaration.function, true).second) path.emplace_back(declaration.function, 0);
+    while (!path.empty()) {
+      auto& [caller, next] = path.back();
+      if (next == caller->calls.size()) {
+        is_open[caller] = false;
+        path.pop_back();
+        continue;
+      }
+      const Node& call = *caller->calls[next++];
+      const auto [state, is_new] = is_open.try_emplace(call.function, true);
+      if (is_new) {
+        path.emplace_back(call.function, 0);
+      } else if (state->second) {
+        report({*call.source}, call.text,
+               fmt::format("this call leads back to {}(); functions cannot recurse", caller->name),
+               Error::Kind::RuleFault);
+      }
+    }
+  }
+}
+
+void Layer::check_uses() {
+  std::set<std::string> packs;
+  list_packs(packs);
+  const std::vector<std::string_view> names(packs.begin(), packs.end());
+  for (const auto& [file, name] : uses_) {
+    if (packs.contains(std::string(name))) continue;
+    report(*file, name, fmt::format("unknown pack '{}'{}", name, suggestion(name, names)), Error::Kind::RuleFault);
+  }
+}
+
+std::vector<Error> Layer::check_all() {
+  check_uses();
+  for (auto& [name, pack] : packs_) {
+    for (auto& [set_name, named] : pack.type_sets) resolve(named);
+    for (auto& [function_name, named] : pack.functions) named.declaration->function = resolve(named);
+  }
+  check_waiting_functions();
+  for (const OpEntry& entry : entries_) resolve(entry);
+  check_recursion();
+  for (Declaration& declaration : declarations_) declaration.tree.reset();
+  std::ranges::stable_sort(mistakes_, {}, [](const Error& error) {
+    return std::tie(error.place.file, error.place.line, error.place.column);
+  });
+  return mistakes_;
+}
+
+}  // namespace dimly::detail

@@ -1,0 +1,106 @@
+#include <fmt/format.h>
+
+#include "interpreter/registry/binding.hpp"
+#include "interpreter/registry/layer.hpp"
+#include "interpreter/runtime/text.hpp"
+
+namespace dimly {
+namespace {
+
+using detail::Layer;
+
+std::vector<Error> push(std::shared_ptr<Layer> layer, std::shared_ptr<const Layer>& top) {
+  std::vector<Error> mistakes = layer->check_all();
+  if (mistakes.empty()) top = std::move(layer);
+  return mistakes;
+}
+
+Error unknown_op(const Registry& registry, const Layer& top, const OpReference& reference) {
+  const std::string& name = reference.name;
+  if (const detail::OpEntry* entry = top.find_op(name, detail::kHighest)) {
+    while (entry->older != nullptr) entry = entry->older;
+    return {Error::Kind::Usage, fmt::format("{} has no rule at version {}; its first is {}", name,
+                                            *reference.version, entry->version)};
+  }
+  const std::vector<std::string> names = registry.op_names();
+  std::vector<std::string_view> candidates(names.begin(), names.end());
+  std::string advice = detail::suggestion(name, candidates);
+  // The pack may be what is missing.
+  for (const std::string& pack : registry.pack_names()) {
+    const std::string guess = detail::qualified(pack, name);
+    if (top.find_op(guess, detail::kHighest) != nullptr) advice = fmt::format("; did you mean '{}'?", guess);
+  }
+  return {Error::Kind::Usage, fmt::format("unknown op '{}'{}", name, advice)};
+}
+
+}  // namespace
+
+Registry::Registry(const Limits& limits) : top_(Layer::shipped(limits)) {}
+
+std::vector<Error> Registry::load(const std::vector<std::filesystem::path>& paths) {
+  if (paths.empty()) return {};
+  auto layer = std::make_shared<Layer>(top_, limits());
+  std::vector<Error> unread;
+  std::set<std::filesystem::path> seen;
+  for (const std::filesystem::path& path : paths) {
+    const auto files = find_files(path, std::array<std::string_view, 1>{".shape"});
+    if (!files) unread.push_back(files.error());
+    for (const std::filesystem::path& file : files ? *files : std::vector<std::filesystem::path>()) {
+      std::error_code unresolved;
+      const std::filesystem::path real = std::filesystem::canonical(file, unresolved);
+      if (!seen.insert(unresolved ? file : real).second) continue;
+      Result<std::string> text = read_text_file(file, limits());
+      if (text) {
+        layer->add_text(file.string(), *std::move(text));
+      } else {
+        unread.push_back(text.error());
+      }
+    }
+  }
+  return unread.empty() ? push(std::move(layer), top_) : unread;
+}
+
+std::vector<Error> Registry::load_text(std::string_view text, std::string name) {
+  if (text.size() > limits().text_bytes) {
+    return {{Error::Kind::Limit, fmt::format("more than {} bytes (limit: text_bytes)", limits().text_bytes),
+             {std::move(name), 0, 0, {}}}};
+  }
+  auto layer = std::make_shared<Layer>(top_, limits());
+  layer->add_text(std::move(name), grammar::decode_text(std::string(text)));
+  return push(std::move(layer), top_);
+}
+
+void Registry::add_function(std::string name, std::size_t argument_count, HostFunction function) {
+  auto layer = std::make_shared<Layer>(top_, limits());
+  layer->add_host_function(std::move(name), {argument_count, std::move(function)});
+  top_ = std::move(layer);
+}
+
+Result<Op> Registry::op(std::string_view reference) const {
+  const Result<OpReference> parsed = OpReference::parse(reference, limits());
+  return parsed ? op(*parsed) : parsed.error();
+}
+
+Result<Op> Registry::op(const OpReference& reference) const {
+  const detail::OpEntry* entry = detail::RegistryAccess::find(*this, reference.name, reference.version);
+  if (entry == nullptr) return unknown_op(*this, *top_, reference);
+  return detail::RegistryAccess::bind(*this, *entry, reference);
+}
+
+std::vector<std::string> Registry::op_names(std::optional<std::string_view> pack) const {
+  std::vector<std::string> names;
+  top_->list_ops(pack, names);
+  std::ranges::sort(names);
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  return names;
+}
+
+std::vector<std::string> Registry::pack_names() const {
+  std::set<std::string> names;
+  top_->list_packs(names);
+  return {names.begin(), names.end()};
+}
+
+const Limits& Registry::limits() const { return top_->limits(); }
+
+}  // namespace dimly

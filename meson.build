@@ -41,7 +41,6 @@ dimly_cli = executable(
   cli_sources,
   dependencies: [dimly_dep, dependency('CLI11')],
   install: true,
-  build_by_default: false,
 )
 
 subdir('tests')

@@ -1,5 +1,7 @@
 #include "grammar/rules.hpp"
 
+#include <array>
+
 #include "grammar/builder.hpp"
 
 namespace dimly::grammar {
@@ -136,7 +138,7 @@ struct power : chain<Operation, postfix,
                      opt<gap, mark<TEXT("**")>, lines, nested<expect<"an expression", factor>>>> {};
 struct factor : sor<prefix<minus, factor>, power> {};
 struct product : infix<Operation, factor, gap, TEXT("//"), one<'*', '/', '%'>> {};
-struct sum : infix<Operation, product, gap, one<'+'>, minus> {};
+struct sum : infix<Operation, product, sor<seq<lines, at<one<'+'>>>, gap>, one<'+'>, minus> {};
 struct merge : infix<Operation, sum, gap, one<'|'>> {};
 struct fallback : infix<Operation, merge, gap, TEXT("??")> {};
 struct comparison : infix<Comparison, fallback, gap, TEXT("=="), TEXT("!="), TEXT("<="), TEXT(">="),
@@ -263,13 +265,14 @@ Parsed<Syntax> parse_rules(std::string_view text, std::string_view part, std::si
 }
 
 std::vector<std::string_view> split_declarations(std::string_view text) {
+  static constexpr auto kKeywords = std::to_array<std::string_view>({"op ", "fn ", "types ", "pack ", "use ", "ignore "});
   std::vector<std::string_view> parts;
   std::size_t start = 0;
   for (std::size_t at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at)) {
     const std::string_view line = text.substr(++at);
     if (line.empty() || line[0] < 'a' || line[0] > 'z') continue;
     const auto begins = [&](std::string_view keyword) { return line.starts_with(keyword); };
-    if (std::ranges::none_of(std::array{"op ", "fn ", "types ", "pack ", "use ", "ignore "}, begins)) {
+    if (std::ranges::none_of(kKeywords, begins)) {
       continue;
     }
     const std::string_view part = text.substr(start, at - start);

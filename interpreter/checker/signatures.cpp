@@ -162,8 +162,11 @@ class SignatureChecker {
   bool is_variable(const SyntaxTree& type) {
     const std::string_view name = type[0][0].text;
     if (type.children.size() != 1) return false;
-    return find(name) != kNoSlot ||
-           (name[0] >= 'A' && name[0] <= 'Z' && scope_.type_set(name, file_) == nullptr);
+    if (find(name) != kNoSlot) return true;
+    if (scope_.type_set(name, file_) != nullptr) return false;
+    // Other names are taken for element types, so that a misspelt one is noticed.
+    return (name[0] >= 'A' && name[0] <= 'Z') || name.find("type") != std::string_view::npos ||
+           name.find('_') != std::string_view::npos;
   }
 
   /// Notes the containers of a type in the port, and gives the type within them.

@@ -51,7 +51,8 @@ const Expr* to_expr(Context& context, Value value);
 /// Orders two numbers of any kind by the sign of an integer; null if that cannot be done.
 const Expr* ordering_of(Context& context, Value a, Value b);
 
-bool is_floating(ScalarType dtype);
+/// The float types that arithmetic follows; those of 8 bits and less are not among them.
+bool is_computed_float(ScalarType dtype);
 
 /// A number or a truth as a double, rounded to a precision.
 double to_real(Value number, ScalarType precision);

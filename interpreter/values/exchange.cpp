@@ -40,7 +40,7 @@ Value import_shape(Context& context, const Type& type, int input) {
 Value import_element(Context& context, const Element& element, ScalarType dtype) {
   if (const auto* dim = std::get_if<Dim>(&element)) {
     const Value value = import_dim(context, *dim);
-    return is_floating(dtype) || dtype == ScalarType::Bool ? cast(context, value, dtype) : value;
+    return is_computed_float(dtype) || dtype == ScalarType::Bool ? cast(context, value, dtype) : value;
   }
   if (const auto* real = std::get_if<double>(&element)) {
     const Value value = Value::floating(*real);

@@ -171,7 +171,7 @@ Value cast_to_integer(Context& context, Value element, ScalarType dtype, Interva
 
 }  // namespace
 
-bool is_floating(ScalarType dtype) { return dtype >= ScalarType::Half && dtype <= ScalarType::Double; }
+bool is_computed_float(ScalarType dtype) { return dtype >= ScalarType::Half && dtype <= ScalarType::Double; }
 
 double to_real(Value number, ScalarType precision) {
   return round_to(number.is(Kind::Float) ? number.real : static_cast<double>(number.integer),
@@ -250,7 +250,7 @@ Value cast(Context& context, Value element, ScalarType dtype) {
   if (const auto allowed = integer_range(dtype)) {
     return cast_to_integer(context, element, dtype, *allowed);
   }
-  if (!is_floating(dtype)) return Value::unknown();
+  if (!is_computed_float(dtype)) return Value::unknown();
   if (is_plain_number(element)) return Value::floating(to_real(element, dtype), dtype);
   if (element.is(Kind::Ratio) && element.dtype == ScalarType::Float) {
     assume_exact(context, element.dtype);

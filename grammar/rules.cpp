@@ -182,8 +182,8 @@ struct output : node<Output, not_at<WORD("where"), gap, one<'{'>>, opt<mark<one<
                      opt<gap, mark<ellipsis>>> {};
 struct outputs : seq<output, star<gap, one<';'>, lines, expect<"an output", output>>> {};
 
-struct message : sor<seq<lines, WORD("else"), lines, node<Else, string>>,
-                     seq<lines, WORD("noting"), lines, node<Noting, string>>> {};
+struct message : sor<seq<lines, WORD("else"), lines, node<Else, sum>>,
+                     seq<lines, WORD("noting"), lines, node<Noting, sum>>> {};
 struct binding : node<Binding, target, equals, an_expression, opt<message>> {};
 struct require : node<Require, WORD("require"), gap, expect<"a condition", expression>, opt<message>> {};
 struct if_arm : seq<WORD("if"), gap, expect<"a condition", disjunction>, branch> {};

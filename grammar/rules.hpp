@@ -67,8 +67,8 @@ enum class Syntax : std::uint8_t {
   Binding,  ///< pattern, expression, [Else or Noting]
   Check,    ///< expression, [Else or Noting]
   Require,  ///< expression, [Else]
-  Else,     ///< String
-  Noting,   ///< String
+  Else,     ///< expression
+  Noting,   ///< expression
   If,       ///< condition, Block, condition, Block, ..., [Block]
   For,      ///< pattern, expression; as a statement also a Block
   Return,   ///< Outputs

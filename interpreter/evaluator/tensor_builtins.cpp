@@ -73,6 +73,10 @@ Value held(Evaluator& /*evaluator*/, Arguments arguments) {
   return holds ? tensor->parts->inner : Value::list({});
 }
 
+Value handle(Evaluator& evaluator, Arguments arguments) {
+  return holding(evaluator, evaluator.make({.shape = Value::list({})}), arguments[0]);
+}
+
 Value make_tensor(Evaluator& evaluator, Arguments arguments) {
   const Tensor tensor{Form::Tensor, arguments[0].dtype, checked_shape(evaluator, arguments[1])};
   if (tensor.shape.is_failed()) return tensor.shape;
@@ -146,6 +150,7 @@ constexpr auto kBuiltins = std::to_array<Builtin>({
     {"has_contents", 1, 1, {kInput}, kTruths, has_contents},
     {"contents_shape", 1, 1, {kInput}, kLists | kNone, of_tensor<contents_shape>},
     {"held", 1, 1, {kInput}, kLists, held},
+    {"handle", 1, 1, {kInput | kLists}, kTensors, handle},
     {"tensor", 2, 3, {kDTypes | kNone, kLists, kAnyKind}, kTensors, make_tensor},
     {"seq", 1, 2, {kTensorOrShape, kIntegers}, kTensors, container<Form::Sequence>},
     {"optional", 1, 1, {kTensorOrShape}, kTensors, container<Form::Optional>},

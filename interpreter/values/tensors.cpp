@@ -130,6 +130,19 @@ Value with_dtype(Context& context, const Tensor& tensor, ScalarType dtype) {
   return context.exhausted() ? Value::failed() : with_parts(context, changed, parts);
 }
 
+Value holding(Context& context, Value handle, Value held) {
+  if (held.is_failed() || !handle.is(Kind::Tensor) || handle.tensor->is_container()) {
+    return held.is_failed() ? held : handle;
+  }
+  Tensor tensor = *handle.tensor;
+  tensor.parts = nullptr;
+  if (held.is(Kind::Tensor)) held = Value::list({context.arena.make(held), 1});
+  if (!is_one_of(held, kLists | kNone)) return context.wrong_kind("what is held", kTensors, held);
+  if (!held.is_list() || held.size == 0) return context.make(tensor);
+  held = context.build_list(held.size, [&](std::size_t at) { return as_tensor(context, held.first[at]); });
+  return held.is_failed() ? held : with_parts(context, tensor, {held});
+}
+
 Value make_container(Context& context, Type::Kind form, Value element, Value length,
                      ScalarType key) {
   element = as_tensor(context, element);

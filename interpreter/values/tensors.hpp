@@ -26,6 +26,9 @@ Value as_tensor(Context& context, Value value);
 /// The same tensor or container with another element type.
 Value with_dtype(Context& context, const Tensor& tensor, ScalarType dtype);
 
+/// The handle, referring to a tensor, a list of them, or nothing.
+Value holding(Context& context, Value handle, Value held);
+
 /// A container of one tensor, whose contents are dropped.
 Value make_container(Context& context, Type::Kind form, Value element, Value length = {},
                      ScalarType key = ScalarType::Undefined);

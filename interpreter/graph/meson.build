@@ -1,1 +1,17 @@
-library_sources += files()
+library_sources += files(
+  'annotations.cpp',
+  'bound_ops.cpp',
+  'builder.cpp',
+  'disorder.cpp',
+  'explain.cpp',
+  'host_graph.cpp',
+  'inference.cpp',
+  'inputs.cpp',
+  'op_text.cpp',
+  'problem_log.cpp',
+  'program.cpp',
+  'results.cpp',
+  'symbol_names.cpp',
+  'type_table.cpp',
+  'walker.cpp',
+)

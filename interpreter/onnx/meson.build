@@ -1,1 +1,12 @@
-library_sources += files()
+library_sources += files(
+  'attributes.cpp',
+  'dim_param.cpp',
+  'foreign_formats.cpp',
+  'mapped_file.cpp',
+  'model.cpp',
+  'reader.cpp',
+  'tensors.cpp',
+  'type_reader.cpp',
+  'type_writer.cpp',
+  'writer.cpp',
+)

@@ -69,6 +69,7 @@ struct DIMLY_API Problem {
     BrokenConstraint,  ///< `GraphOptions::sizes` do not satisfy a constraint.
     NoRule,            ///< Reported once for each op, at its first node.
     DeadBranch,        ///< A node was rejected in a subgraph that need not run.
+    UnknownAttribute,  ///< The op's rule lacks it, and ran without it.
     StaleAnnotation,
   };
 

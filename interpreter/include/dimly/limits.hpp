@@ -29,8 +29,8 @@ struct Limits {
   std::size_t expression_size = 200;
   /// Calls, loop turns and list items for one node.
   std::size_t steps = 5'000'000;
-  /// Nodes visited for one graph, counting each visit of a subgraph or function again.
-  std::size_t graph_steps = 20'000'000;
+  /// Nodes visited in the subgraphs and functions of one graph, counting each visit again.
+  std::size_t graph_steps = 2'000'000;
 };
 
 }  // namespace dimly

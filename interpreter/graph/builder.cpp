@@ -1,0 +1,164 @@
+#include "interpreter/graph/builder.hpp"
+
+#include <fmt/core.h>
+
+namespace dimly::detail {
+namespace {
+
+template <typename Items>
+std::uint32_t next_id(const Items& items) {
+  if (items.size() >= kNoId) fail_graph(Error::Kind::Limit, "the graph has over 2^32 parts");
+  return static_cast<std::uint32_t>(items.size());
+}
+
+template <typename Item>
+void make_room(std::vector<Item>& items, std::size_t more) {
+  const std::size_t needed = items.size() + more;
+  if (needed > items.capacity()) items.reserve(std::max(needed, 2 * items.capacity()));
+}
+
+}  // namespace
+
+BodyId ProgramBuilder::open(Program::Body body) {
+  if (scopes_.size() > limits_.graph_nesting) {
+    fail_limit("subgraphs inside one another", "graph_nesting", limits_.graph_nesting);
+  }
+  scopes_.push_back({next_id(program_.bodies)});
+  program_.bodies.push_back(std::move(body));
+  return current_body();
+}
+
+void ProgramBuilder::open_main() { open({}); }
+
+void ProgramBuilder::open_function(std::string_view op_name, Attributes defaults) {
+  const std::string_view name = program_.strings.copy(op_name);
+  if (program_.callables.find(name) != kNoId) {
+    fail_graph(Error::Kind::Malformed, fmt::format("the function '{}' is defined twice", name));
+  }
+  program_.callables[name] = open({.name = name, .defaults = std::move(defaults)});
+}
+
+FunctionName ProgramBuilder::open_subgraph(NodeId owner, std::string_view attribute) {
+  const BodyId id = open({.name = attribute, .owner = owner});
+  FunctionName key{fmt::format("{}#{}", attribute, id)};
+  program_.callables[program_.strings.copy(key.name)] = id;
+  return key;
+}
+
+void ProgramBuilder::close_body() {
+  for (const auto& [name, outer] : scopes_.back().hidden) names_[name] = outer;
+  if (current_body() == kMainBody) {
+    program_.own_values = program_.values.size();
+    program_.own_nodes = program_.nodes.size();
+    names_ = {};
+  }
+  scopes_.pop_back();
+  if (scopes_.empty() && !dangling_.empty()) {
+    fail_graph(Error::Kind::Malformed, describe_disorder(program_, dangling_));
+  }
+}
+
+void ProgramBuilder::expect(std::size_t nodes, std::size_t values) {
+  // Most nodes have one output and about two inputs.
+  values += nodes + nodes / 16;
+  body().nodes.reserve(nodes);
+  make_room(program_.nodes, nodes);
+  make_room(program_.edges, 3 * nodes);
+  make_room(program_.values, values);
+  if (current_body() == kMainBody) names_.reserve(program_.values.size() + values);
+}
+
+GivenTypeId ProgramBuilder::add_type(Type type) {
+  const GivenTypeId id = next_id(program_.types);
+  program_.types.push_back(std::move(type));
+  return id;
+}
+
+OpId ProgramBuilder::add_op(Program::Op op) {
+  const OpId id = next_id(program_.ops);
+  program_.ops.push_back(std::move(op));
+  return id;
+}
+
+ValueId ProgramBuilder::define(std::string_view name, NodeId producer) {
+  ValueId& meaning = names_[name];
+  if (meaning != kNoId && program_.values[meaning].body == current_body() && !name.empty()) {
+    fail_graph(Error::Kind::Malformed, fmt::format("the value '{}' is defined twice", name));
+  }
+  // The main graph's names are dropped all at once.
+  if (current_body() != kMainBody) scopes_.back().hidden.emplace_back(name, meaning);
+  meaning = next_id(program_.values);
+  program_.values.push_back({name, current_body(), producer});
+  return meaning;
+}
+
+ValueId ProgramBuilder::find_local(std::string_view name) const {
+  const ValueId id = names_.find(name);
+  return id != kNoId && program_.values[id].body == current_body() ? id : kNoId;
+}
+
+ValueId ProgramBuilder::add_input(std::string_view name, GivenTypeId type) {
+  const ValueId id = define(name, kNoId);
+  program_.values[id].declared = type;
+  program_.values[id].is_input = true;
+  body().inputs.push_back(id);
+  return id;
+}
+
+ValueId ProgramBuilder::add_constant(std::string_view name, GivenTypeId type) {
+  ValueId id = find_local(name);
+  if (id == kNoId) id = body().constants.emplace_back(define(name, kNoId));
+  program_.values[id].constant = type;
+  return id;
+}
+
+NodeId ProgramBuilder::begin_node(std::string_view name, std::span<const std::string_view> inputs,
+                                  std::size_t output_count) {
+  if (output_count > limits_.outputs) {
+    fail_limit(fmt::format("outputs of node '{}'", name), "outputs", limits_.outputs);
+  }
+  const NodeId id = next_id(program_.nodes);
+  program_.nodes.push_back({name, current_body(), kNoId, next_id(program_.edges),
+                            static_cast<std::uint32_t>(inputs.size()),
+                            static_cast<std::uint32_t>(output_count)});
+  body().nodes.push_back(id);
+  for (const std::string_view input : inputs) {
+    const ValueId value = input.empty() ? kNoId : names_.find(input);
+    if (value == kNoId && !input.empty()) dangling_.push_back({input, id, next_id(program_.edges)});
+    program_.edges.push_back(value);
+  }
+  for (std::size_t at = 0; at < output_count; ++at) program_.edges.push_back(kNoId);
+  return id;
+}
+
+void ProgramBuilder::finish_node(NodeId node, OpId op, std::span<const std::string_view> outputs) {
+  program_.nodes[node].op = op;
+  std::size_t edge = program_.nodes[node].first_edge + program_.nodes[node].input_count;
+  for (const std::string_view output : outputs) {
+    program_.edges[edge++] = output.empty() ? kNoId : define(output, node);
+  }
+}
+
+ValueId ProgramBuilder::add_output(std::string_view name) {
+  const ValueId id = name.empty() ? kNoId : names_.find(name);
+  if (id == kNoId && body().owner != kNoId) {
+    dangling_.push_back({name, body().owner, kNoId});
+  } else if (id == kNoId) {
+    fail_graph(Error::Kind::Malformed, fmt::format("nothing defines the output '{}'", name));
+  }
+  return body().outputs.emplace_back(id);
+}
+
+ValueId ProgramBuilder::annotate(std::string_view name, GivenTypeId type) {
+  const ValueId id = find_local(name);
+  if (id == kNoId || program_.values[id].producer == kNoId) return id;
+  // Of two annotations the later counts, unless it says less.
+  GivenTypeId& declared = program_.values[id].declared;
+  if (declared == kNoId ||
+      (type != kNoId && (program_.types[type].has_rank || !program_.types[declared].has_rank))) {
+    declared = type;
+  }
+  return id;
+}
+
+}  // namespace dimly::detail

@@ -1,0 +1,150 @@
+// Infers a program, and gathers the findings.
+#include <fmt/format.h>
+
+#include "interpreter/graph/conclusions.hpp"
+#include "interpreter/registry/binding.hpp"
+#include "interpreter/values/exchange.hpp"
+
+namespace dimly::detail {
+namespace {
+
+using Status = ValueView::Status;
+
+/// The items of a sequence may differ, which is no failure of inference.
+Status status_without_symbols(Value value) {
+  if (!value.is(Value::Kind::Tensor)) return Status::Resolved;
+  const Tensor& tensor = value.tensor->innermost();
+  if (tensor.dtype == ScalarType::Undefined) return Status::Unresolved;
+  if (value.tensor->form == Type::Kind::Sequence && value.tensor->parts->length.is_int(0))
+    return Status::Resolved;
+  if (!tensor.shape.is_list()) return Status::Unresolved;
+  return std::ranges::any_of(tensor.shape.items(), &Value::is_unknown) ? Status::DataDependent
+                                                                       : Status::Resolved;
+}
+
+Findings::Entry make_entry(Value value, const Walker& walker, const Inputs& inputs) {
+  Findings::Entry entry{export_type(value), status_without_symbols(value)};
+  const auto judge = [&](const Atom& symbol) {
+    if (symbol.is_invented() && walker.lost_symbols.contains(&symbol)) {
+      entry.status = Status::Unresolved;
+      entry.lost_symbols.emplace_back(symbol.name);
+    } else if (entry.status == Status::Resolved && !inputs.symbols.contains(symbol.name)) {
+      entry.status = Status::DataDependent;
+    }
+  };
+  for_each_symbol(value, judge);
+  return entry;
+}
+
+void gather_types(Walker& walker, const Inputs& inputs, Findings& findings) {
+  const Program& program = *findings.program;
+  const std::span<TypeRef> types = std::span(walker.values).first(program.own_values);
+  for (TypeRef& type : types) type = type == nullptr ? nullptr : walker.types.current(type);
+  name_invented_symbols(walker, program, inputs);
+
+  std::vector<std::uint32_t> entries(walker.types.size());
+  findings.entries.reserve(std::min(entries.size(), types.size()) + 1);
+  findings.entries.push_back({{}, Status::Unreached});
+  findings.values.resize(types.size());
+  for (ValueId id = 0; id < types.size(); ++id) {
+    if (types[id] == nullptr) continue;
+    std::uint32_t& entry = entries[types[id]->id];
+    if (entry == 0) {
+      entry = static_cast<std::uint32_t>(findings.entries.size());
+      findings.entries.push_back(make_entry(types[id]->value, walker, inputs));
+    }
+    findings.values[id].entry = entry;
+  }
+  for (std::size_t at = 0; at < inputs.changed.size(); ++at) {
+    findings.values[program.main().inputs[at]].outdated = inputs.changed[at];
+  }
+}
+
+void gather_places(const Walker& walker, Findings& findings) {
+  const Program& program = *findings.program;
+  for (BodyId body = 0; body < program.bodies.size(); ++body)
+    findings.scopes.push_back(program.scope(body));
+  findings.rules.resize(program.ops.size());
+  for (OpId id = 0; id < program.ops.size(); ++id) {
+    const BoundOp* op = walker.ops.find(id);
+    if (op != nullptr && op->rule) findings.rules[id] = OpAccess::binding(*op->rule).rule->head;
+  }
+}
+
+std::shared_ptr<Findings> infer(const Registry& registry,
+                                const std::shared_ptr<const Program>& program,
+                                const GraphOptions& options) {
+  const Inputs inputs = prepare_inputs(*program, options);
+  Walker walker(registry, *program, inputs, options.profile);
+  walker.run();
+
+  auto findings = std::make_shared<Findings>();
+  findings->program = program;
+  findings->registry = registry;
+  gather_types(walker, inputs, *findings);
+  gather_places(walker, *findings);
+  findings->times = std::move(walker.times);
+  findings->constraints = walker.evaluator.facts.constraints();
+  findings->assumptions = walker.evaluator.facts.assumptions();
+  walker.log.report(*findings);
+  check_annotations(walker.evaluator, inputs, *findings);
+  return findings;
+}
+
+/// Whether a constraint such as `past + seq <= 512` is false at these sizes.
+bool is_broken(std::string_view constraint, const Sizes& sizes) {
+  for (const std::string_view relation : {" <= ", " >= ", " == ", " != "}) {
+    const std::size_t at = constraint.find(relation);
+    if (at == std::string_view::npos) continue;
+    const Result<Type> parsed = Type::parse(fmt::format("[]=({})-({})", constraint.substr(0, at),
+                                                        constraint.substr(at + relation.size())));
+    if (!parsed) return false;
+    const std::optional<Contents> contents = parsed->at(sizes).contents;
+    const Dim* difference = contents ? std::get_if<Dim>(&contents->elements.front()) : nullptr;
+    if (difference == nullptr || !difference->is_number()) return false;
+    const std::int64_t excess = difference->number();
+    return relation == " <= "   ? excess > 0
+           : relation == " >= " ? excess < 0
+                                : (excess == 0) == (relation == " != ");
+  }
+  return false;
+}
+
+/// With numbers for symbols, a broken constraint shows as a rejected node somewhere. A second
+/// inference without them tells which constraint it is.
+void add_broken_constraints(const Registry& registry, GraphOptions options, Findings& findings) {
+  std::vector<std::string> given;
+  for (const auto& [name, size] : options.sizes)
+    given.push_back(fmt::format("{} = {}", name, size));
+  const Sizes sizes = std::exchange(options.sizes, {});
+  const std::shared_ptr<const Findings> general = infer(registry, findings.program, options);
+  for (const std::string& constraint : general->constraints) {
+    if (!is_broken(constraint, sizes)) continue;
+    findings.problems.push_back(
+        {Problem::Kind::BrokenConstraint,
+         {Error::Kind::Rejected, fmt::format("the constraint {} does not hold for {}", constraint,
+                                             fmt::join(given, ", "))}});
+  }
+}
+
+}  // namespace
+
+bool Findings::Entry::is_lost(const Dim& dim) const {
+  const std::vector<std::string> symbols = dim.symbols();
+  return dim.is_unknown() || std::ranges::find_first_of(symbols, lost_symbols) != symbols.end();
+}
+
+Result<GraphInference> infer_program(const Registry& registry,
+                                     const std::shared_ptr<const Program>& program,
+                                     const GraphOptions& options) {
+  try {
+    const std::shared_ptr<Findings> findings = infer(registry, program, options);
+    if (!options.sizes.empty() && !findings->failures.empty())
+      add_broken_constraints(registry, options, *findings);
+    return GraphAccess::make(findings);
+  } catch (GraphFailure& failure) {
+    return std::move(failure.error);
+  }
+}
+
+}  // namespace dimly::detail

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <functional>
+#include <string_view>
+#include <vector>
+
+namespace dimly::detail {
+
+/// No value, node, body, op or type.
+inline constexpr std::uint32_t kNoId = 0xffffffff;
+
+/// A map from borrowed strings to ids. Unlike the standard maps it does not allocate for each
+/// entry.
+class NameTable {
+ public:
+  void reserve(std::size_t count) {
+    if (2 * count <= slots_.size()) return;
+    entries_.reserve(count);
+    slots_.assign(std::bit_ceil(2 * count), 0);
+    for (std::uint32_t at = 0; at < entries_.size(); ++at) {
+      slots_[slot_of(entries_[at].name, entries_[at].hash)] = at + 1;
+    }
+  }
+
+  /// `kNoId` for a new name.
+  std::uint32_t find(std::string_view name) const {
+    if (entries_.empty()) return kNoId;
+    const std::uint32_t slot = slots_[slot_of(name, hash_of(name))];
+    return slot == 0 ? kNoId : entries_[slot - 1].id;
+  }
+
+  /// The id of a name, at first `kNoId`. The reference lasts until the next new name.
+  std::uint32_t& operator[](std::string_view name) {
+    if (2 * entries_.size() >= slots_.size()) reserve(std::max<std::size_t>(32, slots_.size()));
+    const std::uint32_t hash = hash_of(name);
+    std::uint32_t& slot = slots_[slot_of(name, hash)];
+    if (slot == 0) {
+      entries_.push_back({name, hash, kNoId});
+      slot = static_cast<std::uint32_t>(entries_.size());
+    }
+    return entries_[slot - 1].id;
+  }
+
+ private:
+  struct Entry {
+    std::string_view name;
+    std::uint32_t hash;
+    std::uint32_t id;
+  };
+
+  static std::uint32_t hash_of(std::string_view name) {
+    return static_cast<std::uint32_t>(std::hash<std::string_view>{}(name));
+  }
+
+  std::size_t slot_of(std::string_view name, std::uint32_t hash) const {
+    const std::size_t mask = slots_.size() - 1;
+    std::size_t at = hash & mask;
+    for (; slots_[at] != 0; at = (at + 1) & mask) {
+      const Entry& entry = entries_[slots_[at] - 1];
+      if (entry.hash == hash && entry.name == name) break;
+    }
+    return at;
+  }
+
+  std::vector<Entry> entries_;
+  /// Positions in `entries_` plus one; 0 is free.
+  std::vector<std::uint32_t> slots_;
+};
+
+}  // namespace dimly::detail

@@ -1,0 +1,80 @@
+#include "interpreter/graph/op_text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "interpreter/runtime/text.hpp"
+
+namespace dimly::detail {
+namespace {
+
+constexpr std::size_t kLongestShownAttribute = 60;
+
+std::string_view kind_of(const Attribute& attribute) {
+  if (std::holds_alternative<std::int64_t>(attribute.value)) return "int";
+  if (std::holds_alternative<double>(attribute.value)) return "float";
+  if (std::holds_alternative<bool>(attribute.value)) return "bool";
+  if (std::holds_alternative<std::string>(attribute.value)) return "string";
+  if (std::holds_alternative<ScalarType>(attribute.value)) return "dtype";
+  return std::holds_alternative<FunctionName>(attribute.value) ? "func" : "any";
+}
+
+std::string declared_kind(const Attribute& attribute) {
+  const auto* list = std::get_if<Attribute::List>(&attribute.value);
+  if (list == nullptr || list->empty()) return std::string(kind_of(attribute));
+  return fmt::format("[{}]", kind_of(list->front()));
+}
+
+bool is_plain_pack(std::string_view pack) {
+  char before = '.';
+  for (const char c : pack) {
+    const bool is_letter = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
+    if (!is_letter && (before == '.' || (c != '.' && (c < '0' || c > '9')))) return false;
+    before = c;
+  }
+  return before != '.';
+}
+
+}  // namespace
+
+std::string describe_op(const OpReference& reference) {
+  std::vector<std::string> attributes;
+  for (const auto& [name, attribute] : reference.attributes) {
+    const std::string text = OpReference{"x", {}, {{name, attribute}}}.to_string();
+    const bool is_shown = text.size() <= kLongestShownAttribute + name.size() &&
+                          !std::holds_alternative<FunctionName>(attribute.value);
+    attributes.push_back(is_shown ? text.substr(2, text.size() - 3) : name + "=...");
+  }
+  std::string text = reference.name;
+  if (reference.version) text += fmt::format("@{}", *reference.version);
+  if (!attributes.empty()) text += fmt::format("({})", fmt::join(attributes, ", "));
+  return text;
+}
+
+std::string rule_stub(const OpReference& reference, std::span<const NamedType> inputs) {
+  const std::size_t dot = reference.name.rfind('.');
+  std::string stub;
+  if (dot != std::string::npos) {
+    const std::string pack = reference.name.substr(0, dot);
+    stub = fmt::format("pack {}\n\n", is_plain_pack(pack) ? pack : detail::quoted(pack));
+  }
+  std::vector<std::string> parameters;
+  std::vector<std::string> patterns;
+  for (std::size_t at = 0; at < inputs.size(); ++at) {
+    parameters.push_back(fmt::format("x{}{}", at, inputs[at].name.empty() ? "?" : ""));
+    patterns.push_back(fmt::format("s{}", at));
+  }
+  const std::size_t outputs = reference.outputs.value_or(1);
+  stub += fmt::format("op {}({}){}{} {{\n", reference.name.substr(dot + 1),
+                      fmt::join(parameters, ", "), outputs == 0 ? "" : " -> ",
+                      fmt::join(std::vector<std::string_view>(outputs, "any"), ", "));
+  for (const auto& [name, attribute] : reference.attributes) {
+    stub += fmt::format("  attr {}?: {}\n", name, declared_kind(attribute));
+  }
+  return fmt::format("{}  {}{}-> {}\n}}\n", stub, fmt::join(patterns, "; "),
+                     patterns.empty() ? "" : " ",
+                     fmt::join(std::vector<std::string_view>(outputs, "?"), "; "));
+}
+
+}  // namespace dimly::detail

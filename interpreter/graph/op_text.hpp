@@ -1,0 +1,14 @@
+// Ops as messages show them.
+#pragma once
+
+#include <dimly/graph.hpp>
+
+namespace dimly::detail {
+
+/// The reference as text, without long attribute values.
+std::string describe_op(const OpReference& reference);
+
+/// A rule file that accepts a node like this one and says nothing yet of its outputs.
+std::string rule_stub(const OpReference& reference, std::span<const NamedType> inputs);
+
+}  // namespace dimly::detail

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "interpreter/graph/bound_ops.hpp"
+#include "interpreter/graph/findings.hpp"
+#include "interpreter/graph/type_table.hpp"
+
+namespace dimly::detail {
+
+/// Collects what goes wrong at nodes. They are put into words last, when symbols have their names.
+class ProblemLog {
+ public:
+  /// A node, as it was run.
+  struct Site {
+    NodeId node;
+    const BoundOp* op;
+    std::vector<TypeRef> inputs;
+  };
+  struct Entry {
+    Problem::Kind kind;
+    Error error;
+    Site site;
+    /// The nodes whose subgraphs and functions led to it, innermost first.
+    std::vector<NodeId> callers = {};
+  };
+
+  explicit ProblemLog(const Program& program) : program_(program) {}
+
+  /// Each of these is kept once, however often its node is run.
+  void failed(Site site, Error error);
+  void lacks_rule(Site site, bool used_annotation);
+  void lacks_attribute(Site site, std::string_view attribute);
+
+  /// A rejection in a subgraph or function is an error only if it leads to one in the main graph;
+  /// until then it is pending. `since` is `clock()` before the node was run.
+  std::size_t clock() const { return clock_; }
+  void rejected(Site site, Error error, std::size_t since);
+  /// A body's earlier runs are superseded.
+  void starting(BodyId body) {
+    if (!pending_.empty()) pending_.erase(body);
+  }
+
+  void report(Findings& findings);
+
+ private:
+  struct Pending {
+    std::size_t time;
+    Entry entry;
+  };
+
+  void add(Entry entry);
+  Problem describe(const Entry& entry) const;
+
+  const Program& program_;
+  std::vector<Entry> entries_;
+  std::map<NodeId, std::size_t> failures_;
+  std::map<std::string_view, std::size_t> missing_ops_;
+  std::map<BodyId, Pending> pending_;
+  std::size_t clock_ = 0;
+};
+
+}  // namespace dimly::detail

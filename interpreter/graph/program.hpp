@@ -1,0 +1,102 @@
+// A graph with its subgraphs and functions, flat and with every name resolved.
+#pragma once
+
+#include <deque>
+#include <dimly/graph.hpp>
+
+#include "interpreter/graph/name_table.hpp"
+#include "interpreter/runtime/arena.hpp"
+
+namespace dimly::detail {
+
+using ValueId = std::uint32_t;
+using NodeId = std::uint32_t;
+using BodyId = std::uint32_t;
+using OpId = std::uint32_t;
+/// A position in `Program::types`.
+using GivenTypeId = std::uint32_t;
+
+inline constexpr BodyId kMainBody = 0;
+static_assert(kNoId == NodeView::absent);
+
+/// Ends the reading or the inference of a whole graph. It never leaves the library.
+struct GraphFailure {
+  Error error;
+};
+
+[[noreturn]] void fail_graph(Error::Kind kind, std::string message);
+
+/// Fails with a message such as "more than 256 dimensions (limit: rank)".
+[[noreturn]] void fail_limit(std::string_view what, std::string_view limit, std::size_t value);
+
+struct Program {
+  struct Value {
+    std::string_view name;
+    BodyId body = kNoId;
+    NodeId producer = kNoId;
+    /// An input's declared type, or the annotation of a computed value.
+    GivenTypeId declared = kNoId;
+    /// A constant, or an input's default.
+    GivenTypeId constant = kNoId;
+    bool is_input = false;
+  };
+
+  struct Node {
+    std::string_view name;
+    BodyId body = kNoId;
+    OpId op = kNoId;
+    /// Its inputs and then its outputs start here in `edges`.
+    std::uint32_t first_edge = 0;
+    std::uint32_t input_count = 0;
+    std::uint32_t output_count = 0;
+  };
+
+  /// A graph, a subgraph or a function.
+  struct Body {
+    std::string_view name = {};
+    /// The node that holds a subgraph.
+    NodeId owner = kNoId;
+    std::vector<ValueId> inputs = {};
+    std::vector<ValueId> constants = {};
+    std::vector<NodeId> nodes = {};
+    std::vector<ValueId> outputs = {};
+    Attributes defaults = {};
+  };
+
+  /// An op with its attributes. Nodes that are alike share one.
+  struct Op {
+    OpReference reference;
+    std::vector<std::pair<std::string, std::string>> forwarded = {};
+    /// Long lists, which are worth decoding only for a rule that reads them.
+    std::vector<std::pair<std::string, std::function<Attribute()>>> deferred = {};
+  };
+
+  std::span<const ValueId> inputs_of(const Node& node) const {
+    return {edges.data() + node.first_edge, node.input_count};
+  }
+  std::span<const ValueId> outputs_of(const Node& node) const {
+    return {edges.data() + node.first_edge + node.input_count, node.output_count};
+  }
+  const Body& main() const { return bodies[kMainBody]; }
+
+  /// The node's own name, or else that of its first output.
+  std::string_view label(NodeId node) const;
+  /// The nodes and attributes that lead to a subgraph, as in `loop/body`.
+  std::string scope(BodyId body) const;
+
+  std::vector<Value> values;
+  std::vector<Node> nodes;
+  std::vector<ValueId> edges;
+  std::deque<Body> bodies;
+  std::deque<Op> ops;
+  std::deque<Type> types;
+  /// The main graph and its subgraphs come first, with this many values and nodes; then functions.
+  std::size_t own_values = 0;
+  std::size_t own_nodes = 0;
+  /// Functions by their op's name, and subgraphs by their `FunctionName`.
+  NameTable callables;
+  /// Owns the names that do not point into the graph's source.
+  Arena strings;
+};
+
+}  // namespace dimly::detail

@@ -1,0 +1,72 @@
+#include <fmt/core.h>
+
+#include "interpreter/graph/conclusions.hpp"
+
+namespace dimly::detail {
+namespace {
+
+class SymbolNamer {
+ public:
+  SymbolNamer(Algebra& algebra, const Program& program, const Inputs& inputs)
+      : algebra_(algebra), taken_(inputs.symbols), reserved_(inputs.symbols) {
+    for (const Type& type : program.types) collect_symbols(type, reserved_);
+  }
+
+  void adopt_names(Value type, const Type& declared) {
+    if (!type.is(Value::Kind::Tensor)) return;
+    const Value shape = type.tensor->shape;
+    if (!shape.is_list() || shape.size != declared.dims.size()) return;
+    for (std::size_t axis = 0; axis < shape.size; ++axis)
+      adopt_name(shape.first[axis], declared.dims[axis]);
+  }
+
+  void operator()(const Atom& symbol) {
+    if (!symbol.is_invented() || !named_.insert(&symbol).second) return;
+    std::string name;
+    do {
+      name = fmt::format("_{}", count_++);
+    } while (reserved_.contains(name));
+    algebra_.rename(symbol, name);
+  }
+
+ private:
+  void adopt_name(Value size, const Dim& declared) {
+    const Atom* symbol = size.is(Value::Kind::Symbolic) ? size.expr->as_atom() : nullptr;
+    if (symbol == nullptr || !symbol->is_invented() || named_.contains(symbol) ||
+        !declared.is_symbolic())
+      return;
+    const std::string name = declared.symbols().front();
+    if (declared != Dim::symbol(name) || !taken_.insert(name).second) return;
+    named_.insert(symbol);
+    algebra_.rename(*symbol, name);
+  }
+
+  Algebra& algebra_;
+  SymbolNames taken_;
+  SymbolNames reserved_;
+  std::unordered_set<const Atom*> named_;
+  std::size_t count_ = 0;
+};
+
+}  // namespace
+
+void name_invented_symbols(Walker& walker, const Program& program, const Inputs& inputs) {
+  Algebra& algebra = walker.evaluator.algebra;
+  if (algebra.invented_count() == 0) return;
+  SymbolNamer namer(algebra, program, inputs);
+  const auto adopt = [&](ValueId id) {
+    const Program::Value& value = program.values[id];
+    if (walker.values[id] == nullptr || value.declared == kNoId) return;
+    namer.adopt_names(walker.values[id]->value, program.types[value.declared]);
+  };
+  // The names on the outputs are the ones that users know.
+  std::ranges::for_each(program.main().outputs, adopt);
+  for (ValueId id = 0; id < program.own_values; ++id) adopt(id);
+  for (ValueId id = 0; id < program.own_values; ++id) {
+    if (walker.values[id] != nullptr) for_each_symbol(walker.values[id]->value, namer);
+  }
+  // The rest appear only in contents, assumptions and problems.
+  for (const Atom* symbol : algebra.invented_symbols()) namer(*symbol);
+}
+
+}  // namespace dimly::detail

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <vector>
+
+#include "interpreter/values/context.hpp"
+
+namespace dimly::detail {
+
+/// A tensor, a container or `none` that outlives the run which made it. Equal ones are one object.
+struct StoredType {
+  Value value;
+  /// Counts from 0 in the order of creation.
+  std::uint32_t id = 0;
+  /// It is a tensor with a `?` among its sizes.
+  bool has_anonymous_size = false;
+  /// One bit for each symbol within it, as in `Summary`.
+  std::uint64_t symbols = 0;
+  std::size_t hash = 0;
+  std::span<const std::uint64_t> key = {};
+
+  /// What it simplifies to in one state of the facts.
+  mutable std::uint64_t simplified_state = 0;
+  mutable const StoredType* simplified = nullptr;
+};
+
+using TypeRef = const StoredType*;
+
+/// Interns the types of one graph, so that comparing and remembering them costs a pointer.
+class TypeTable {
+ public:
+  explicit TypeTable(Context& context)
+      : context_(context), absent_(intern(Value::none())), unknown_(intern(context.make({}))) {}
+
+  /// Copies the value, without its origins, unless an equal one is there.
+  TypeRef intern(Value value);
+  /// Null for a type that is ill-formed or past a limit; the context has the failure.
+  TypeRef import(const Type& type);
+  /// The type as simple as the current facts make it.
+  TypeRef current(TypeRef type) {
+    if (type->symbols == 0 || context_.facts.empty()) return type;
+    return type->simplified_state == context_.facts.state() ? type->simplified : simplify(type);
+  }
+
+  TypeRef absent() const { return absent_; }
+  TypeRef unknown() const { return unknown_; }
+  std::size_t size() const { return count_; }
+
+ private:
+  void add_to_key(Value value);
+  void add_to_key(const Tensor& tensor);
+  void add_to_key(const void* interned, const Summary& summary);
+  Value copy(Value value);
+  const Tensor* copy(Tensor tensor);
+  TypeRef simplify(TypeRef type);
+
+  Context& context_;
+  Arena arena_;
+  InternTable<StoredType> table_;
+  std::uint32_t count_ = 0;
+  /// The value being interned, flat, and its symbols.
+  std::vector<std::uint64_t> key_;
+  std::uint64_t symbols_ = 0;
+  TypeRef absent_;
+  TypeRef unknown_;
+};
+
+}  // namespace dimly::detail

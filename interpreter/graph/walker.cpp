@@ -1,0 +1,265 @@
+#include "interpreter/graph/walker.hpp"
+
+#include <fmt/core.h>
+
+#include "interpreter/registry/binding.hpp"
+
+namespace dimly::detail {
+namespace {
+
+/// A name in a subgraph or function may stand for another size at each run.
+void forget_local_symbols(Type& type, const SymbolNames& global) {
+  for (Dim& dim : type.dims) dim = mentions_only(dim, global) ? dim : Dim();
+  for (Type& inner : type.inner) forget_local_symbols(inner, global);
+}
+
+}  // namespace
+
+Walker::Walker(const Registry& registry, const Program& program, const Inputs& inputs, bool profile)
+    : evaluator(registry.limits()),
+      ops(registry, program),
+      log(program),
+      values(program.values.size()),
+      times(profile ? program.nodes.size() : 0),
+      program_(program),
+      inputs_(inputs),
+      given_types_(program.types.size()),
+      running_(program.bodies.size()) {
+  evaluator.host = this;
+}
+
+void Walker::run() {
+  const Program::Body& body = program_.main();
+  for (std::size_t at = 0; at < body.inputs.size(); ++at) {
+    values[body.inputs[at]] = import(body.inputs[at], inputs_.types[at]);
+  }
+  Frame frame;
+  running_[kMainBody] = nullptr;
+  run_nodes(body, frame);
+}
+
+Value Walker::call(std::string_view name, std::span<const Value> inputs) {
+  const BodyId id = program_.callables.find(name);
+  if (id == kNoId) return Value::unknown();
+  std::vector<TypeRef> arguments;
+  for (const Value input : inputs)
+    arguments.push_back(input.is_unknown() ? types.unknown() : types.intern(input));
+  // A subgraph's attributes come from the function that it stands in, whoever runs it.
+  const NodeId owner = program_.bodies[id].owner;
+  const OpReference no_attributes;
+  const BoundOp plain_call{.reference = &no_attributes, .function = id};
+  const BoundOp* call =
+      owner == kNoId ? &plain_call : running_[program_.nodes[owner].body].value_or(nullptr);
+  std::vector<TypeRef> results;
+  if (!run_body(id, call, arguments, results)) return Value::failed();
+  return evaluator.build_list(results.size(), [&](std::size_t at) { return results[at]->value; });
+}
+
+/// False, with the cause in the evaluator, if the body cannot run.
+bool Walker::run_body(BodyId id, const BoundOp* call, std::span<const TypeRef> inputs,
+                      std::vector<TypeRef>& outputs) {
+  const Program::Body& body = program_.bodies[id];
+  if (running_[id]) return evaluator.reject("'{}' calls itself", body.name), false;
+  const auto lacks_default = [&](ValueId input) {
+    return program_.values[input].constant == kNoId;
+  };
+  if (inputs.size() > body.inputs.size() ||
+      (body.owner != kNoId &&
+       std::ranges::any_of(std::span(body.inputs).subspan(inputs.size()), lacks_default))) {
+    return evaluator.reject("'{}' takes {} inputs, but is given {}", body.name, body.inputs.size(),
+                            inputs.size()),
+           false;
+  }
+  const Limits& limits = evaluator.limits;
+  if (++nesting_ > limits.graph_nesting) {
+    fail_limit("subgraphs and functions inside one another", "graph_nesting", limits.graph_nesting);
+  }
+  steps_ += std::max<std::size_t>(body.nodes.size(), 1);
+  if (steps_ > limits.graph_steps)
+    fail_limit("nodes visited in subgraphs and functions", "graph_steps", limits.graph_steps);
+
+  running_[id] = call;
+  log.starting(id);
+  bind_inputs(body, inputs);
+  Frame frame{call};
+  const bool ran = run_nodes(body, frame);
+  running_[id].reset();
+  --nesting_;
+  if (!ran) return false;
+  for (const ValueId output : body.outputs) outputs.push_back(current_type(output));
+  return true;
+}
+
+void Walker::bind_inputs(const Program::Body& body, std::span<const TypeRef> inputs) {
+  for (std::size_t at = 0; at < body.inputs.size(); ++at) {
+    const ValueId id = body.inputs[at];
+    const Program::Value& input = program_.values[id];
+    if (at < inputs.size()) {
+      values[id] = named(as_declared(inputs[at], input));
+    } else {
+      values[id] = input.constant == kNoId ? types.absent() : given(id, input.constant);
+    }
+  }
+}
+
+/// The main graph goes on after a rejection; any other body stops, as its owner decides what it
+/// means.
+bool Walker::run_nodes(const Program::Body& body, Frame& frame) {
+  using Clock = std::chrono::steady_clock;
+  for (const ValueId id : body.constants) values[id] = given(id, program_.values[id].constant);
+  bool runs = true;
+  for (const NodeId id : body.nodes) {
+    if (!runs) {
+      forget(program_.nodes[id]);
+      continue;
+    }
+    const Clock::time_point start = times.empty() ? Clock::time_point() : Clock::now();
+    runs = run_node(id, frame) || nesting_ == 0;
+    if (!times.empty()) times[id] += Clock::now() - start;
+  }
+  return runs;
+}
+
+bool Walker::run_node(NodeId id, Frame& frame) {
+  const Program::Node& node = program_.nodes[id];
+  BoundOp& op = ops.get(node.op, frame.call);
+  frame.inputs.clear();
+  for (const ValueId input : program_.inputs_of(node)) frame.inputs.push_back(current_type(input));
+  while (!frame.inputs.empty() && frame.inputs.back() == types.absent()) frame.inputs.pop_back();
+  if (const auto* known = cache_.find({op.id, evaluator.facts.state(), frame.inputs})) {
+    store(node, known->outputs);
+    return true;
+  }
+
+  const std::size_t invented = evaluator.algebra.invented_count();
+  frame.outputs.clear();
+  const Outcome outcome = compute(id, op, frame);
+  // What the run learned holds from now on, so a repeat in the new state has nothing to add.
+  if (outcome == Outcome::Done && !op.takes_subgraph &&
+      evaluator.algebra.invented_count() == invented) {
+    cache_.add({op.id, evaluator.facts.state(), frame.inputs}, frame.outputs);
+  }
+  store(node, frame.outputs);
+  return outcome != Outcome::Rejected;
+}
+
+Walker::Outcome Walker::compute(NodeId id, BoundOp& op, Frame& frame) {
+  if (!op.rule && op.function == kNoId) return without_rule(id, op, frame);
+  for (const std::string& name : std::exchange(op.unknown_attributes, {})) {
+    log.lacks_attribute({id, &op, frame.inputs}, name);
+  }
+  const std::size_t since = log.clock();
+  const Facts::Mark facts = evaluator.facts.mark();
+  if (op.rule ? run_rule(op, frame) : run_body(op.function, &op, frame.inputs, frame.outputs))
+    return Outcome::Done;
+  evaluator.facts.undo(facts);
+  return report_failure(id, op, frame, since);
+}
+
+bool Walker::run_rule(const BoundOp& op, Frame& frame) {
+  frame.arguments.clear();
+  for (const TypeRef input : frame.inputs) frame.arguments.push_back(input->value);
+  const Arena::Mark mark = evaluator.arena.mark();
+  const Value results = evaluator.run(OpAccess::binding(*op.rule), frame.arguments);
+  if (results.is_list()) {
+    for (const Value result : results.items()) frame.outputs.push_back(types.intern(result));
+  }
+  evaluator.arena.release(mark);
+  return !results.is_failed();
+}
+
+Walker::Outcome Walker::report_failure(NodeId id, const BoundOp& op, const Frame& frame,
+                                       std::size_t since) {
+  Error error = evaluator.error();
+  if (error.kind == Error::Kind::Limit) {
+    fail_graph(error.kind, fmt::format("node '{}': {}", program_.label(id), error.message));
+  }
+  if (error.kind != Error::Kind::Rejected) {
+    log.failed({id, &op, frame.inputs}, std::move(error));
+    return Outcome::Unknown;
+  }
+  log.rejected({id, &op, frame.inputs}, std::move(error), since);
+  return Outcome::Rejected;
+}
+
+Walker::Outcome Walker::without_rule(NodeId id, const BoundOp& op, Frame& frame) {
+  if (op.error) {
+    log.failed({id, &op, frame.inputs}, *op.error);
+    return Outcome::Unknown;
+  }
+  bool used_annotation = false;
+  for (const ValueId output : program_.outputs_of(program_.nodes[id])) {
+    const GivenTypeId declared = output == kNoId ? kNoId : program_.values[output].declared;
+    Type type = declared == kNoId ? Type() : program_.types[declared].at(inputs_.sizes);
+    if (nesting_ != 0) forget_local_symbols(type, inputs_.symbols);
+    const TypeRef trusted = types.import(type);
+    frame.outputs.push_back(trusted != nullptr ? trusted : types.unknown());
+    used_annotation = used_annotation || type.has_rank;
+  }
+  log.lacks_rule({id, &op, frame.inputs}, used_annotation);
+  return Outcome::Unknown;
+}
+
+void Walker::store(const Program::Node& node, std::span<const TypeRef> outputs) {
+  const std::span<const ValueId> ids = program_.outputs_of(node);
+  for (std::size_t at = 0; at < ids.size(); ++at) {
+    if (ids[at] == kNoId) continue;
+    const bool is_given = at < outputs.size() && outputs[at] != types.absent();
+    values[ids[at]] = is_given ? named(outputs[at]) : types.unknown();
+  }
+}
+
+void Walker::forget(const Program::Node& node) {
+  for (const ValueId id : program_.outputs_of(node)) {
+    if (id != kNoId) values[id] = nullptr;
+  }
+}
+
+TypeRef Walker::current_type(ValueId id) {
+  if (id == kNoId) return types.absent();
+  return values[id] == nullptr ? types.unknown() : types.current(values[id]);
+}
+
+TypeRef Walker::given(ValueId value, GivenTypeId type) {
+  if (given_types_[type] == nullptr) given_types_[type] = import(value, program_.types[type]);
+  return named(given_types_[type]);
+}
+
+TypeRef Walker::import(ValueId value, const Type& type) {
+  if (const TypeRef stored = types.import(type)) return stored;
+  fail_graph(
+      evaluator.rejected() ? Error::Kind::Usage : evaluator.failure.kind,
+      fmt::format("the type of '{}': {}", program_.values[value].name, evaluator.failure.message));
+}
+
+/// A name lets the nodes that follow see that two unknown sizes are the same one.
+TypeRef Walker::name_sizes(TypeRef type) {
+  Tensor tensor = *type->value.tensor;
+  std::vector<Value> sizes(tensor.shape.items().begin(), tensor.shape.items().end());
+  for (Value& size : sizes) {
+    if (!size.is_unknown()) continue;
+    size = Value::of(evaluator.algebra.invent());
+    lost_symbols.insert(size.expr->as_atom());
+  }
+  tensor.shape = Value::list(sizes);
+  return types.intern(Value::of(&tensor));
+}
+
+/// Runtimes hand a subgraph its counters and flags as vectors of one element, if it declares them
+/// so.
+TypeRef Walker::as_declared(TypeRef type, const Program::Value& input) {
+  if (input.declared == kNoId || !type->value.is(Value::Kind::Tensor)) return type;
+  const Type& declared = program_.types[input.declared];
+  Tensor tensor = *type->value.tensor;
+  const bool is_scalar = tensor.shape.is_list() && tensor.shape.size == 0;
+  if (!is_scalar || tensor.contents == nullptr || declared.dims.size() != 1 ||
+      declared.dims[0] != 1)
+    return type;
+  const Value one = Value::number(1);
+  tensor.shape = Value::list({&one, 1});
+  const Elements contents{tensor.shape, tensor.contents->flat};
+  tensor.contents = &contents;
+  return types.intern(Value::of(&tensor));
+}
+
+}  // namespace dimly::detail

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <unordered_set>
+
+#include "interpreter/evaluator/evaluator.hpp"
+#include "interpreter/graph/inputs.hpp"
+#include "interpreter/graph/problem_log.hpp"
+#include "interpreter/graph/result_cache.hpp"
+
+namespace dimly::detail {
+
+/// Runs the rules of a program's nodes in order, on one evaluator, so that they share their facts.
+class Walker final : private Host {
+ public:
+  Walker(const Registry& registry, const Program& program, const Inputs& inputs, bool profile);
+
+  /// Throws a `GraphFailure` past a limit.
+  void run();
+
+  Evaluator evaluator;
+  TypeTable types{evaluator};
+  BoundOps ops;
+  ProblemLog log;
+  /// By value: its type in the last run of its body, or null if that never reached it.
+  std::vector<TypeRef> values;
+  /// The symbols that name sizes which no rule could tell.
+  std::unordered_set<const Atom*> lost_symbols;
+  std::vector<std::chrono::nanoseconds> times;
+
+ private:
+  /// What a body in progress needs of its own, since its nodes may run other bodies.
+  struct Frame {
+    /// The call of the function that the body is or lies in.
+    const BoundOp* call = nullptr;
+    std::vector<TypeRef> inputs = {};
+    std::vector<TypeRef> outputs = {};
+    std::vector<Value> arguments = {};
+  };
+  enum class Outcome : std::uint8_t { Done, Unknown, Rejected };
+
+  Value call(std::string_view name, std::span<const Value> inputs) override;
+  bool run_body(BodyId id, const BoundOp* call, std::span<const TypeRef> inputs,
+                std::vector<TypeRef>& outputs);
+  void bind_inputs(const Program::Body& body, std::span<const TypeRef> inputs);
+  bool run_nodes(const Program::Body& body, Frame& frame);
+  bool run_node(NodeId id, Frame& frame);
+  Outcome compute(NodeId id, BoundOp& op, Frame& frame);
+  bool run_rule(const BoundOp& op, Frame& frame);
+  Outcome report_failure(NodeId id, const BoundOp& op, const Frame& frame, std::size_t since);
+  Outcome without_rule(NodeId id, const BoundOp& op, Frame& frame);
+  void store(const Program::Node& node, std::span<const TypeRef> outputs);
+  void forget(const Program::Node& node);
+
+  TypeRef current_type(ValueId id);
+  TypeRef given(ValueId value, GivenTypeId type);
+  TypeRef import(ValueId value, const Type& type);
+  TypeRef named(TypeRef type) { return type->has_anonymous_size ? name_sizes(type) : type; }
+  TypeRef name_sizes(TypeRef type);
+  TypeRef as_declared(TypeRef type, const Program::Value& input);
+
+  const Program& program_;
+  const Inputs& inputs_;
+  ResultCache cache_;
+  std::vector<TypeRef> given_types_;
+  /// By body: the call that it runs under, while it runs.
+  std::vector<std::optional<const BoundOp*>> running_;
+  std::size_t nesting_ = 0;
+  std::size_t steps_ = 0;
+};
+
+}  // namespace dimly::detail

@@ -1,0 +1,131 @@
+// The fields of onnx.proto that inference reads or writes.
+#pragma once
+
+#include <protozero/pbf_reader.hpp>
+#include <string_view>
+
+namespace dimly::detail::onnx {
+
+/// Fields are named by tag and wire type together, so one of the wrong type is skipped as unknown.
+constexpr std::uint32_t varint_field(std::uint32_t tag) { return tag << 3U; }
+constexpr std::uint32_t fixed64_field(std::uint32_t tag) { return tag << 3U | 1U; }
+constexpr std::uint32_t bytes_field(std::uint32_t tag) { return tag << 3U | 2U; }
+constexpr std::uint32_t fixed32_field(std::uint32_t tag) { return tag << 3U | 5U; }
+
+namespace model_proto {
+constexpr auto kIrVersion = varint_field(1), kGraph = bytes_field(7), kOpsetImport = bytes_field(8),
+               kFunctions = bytes_field(25);
+}
+namespace opset_proto {
+constexpr auto kDomain = bytes_field(1), kVersion = varint_field(2);
+}
+namespace graph_proto {
+constexpr auto kNode = bytes_field(1), kInitializer = bytes_field(5), kInput = bytes_field(11),
+               kOutput = bytes_field(12), kValueInfo = bytes_field(13),
+               kSparseInitializer = bytes_field(15);
+}
+namespace function_proto {
+constexpr auto kName = bytes_field(1), kInput = bytes_field(4), kOutput = bytes_field(5),
+               kNode = bytes_field(7), kOpsetImport = bytes_field(9), kDomain = bytes_field(10),
+               kAttributeDefault = bytes_field(11), kValueInfo = bytes_field(12),
+               kOverload = bytes_field(13);
+}
+namespace node_proto {
+constexpr auto kInput = bytes_field(1), kOutput = bytes_field(2), kName = bytes_field(3),
+               kOpType = bytes_field(4), kAttribute = bytes_field(5), kDomain = bytes_field(7),
+               kOverload = bytes_field(8);
+}
+namespace attribute_proto {
+constexpr auto kName = bytes_field(1), kFloat = fixed32_field(2), kInt = varint_field(3),
+               kString = bytes_field(4), kTensor = bytes_field(5), kGraph = bytes_field(6),
+               kFloats = fixed32_field(7), kPackedFloats = bytes_field(7), kInts = varint_field(8),
+               kPackedInts = bytes_field(8), kStrings = bytes_field(9), kTensors = bytes_field(10),
+               kGraphs = bytes_field(11), kTypeProto = bytes_field(14),
+               kTypeProtos = bytes_field(15), kKind = varint_field(20),
+               kReference = bytes_field(21), kSparseTensor = bytes_field(22),
+               kSparseTensors = bytes_field(23);
+}
+namespace tensor_proto {
+constexpr auto kDims = varint_field(1), kPackedDims = bytes_field(1), kDataType = varint_field(2),
+               kFloats = fixed32_field(4), kPackedFloats = bytes_field(4),
+               kInt32s = varint_field(5), kPackedInt32s = bytes_field(5), kStrings = bytes_field(6),
+               kInt64s = varint_field(7), kPackedInt64s = bytes_field(7), kName = bytes_field(8),
+               kRawData = bytes_field(9), kDoubles = fixed64_field(10),
+               kPackedDoubles = bytes_field(10), kUInt64s = varint_field(11),
+               kPackedUInt64s = bytes_field(11), kExternalData = bytes_field(13),
+               kDataLocation = varint_field(14);
+}
+namespace sparse_tensor_proto {
+constexpr auto kValues = bytes_field(1), kDims = varint_field(3), kPackedDims = bytes_field(3);
+}
+namespace entry_proto {
+constexpr auto kKey = bytes_field(1), kValue = bytes_field(2);
+}
+namespace value_info_proto {
+constexpr auto kName = bytes_field(1), kType = bytes_field(2);
+}
+namespace type_proto {
+constexpr auto kTensor = bytes_field(1), kSequence = bytes_field(4), kMap = bytes_field(5),
+               kDenotation = bytes_field(6), kSparseTensor = bytes_field(8),
+               kOptional = bytes_field(9);
+// Of the messages inside it.
+constexpr auto kElementType = varint_field(1), kShape = bytes_field(2), kDim = bytes_field(1),
+               kInner = bytes_field(1), kKeyType = varint_field(1), kValueType = bytes_field(2);
+}  // namespace type_proto
+namespace dim_proto {
+constexpr auto kValue = varint_field(1), kParam = bytes_field(2), kDenotation = bytes_field(3);
+}
+
+/// A message's fields one by one. Malformed bytes throw a `protozero::exception`.
+class Fields : public protozero::pbf_reader {
+ public:
+  explicit Fields(std::string_view message) : pbf_reader(message.data(), message.size()) {}
+
+  std::uint32_t field() const { return tag_and_type(); }
+  std::string_view bytes() {
+    const protozero::data_view view = get_view();
+    return {view.data(), view.size()};
+  }
+  /// Where the next field starts.
+  const char* position() const { return data().data(); }
+};
+
+/// The last occurrence of a string or message field; its `data()` is null if there is none.
+inline std::string_view find_bytes(std::string_view message, std::uint32_t field) {
+  std::string_view found;
+  for (Fields fields(message); fields.next();) {
+    if (fields.field() == field) {
+      found = fields.bytes();
+    } else {
+      fields.skip();
+    }
+  }
+  return found;
+}
+
+/// The last occurrence of an integer field, or 0.
+inline std::int64_t find_integer(std::string_view message, std::uint32_t field) {
+  std::int64_t found = 0;
+  for (Fields fields(message); fields.next();) {
+    if (fields.field() == field) {
+      found = fields.get_int64();
+    } else {
+      fields.skip();
+    }
+  }
+  return found;
+}
+
+/// Calls `visit` with each occurrence of a string or message field.
+template <typename Visit>
+void for_each_bytes(std::string_view message, std::uint32_t field, Visit visit) {
+  for (Fields fields(message); fields.next();) {
+    if (fields.field() == field) {
+      visit(fields.bytes());
+    } else {
+      fields.skip();
+    }
+  }
+}
+
+}  // namespace dimly::detail::onnx

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <dimly/type.hpp>
+
+namespace dimly::detail::onnx {
+
+void put_varint(std::string& out, std::uint64_t value);
+/// Adds a string or message field.
+void put_bytes(std::string& out, std::uint32_t field, std::string_view bytes);
+
+/// A `TypeProto`, with the denotations of the one that it replaces. Empty if ONNX cannot say the
+/// type, which needs an element type.
+std::string encode_type(const Type& type, std::string_view replaced = {});
+
+}  // namespace dimly::detail::onnx

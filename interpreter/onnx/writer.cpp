@@ -1,0 +1,206 @@
+// Splices inferred types into a model's bytes. What it does not change, it never decodes.
+#include <algorithm>
+
+#include "interpreter/onnx/model_file.hpp"
+#include "interpreter/onnx/schema.hpp"
+#include "interpreter/onnx/type_writer.hpp"
+
+namespace dimly::detail::onnx {
+namespace {
+
+using Status = ValueView::Status;
+
+/// Other programs refuse a message of 2 GiB.
+constexpr std::size_t kLargestMessage = 0x7fffffff;
+
+void put_message(Rope& out, std::uint32_t field, Rope&& message) {
+  std::string header;
+  put_varint(header, field);
+  put_varint(header, message.size());
+  out.own(std::move(header));
+  out.append(std::move(message));
+}
+
+/// Copies a message. `change(field, bytes, out)` sees each string or message field, and returns
+/// true if it has written something in its place.
+template <typename Change>
+Rope rewrite(std::string_view message, Change change) {
+  Rope out;
+  const char* start = message.data();
+  for (Fields fields(message); fields.next(); start = fields.position()) {
+    if (fields.wire_type() != protozero::pbf_wire_type::length_delimited) {
+      fields.skip();
+    } else if (const std::uint32_t field = fields.field(); change(field, fields.bytes(), out)) {
+      continue;
+    }
+    out.borrow({start, fields.position()});
+  }
+  return out;
+}
+
+/// Where inference could not check a declaration, it stays. Of an outdated one only the rank does,
+/// since a graph's output must have one.
+Type completed(const Findings::Entry& entry, const Type& declared, bool outdated) {
+  Type type = entry.type;
+  if (type.kind != Type::Kind::Tensor || declared.kind != Type::Kind::Tensor) {
+    return type == Type() ? declared : type;
+  }
+  if (type.dtype == ScalarType::Undefined) type.dtype = declared.dtype;
+  if (!type.has_rank) {
+    type.has_rank = declared.has_rank;
+    type.dims.resize(declared.dims.size());
+  }
+  if (outdated || type.dims.size() != declared.dims.size()) return type;
+  for (std::size_t axis = 0; axis < type.dims.size(); ++axis) {
+    if (!declared.dims[axis].is_unknown() && entry.is_lost(type.dims[axis])) {
+      type.dims[axis] = declared.dims[axis];
+    }
+  }
+  return type;
+}
+
+class Writer {
+ public:
+  Writer(const ModelFile& file, const Findings& findings)
+      : file_(file),
+        program_(file.program),
+        findings_(findings),
+        encoded_(findings.entries.size()),
+        described_(program_.values.size()) {}
+
+  Rope model() {
+    return rewrite(file_.bytes, [&](std::uint32_t field, std::string_view bytes, Rope& out) {
+      if (field == model_proto::kGraph) put_message(out, field, graph(bytes));
+      return field == model_proto::kGraph;
+    });
+  }
+
+ private:
+  Rope graph(std::string_view message) {
+    const auto found = file_.sites.find(message.data());
+    if (found == file_.sites.end()) return rewrite(message, [](auto&&...) { return false; });
+    const ModelFile::Site& site = found->second;
+    auto input = site.inputs.begin();
+    auto output = site.outputs.begin();
+    auto info = site.value_infos.begin();
+    auto parent = site.parents.begin();
+    Rope result = rewrite(message, [&](std::uint32_t field, std::string_view bytes, Rope& out) {
+      if (field == graph_proto::kInput) return describe(*input++, field, bytes, out);
+      if (field == graph_proto::kOutput) return describe(*output++, field, bytes, out);
+      if (field == graph_proto::kValueInfo) return describe(*info++, field, bytes, out);
+      if (parent == site.parents.end() || *parent != bytes.data()) return false;
+      ++parent;
+      put_message(out, field, node(bytes));
+      return true;
+    });
+    result.own(new_value_infos(site));
+    return result;
+  }
+
+  Rope node(std::string_view message) {
+    return rewrite(message, [&](std::uint32_t field, std::string_view bytes, Rope& out) {
+      if (field == node_proto::kAttribute) put_message(out, field, attribute(bytes));
+      return field == node_proto::kAttribute;
+    });
+  }
+
+  Rope attribute(std::string_view message) {
+    return rewrite(message, [&](std::uint32_t field, std::string_view bytes, Rope& out) {
+      const bool is_graph = field == attribute_proto::kGraph || field == attribute_proto::kGraphs;
+      if (is_graph) put_message(out, field, graph(bytes));
+      return is_graph;
+    });
+  }
+
+  /// Writes a `ValueInfoProto` anew, unless it is to stay as it is.
+  bool describe(ValueId id, std::uint32_t field, std::string_view info, Rope& out) {
+    if (id == kNoId) return false;
+    const std::string_view old_type = find_bytes(info, value_info_proto::kType);
+    const std::string type = revised_type(id, field, old_type);
+    if (type.empty() || type == old_type) return false;
+    std::string revised;
+    put_bytes(revised, value_info_proto::kName, program_.values[id].name);
+    put_bytes(revised, value_info_proto::kType, type);
+    const char* start = info.data();
+    for (Fields fields(info); fields.next(); start = fields.position()) {
+      const std::uint32_t kind = fields.field();
+      fields.skip();
+      if (kind != value_info_proto::kName && kind != value_info_proto::kType) {
+        revised.append(start, fields.position());
+      }
+    }
+    std::string whole;
+    put_bytes(whole, field, revised);
+    out.own(std::move(whole));
+    return true;
+  }
+
+  std::string revised_type(ValueId id, std::uint32_t field, std::string_view old_type) const {
+    const Program::Value& value = program_.values[id];
+    const Findings::Entry& entry = findings_.entry_of(id);
+    const bool outdated = findings_.values[id].outdated;
+    const bool is_ours = value.producer != kNoId || field == graph_proto::kOutput;
+    if (entry.status == Status::Unreached || (!is_ours && !outdated)) return {};
+    if (entry.status != Status::Unresolved) return encode_type(entry.type, old_type);
+    if (value.declared == kNoId) return encode_type(entry.type, old_type);
+    return encode_type(completed(entry, program_.types[value.declared], outdated), old_type);
+  }
+
+  std::string new_value_infos(const ModelFile::Site& site) {
+    for (const std::vector<ValueId>* ids : {&site.outputs, &site.value_infos}) {
+      for (const ValueId id : *ids) {
+        if (id != kNoId && program_.values[id].body == site.body) described_[id] = true;
+      }
+    }
+    std::string out;
+    std::string info;
+    for (const NodeId node : program_.bodies[site.body].nodes) {
+      for (const ValueId id : program_.outputs_of(program_.nodes[node])) {
+        if (id == kNoId || described_[id] || type_field(id).empty()) continue;
+        info.clear();
+        put_bytes(info, value_info_proto::kName, program_.values[id].name);
+        put_bytes(out, graph_proto::kValueInfo, info += type_field(id));
+      }
+    }
+    return out;
+  }
+
+  /// The `type` field for a value; empty if there is nothing to say.
+  const std::string& type_field(ValueId id) {
+    std::optional<std::string>& field = encoded_[findings_.values[id].entry];
+    if (!field) {
+      field.emplace();
+      const std::string type = encode_type(findings_.type_of(id));
+      if (!type.empty()) put_bytes(*field, value_info_proto::kType, type);
+    }
+    return *field;
+  }
+
+  const ModelFile& file_;
+  const Program& program_;
+  const Findings& findings_;
+  std::vector<std::optional<std::string>> encoded_;
+  /// The values that have an `output` or `value_info` field already.
+  std::vector<bool> described_;
+};
+
+}  // namespace
+
+Rope annotate_model(const ModelFile& file, const Findings& findings) {
+  Rope model;
+  try {
+    model = Writer(file, findings).model();
+  } catch (const protozero::exception&) {
+    fail_graph(Error::Kind::Malformed, "the model is corrupt: a declared type cannot be decoded");
+  }
+  if (model.size() > kLargestMessage && file.bytes.size() <= kLargestMessage) {
+    fail_graph(Error::Kind::Limit,
+               "with its shapes the model would pass the 2 GiB that ONNX can read");
+  }
+  if (model.size() > file.limits.model_bytes) {
+    fail_limit("bytes in the annotated model", "model_bytes", file.limits.model_bytes);
+  }
+  return model;
+}
+
+}  // namespace dimly::detail::onnx

@@ -30,6 +30,21 @@ struct TestOptions {
 };
 Exit run(const TestOptions& options, const Context& context);
 
+struct ModelOptions {
+  std::vector<std::string> paths;
+  std::string output;
+  std::vector<std::string> inputs;
+  std::vector<std::string> dims;
+  std::vector<std::string> explain;
+  bool all = false;
+  bool json = false;
+  bool dot = false;
+  bool strict = false;
+  bool use_defaults = false;
+  bool profile = false;
+};
+Exit run(const ModelOptions& options, const Context& context);
+
 struct CheckOptions {
   std::vector<std::string> paths;
 };

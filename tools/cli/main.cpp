@@ -26,6 +26,25 @@ void declare(CLI::App& app, TestOptions& options) {
   app.add_flag("--profile", options.profile, "Print the time and memory that each rule takes");
 }
 
+void declare(CLI::App& app, ModelOptions& options) {
+  const auto repeated = [&](const char* flag, auto& values, const char* form, const char* help) {
+    app.add_option(flag, values, help)->type_name(form)->allow_extra_args(false);
+  };
+  app.add_option("paths", options.paths, "*.onnx files and folders")->required();
+  app.add_option("-o,--output", options.output, "Write the model with its shapes")
+      ->type_name("FILE");
+  repeated("--input", options.inputs, "NAME=TYPE", "Replace an input's type: 'x=float32[n,3]'");
+  repeated("--dim", options.dims, "NAME=SIZE", "Give a symbol a value: batch=4");
+  repeated("--explain", options.explain, "TENSOR", "Say how it got its shape, or where it lost it");
+  app.add_flag("--all", options.all, "List every tensor and every problem");
+  CLI::Option* json = app.add_flag("--json", options.json, "Print JSON");
+  app.add_flag("--dot", options.dot, "Print the graph for Graphviz")->excludes(json);
+  app.add_flag("--strict", options.strict, "Also fail if a tensor is not resolved");
+  app.add_flag("--use-defaults", options.use_defaults,
+               "Take inputs with initializers as constants");
+  app.add_flag("--profile", options.profile, "Print the time that each node and op type takes");
+}
+
 void declare(CLI::App& app, CheckOptions& options) {
   app.add_option("paths", options.paths, "*.shape files and folders")->required();
 }
@@ -41,6 +60,7 @@ class CommandLine {
     app_.require_subcommand(0, 1);
     add<InferOptions>("infer", "Print the outputs of an op for these inputs");
     add<TestOptions>("test", "Run conformance cases and the examples of rules");
+    add<ModelOptions>("model", "Infer the shape of every tensor of ONNX models");
     add<CheckOptions>("check", "Report the mistakes in rule files");
     add<OpsOptions>("ops", "List the ops that have rules");
   }

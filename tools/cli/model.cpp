@@ -1,0 +1,236 @@
+// `dimly model`: infers ONNX files, and writes or shows the results.
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstdio>
+#include <dimly/model.hpp>
+#include <thread>
+
+#include "commands.hpp"
+#include "model_report.hpp"
+#include "read_ahead.hpp"
+#include "rules.hpp"
+
+namespace dimly::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Both a name and a type with contents may have a `=` in them.
+Result<NamedType> parse_input(std::string_view text, const Limits& limits) {
+  std::optional<Error> first_error;
+  for (std::size_t at = text.find('='); at != std::string_view::npos; at = text.find('=', at + 1)) {
+    Result<Type> type = Type::parse(text.substr(at + 1), limits);
+    if (type) return NamedType{std::string(text.substr(0, at)), *std::move(type)};
+    if (!first_error) first_error = type.error();
+  }
+  return first_error.value_or(
+      Error{Error::Kind::Usage,
+            fmt::format("--input takes NAME=TYPE, such as 'x=float32[batch,3]', not '{}'", text)});
+}
+
+bool parse_size(std::string_view text, Sizes& sizes) {
+  const std::size_t at = text.rfind('=');
+  if (at == std::string_view::npos) return false;
+  const char* end = text.data() + text.size();
+  std::int64_t& size = sizes[std::string(text.substr(0, at))];
+  const std::from_chars_result read = std::from_chars(text.data() + at + 1, end, size);
+  return read.ec == std::errc() && read.ptr == end && size >= 0;
+}
+
+Result<GraphOptions> graph_options(const ModelOptions& options, const Limits& limits) {
+  GraphOptions result{.use_defaults = options.use_defaults, .profile = options.profile};
+  for (const std::string& text : options.inputs) {
+    Result<NamedType> input = parse_input(text, limits);
+    if (!input) return input.error();
+    result.inputs.push_back(*std::move(input));
+  }
+  for (const std::string& text : options.dims) {
+    if (parse_size(text, result.sizes)) continue;
+    return Error{Error::Kind::Usage,
+                 fmt::format("--dim takes NAME=SIZE, such as batch=4, not '{}'", text)};
+  }
+  return result;
+}
+
+/// A line on standard error that lasts as long as this object, if that is a terminal.
+class ProgressBar {
+ public:
+  ProgressBar(std::size_t done, std::size_t total) {
+    constexpr std::size_t kWidth = 30;
+    if (!shown_) return;
+    std::fflush(stdout);
+    const std::string bar(kWidth * done / total, '#');
+    std::fputs(fmt::format("[{:.<{}}] {}/{}", bar, kWidth, done, total).c_str(), stderr);
+  }
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar() {
+    if (shown_) std::fputs("\r\x1b[K", stderr);
+  }
+
+ private:
+  bool shown_ = isatty(STDERR_FILENO) != 0;
+};
+
+class ModelRun {
+ public:
+  ModelRun(const ModelOptions& options, GraphOptions graph_options, const Registry& registry,
+           Paths files)
+      : options_(options),
+        graph_options_(std::move(graph_options)),
+        registry_(registry),
+        files_(std::move(files)) {}
+
+  Exit run() {
+    if (files_.size() == 1) return conclude(files_[0], infer(open(files_[0])));
+    ReadAhead<Result<Model>> queue;
+    std::jthread reader([&](const std::stop_token& stop) {
+      for (std::size_t at = 0; at < files_.size() && !stop.stop_requested(); ++at)
+        queue.push(open(files_[at]));
+      queue.close();
+    });
+    try {
+      return run_queued(queue);
+    } catch (...) {
+      // The reader may be waiting for room.
+      reader.request_stop();
+      while (queue.pop()) continue;
+      throw;
+    }
+  }
+
+ private:
+  struct Inferred {
+    ModelInference inference;
+    bool has_external_data;
+  };
+
+  Exit run_queued(ReadAhead<Result<Model>>& queue) {
+    Exit status = Exit::Success;
+    for (std::size_t at = 0; at < files_.size(); ++at) {
+      std::optional<ProgressBar> bar(std::in_place, at, files_.size());
+      const Result<Inferred> result = infer(queue.pop().value());
+      bar.reset();
+      if (result && !is_for_programs()) {
+        print_line((at == 0 ? "" : "\n") + paint(Style::Bold, printable(files_[at].string())));
+      }
+      status = std::max(status, conclude(files_[at], result));
+    }
+    return status;
+  }
+
+  Result<Model> open(const fs::path& file) const {
+    try {
+      return Model::open(file, registry_.limits());
+    } catch (const std::bad_alloc&) {
+      return Error{Error::Kind::Limit, "out of memory"};
+    }
+  }
+
+  Result<Inferred> infer(const Result<Model>& model) const {
+    if (!model) return model.error();
+    Result<ModelInference> inference = model->infer(registry_, graph_options_);
+    if (!inference) return inference.error();
+    return Inferred{*std::move(inference), model->has_external_data()};
+  }
+
+  Exit conclude(const fs::path& file, const Result<Inferred>& result) const {
+    if (!result) return fail(file, result.error());
+    const ModelInference& inference = result->inference;
+    Exit status = options_.output.empty() ? Exit::Success : write(file, *result);
+    status = std::max(status, show(file, inference));
+    if (!inference.ok() || (options_.strict && !is_complete(inference)))
+      status = std::max(status, Exit::Failure);
+    return status;
+  }
+
+  Exit fail(const fs::path& file, Error error) const {
+    if (error.place.file.empty() && error.kind != Error::Kind::Unreadable)
+      error.place.file = file.string();
+    if (options_.json)
+      print_line(fmt::format(R"({{"file": {}, "error": {}}})", json_string(file.string()),
+                             json_of(error)));
+    return report(error);
+  }
+
+  static bool is_complete(const GraphInference& inference) {
+    const TensorCounts counts = count_tensors(inference);
+    if (counts.resolved == counts.total) return true;
+    print_note(fmt::format("error: {} not resolved, which --strict forbids",
+                           counted(counts.total - counts.resolved, "tensor")));
+    return false;
+  }
+
+  bool is_for_programs() const { return options_.json || options_.dot; }
+
+  Exit show(const fs::path& file, const GraphInference& inference) const {
+    if (options_.json) print(model_json(inference, file.string(), files_.size() > 1));
+    if (options_.dot) print(model_dot(inference, file.string()));
+    if (!is_for_programs() && options_.explain.empty()) {
+      print(model_summary(inference, options_.all));
+    } else {
+      note(model_problems(inference, "", options_.all));
+    }
+    // Standard output must stay one document.
+    const auto add = [&](const std::string& text) { is_for_programs() ? note(text) : print(text); };
+    Exit status = Exit::Success;
+    for (const std::string& name : options_.explain) {
+      const Result<std::string> explanation = inference.explain(name);
+      if (explanation) add(*explanation);
+      if (!explanation) status = report(explanation.error());
+    }
+    if (options_.profile) add(model_profile(inference));
+    return status;
+  }
+
+  static void note(std::string_view lines) {
+    if (!lines.empty()) print_note(lines.substr(0, lines.size() - (lines.ends_with('\n') ? 1 : 0)));
+  }
+
+  Exit write(const fs::path& file, const Inferred& result) const {
+    const auto is_broken = [](const Problem& problem) {
+      return problem.kind == Problem::Kind::BrokenConstraint;
+    };
+    if (std::ranges::any_of(result.inference.problems(), is_broken)) {
+      print_note(fmt::format("error: '{}' is not written, as the model cannot run at these sizes",
+                             printable(options_.output)));
+      return Exit::Failure;
+    }
+    if (const std::optional<Error> error = result.inference.write(options_.output))
+      return report(*error);
+    std::error_code ignored;
+    if (result.has_external_data &&
+        !fs::equivalent(fs::absolute(file, ignored).parent_path(),
+                        fs::absolute(options_.output, ignored).parent_path(), ignored)) {
+      print_note(fmt::format("warning: '{}' needs the model's external data files beside it",
+                             printable(options_.output)));
+    }
+    return Exit::Success;
+  }
+
+  const ModelOptions& options_;
+  const GraphOptions graph_options_;
+  const Registry& registry_;
+  const Paths files_;
+};
+
+}  // namespace
+
+Exit run(const ModelOptions& options, const Context& context) {
+  constexpr std::array<std::string_view, 1> kExtensions = {".onnx"};
+  Result<GraphOptions> parsed = graph_options(options, context.registry.limits());
+  if (!parsed) return report(parsed.error());
+  std::vector<Error> errors;
+  Paths files = gather_files(options.paths, kExtensions, errors);
+  const Exit status = report(errors);
+  if (files.empty()) return errors.empty() ? report_usage("there is no *.onnx file there") : status;
+  if (files.size() > 1 && !options.output.empty())
+    return report_usage("-o takes the result of one model, not of several");
+  return std::max(status,
+                  ModelRun(options, *std::move(parsed), context.registry, std::move(files)).run());
+}
+
+}  // namespace dimly::cli

@@ -1,0 +1,124 @@
+// `dimly model --json`.
+#include <fmt/format.h>
+
+#include <dimly/io.hpp>
+
+#include "model_report.hpp"
+
+namespace dimly::cli {
+namespace {
+
+template <typename Items, typename Print>
+std::string array(const Items& items, Print print) {
+  std::string text;
+  for (const auto& item : items) text += (text.empty() ? "" : ", ") + print(item);
+  return '[' + text + ']';
+}
+
+std::string dim_json(const Dim& dim) {
+  return dim.is_unknown()  ? "null"
+         : dim.is_number() ? dim.to_string()
+                           : json_string(dim.to_string());
+}
+
+std::string type_json(const Type& type) {
+  if (type.kind != Type::Kind::Tensor) {
+    return fmt::format(R"({{"dtype": null, "shape": null, "type": {}}})",
+                       json_string(type.to_string()));
+  }
+  return fmt::format(
+      R"({{"dtype": {}, "shape": {}}})",
+      type.dtype == ScalarType::Undefined ? "null" : json_string(notation_name(type.dtype)),
+      type.has_rank ? array(type.dims, dim_json) : "null");
+}
+
+std::string_view kind_name(Problem::Kind kind) {
+  switch (kind) {
+    case Problem::Kind::Failed:
+      return "failed";
+    case Problem::Kind::BrokenConstraint:
+      return "broken_constraint";
+    case Problem::Kind::NoRule:
+      return "no_rule";
+    case Problem::Kind::DeadBranch:
+      return "dead_branch";
+    case Problem::Kind::UnknownAttribute:
+      return "unknown_attribute";
+    case Problem::Kind::StaleAnnotation:
+      return "stale_annotation";
+  }
+  return "";
+}
+
+std::string problem_json(const Problem& problem) {
+  std::string text = fmt::format(R"({{"severity": "{}", "kind": "{}", "message": {})",
+                                 problem.is_error() ? "error" : "warning", kind_name(problem.kind),
+                                 json_string(problem.error.message));
+  const auto input_json = [](const NamedType& input) {
+    return fmt::format(R"({{"name": {}, "type": {}}})", json_string(input.name),
+                       json_string(input.type.to_string()));
+  };
+  if (!problem.op.empty()) {
+    text += fmt::format(R"(, "node": {}, "op": {}, "inputs": {})", json_string(problem.node),
+                        json_string(problem.op), array(problem.inputs, input_json));
+  }
+  if (!problem.stub.empty()) text += R"(, "stub": )" + json_string(problem.stub);
+  return text + '}';
+}
+
+/// The members of an object, each on a line of its own unless `newline` is empty.
+class Members {
+ public:
+  explicit Members(std::string newline) : newline_(std::move(newline)) {}
+
+  void add(std::string_view name, std::string_view value) {
+    if (!text_.empty()) text_ += newline_.empty() ? ", " : ",";
+    if (!newline_.empty()) text_.append(newline_).append("  ");
+    text_.append(json_string(name)).append(": ").append(value);
+  }
+  std::string object() const { return text_.empty() ? "{}" : '{' + text_ + newline_ + '}'; }
+
+ private:
+  std::string newline_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string model_json(const GraphInference& inference, std::string_view file, bool one_line) {
+  const auto at_depth = [&](std::size_t depth) {
+    return Members(one_line ? "" : '\n' + std::string(2 * depth, ' '));
+  };
+  TypeTexts types(type_json);
+  Members tensors = at_depth(1);
+  std::map<std::string_view, Members> scopes;
+  std::vector<std::string_view> unresolved;
+  for (std::size_t at = 0; at < inference.value_count(); ++at) {
+    const ValueView value = inference.value(at);
+    if (value.status == ValueView::Status::Unreached) continue;
+    Members& members =
+        value.scope.empty() ? tensors : scopes.try_emplace(value.scope, at_depth(2)).first->second;
+    members.add(value.name, types(value.type));
+    if (value.status == ValueView::Status::Unresolved && value.role == ValueView::Role::Computed)
+      unresolved.push_back(value.name);
+  }
+  Members subgraphs = at_depth(1);
+  for (const auto& [scope, members] : scopes) subgraphs.add(scope, members.object());
+
+  const auto name_json = [&](std::uint32_t position) {
+    return json_string(inference.value(position).name);
+  };
+  Members report = at_depth(0);
+  report.add("file", json_string(file));
+  report.add("inputs", array(inference.inputs(), name_json));
+  report.add("outputs", array(inference.outputs(), name_json));
+  report.add("tensors", tensors.object());
+  report.add("subgraphs", subgraphs.object());
+  report.add("unresolved", array(unresolved, json_string));
+  report.add("constraints", array(inference.constraints(), json_string));
+  report.add("assumptions", array(inference.assumptions(), json_string));
+  report.add("problems", array(inference.problems(), problem_json));
+  return report.object() + '\n';
+}
+
+}  // namespace dimly::cli

@@ -16,7 +16,6 @@ constexpr std::size_t kLongestKey = 4096;
 std::string_view pack_of(std::string_view domain) {
   if (domain.empty() || domain == "ai.onnx") return "onnx";
   if (domain == "ai.onnx.ml") return "onnx.ml";
-  if (domain == "ai.onnx.preview") return "onnx.preview";
   if (domain == "ai.onnx.preview.training" || domain == "ai.onnx.training") return "onnx.training";
   return domain == "com.microsoft" ? "ort" : domain;
 }

@@ -43,4 +43,7 @@ dimly_cli = executable(
   install: true,
 )
 
-subdir('tests')
+tests_wanted = get_option('tests').disable_auto_if(meson.is_subproject())
+if dependency('doctest', required: tests_wanted).found()
+  subdir('tests')
+endif

@@ -19,7 +19,8 @@ using peg::sor;
 using peg::star;
 
 std::size_t indentation_at(std::string_view text, const char* at) {
-  const std::size_t start = text.substr(0, static_cast<std::size_t>(at - text.data())).rfind('\n') + 1;
+  const std::size_t start =
+      text.substr(0, static_cast<std::size_t>(at - text.data())).rfind('\n') + 1;
   return std::min(text.find_first_not_of(" \t", start), text.size()) - start;
 }
 
@@ -40,7 +41,8 @@ struct raw_case : Wrapper {
   DIMLY_MATCH {
     const char* at = in.current();
     const char* end = at;
-    for (int open = 0; at != in.end() && (*at != '}' || open > 0); at = skip_space(end, in.end(), false)) {
+    for (int open = 0; at != in.end() && (*at != '}' || open > 0);
+         at = skip_space(end, in.end(), false)) {
       if (*at == '\n') {
         const char* next = skip_space(at, in.end(), true);
         const bool is_deeper =
@@ -177,8 +179,8 @@ struct branch : seq<gap, expect<"':' or '{'", sor<block, seq<one<':'>, lines,
 struct where : seq<lines, WORD("where"), gap, block> {};
 
 struct output : node<Output, not_at<WORD("where"), gap, one<'{'>>, opt<mark<one<'*'>>>, expression,
-                     opt<equals, node<Default, an_expression>>,
-                     opt<gap, WORD("holding"), lines, node<Holding, an_expression>>,
+                     opt<lines, equals, node<Default, an_expression>>,
+                     opt<lines, WORD("holding"), lines, node<Holding, an_expression>>,
                      opt<gap, mark<ellipsis>>> {};
 struct outputs : seq<output, star<gap, one<';'>, lines, expect<"an output", output>>> {};
 
@@ -265,7 +267,8 @@ Parsed<Syntax> parse_rules(std::string_view text, std::string_view part, std::si
 }
 
 std::vector<std::string_view> split_declarations(std::string_view text) {
-  static constexpr auto kKeywords = std::to_array<std::string_view>({"op ", "fn ", "types ", "pack ", "use ", "ignore "});
+  static constexpr auto kKeywords =
+      std::to_array<std::string_view>({"op ", "fn ", "types ", "pack ", "use ", "ignore "});
   std::vector<std::string_view> parts;
   std::size_t start = 0;
   for (std::size_t at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at)) {
@@ -276,7 +279,8 @@ std::vector<std::string_view> split_declarations(std::string_view text) {
       continue;
     }
     const std::string_view part = text.substr(start, at - start);
-    if (begins("op ") && part.starts_with("op ") && part.find('{') == std::string_view::npos) continue;
+    if (begins("op ") && part.starts_with("op ") && part.find('{') == std::string_view::npos)
+      continue;
     parts.push_back(part);
     start = at;
   }

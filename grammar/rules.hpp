@@ -12,28 +12,28 @@ enum class Syntax : std::uint8_t {
   Name,
   Integer,
   Float,
-  Version,   ///< The digits after `@`.
-  Mark,      ///< An operator or a modifier, told by its text.
-  Literal,   ///< A run of characters in a string, escapes not yet undone.
-  String,    ///< `Literal`s and expressions.
-  Unknown,   ///< `?`
+  Version,  ///< The digits after `@`.
+  Mark,     ///< An operator or a modifier, told by its text.
+  Literal,  ///< A run of characters in a string, escapes not yet undone.
+  String,   ///< `Literal`s and expressions.
+  Unknown,  ///< `?`
 
   // Declarations
-  Pack,       ///< Name or String, [Mark]
-  Use,        ///< Name or String
-  Ignore,     ///< Names
-  Types,      ///< Name, TypeUnion
-  Function,   ///< Name, Parameters, Block; or Name, Parameters, expression, [Block]
+  Pack,      ///< Name or String, [Mark]
+  Use,       ///< Name or String
+  Ignore,    ///< Names
+  Types,     ///< Name, TypeUnion
+  Function,  ///< Name, Parameters, Block; or Name, Parameters, expression, [Block]
   Parameters,
-  Parameter,  ///< [Mark `*`], Name, [expression]
-  Op,         ///< Heads, Body
-  Head,       ///< OpNames, [Inputs], [Results]
-  OpName,     ///< Name, [Version]
-  Inputs,     ///< Ports
-  Results,    ///< Ports
-  Port,       ///< [Name], [Count], [TypeUnion], and the Marks `?`, `*` and `...`
-  Count,      ///< Its text names an attribute.
-  TypeUnion,  ///< TypeMembers
+  Parameter,   ///< [Mark `*`], Name, [expression]
+  Op,          ///< Heads, Body
+  Head,        ///< OpNames, [Inputs], [Results]
+  OpName,      ///< Name, [Version]
+  Inputs,      ///< Ports
+  Results,     ///< Ports
+  Port,        ///< [Name], [Count], [TypeUnion], and the Marks `?`, `*` and `...`
+  Count,       ///< Its text names an attribute.
+  TypeUnion,   ///< TypeMembers
   TypeMember,  ///< Name, TypeUnions in parentheses, [Version]
 
   // An op's body
@@ -47,8 +47,8 @@ enum class Syntax : std::uint8_t {
   When,       ///< expression
   Patterns,
   Outputs,
-  Output,     ///< expression, [Default: the contents], [Holding], and the Marks `*` and `...`
-  Holding,    ///< expression
+  Output,   ///< expression, [Default: the contents], [Holding], and the Marks `*` and `...`
+  Holding,  ///< expression
 
   // Patterns, besides Name, Unknown and expressions that are required
   Brackets,   ///< patterns
@@ -74,8 +74,8 @@ enum class Syntax : std::uint8_t {
   Return,   ///< Outputs
 
   // Expressions
-  Ternary,        ///< value, condition, value, condition, ..., value
-  Logic,          ///< operand, Mark, operand, ...; so are the next two
+  Ternary,  ///< value, condition, value, condition, ..., value
+  Logic,    ///< operand, Mark, operand, ...; so are the next two
   Comparison,
   Operation,
   Prefix,         ///< Mark, operand

@@ -6,7 +6,8 @@ namespace dimly::detail {
 namespace {
 
 /// These look like functions, but decide themselves whether and how their arguments run.
-constexpr auto kSpecialForms = std::to_array<std::string_view>({"fold", "attempt", "noting", "scoped"});
+constexpr auto kSpecialForms =
+    std::to_array<std::string_view>({"fold", "attempt", "noting", "scoped"});
 
 Trees arguments_of(const SyntaxTree& call) { return Trees(call.children).subspan(1); }
 
@@ -22,7 +23,8 @@ const Builtin* find_builtin(std::string_view name) {
 
 const Node* Resolver::call(const SyntaxTree& tree) {
   const std::string_view name = tree[0].text;
-  if (const Function* function = scope_.function(name, file_)) return call_function(tree, *function);
+  if (const Function* function = scope_.function(name, file_))
+    return call_function(tree, *function);
   if (const HostEntry* host = scope_.host_function(name)) {
     const Nodes arguments = positional(tree);
     has_arity(tree.text, name, arguments.size(), host->argument_count, host->argument_count);
@@ -31,7 +33,8 @@ const Node* Resolver::call(const SyntaxTree& tree) {
     node->slot = new_slots(arguments.size());
     return node;
   }
-  if (const Builtin* builtin = find_builtin(name)) return call_builtin(*builtin, tree.text, positional(tree));
+  if (const Builtin* builtin = find_builtin(name))
+    return call_builtin(*builtin, tree.text, positional(tree));
   if (std::ranges::count(kSpecialForms, name) != 0) return call_special(tree);
   positional(tree);
   return unknown_function(name);
@@ -49,9 +52,10 @@ const Node* Resolver::unknown_function(std::string_view name) {
 Nodes Resolver::positional(const SyntaxTree& tree) {
   Nodes arguments;
   for (const SyntaxTree& argument : arguments_of(tree)) {
-    arguments.push_back(argument.kind == Syntax::Keyword
-                            ? mistake(argument.text, fmt::format("{}() takes no named arguments", tree[0].text))
-                            : expression(argument));
+    arguments.push_back(
+        argument.kind == Syntax::Keyword
+            ? mistake(argument.text, fmt::format("{}() takes no named arguments", tree[0].text))
+            : expression(argument));
   }
   return arguments;
 }
@@ -66,13 +70,15 @@ bool Resolver::has_arity(std::string_view text, std::string_view name, std::size
   return false;
 }
 
-const Node* Resolver::call_builtin(const Builtin& builtin, std::string_view text, const Nodes& arguments) {
+const Node* Resolver::call_builtin(const Builtin& builtin, std::string_view text,
+                                   const Nodes& arguments) {
   if (!has_arity(text, builtin.name, arguments.size(), builtin.least, builtin.most)) {
     return constant(Value::unknown(), text);
   }
   for (std::size_t at = 0; at < arguments.size(); ++at) {
     if ((arguments[at]->may_be & builtin.accepts(at)) > kinds(Value::Kind::Unknown)) continue;
-    expect(arguments[at], builtin.accepts(at), fmt::format("argument {} of {}()", at + 1, builtin.name));
+    expect(arguments[at], builtin.accepts(at),
+           fmt::format("argument {} of {}()", at + 1, builtin.name));
   }
   Node* node = make(Step::CallBuiltin, text, arguments, builtin.result);
   node->builtin = &builtin;
@@ -94,7 +100,9 @@ const Node* Resolver::call_special(const SyntaxTree& tree) {
                ? comprehension(given[0], true)
                : mistake(given[0].text, "a fold reads: fold(total + x for x in xs from total = 0)");
   }
-  const Step step = name == "attempt" ? Step::Attempt : name == "noting" ? Step::Noting : Step::Scoped;
+  const Step step = name == "attempt"  ? Step::Attempt
+                    : name == "noting" ? Step::Noting
+                                       : Step::Scoped;
   Node* node = make(step, tree.text, positional(tree));
   node->slot = new_slots();
   return node;
@@ -110,7 +118,8 @@ const Node* Resolver::call_function(const SyntaxTree& tree, const Function& func
     return constant(Value::unknown(), tree.text);
   }
   Nodes arguments(parameters.size());
-  for (std::size_t at = 0; at < std::min(unnamed, fixed); ++at) arguments[at] = expression(given[at]);
+  for (std::size_t at = 0; at < std::min(unnamed, fixed); ++at)
+    arguments[at] = expression(given[at]);
   if (function.is_variadic) {
     arguments.back() = list(given.first(unnamed).subspan(std::min(unnamed, fixed)), tree.text);
   }
@@ -130,7 +139,8 @@ const Node* Resolver::call_function(const SyntaxTree& tree, const Function& func
   for (std::size_t at = 0; at < fixed; ++at) {
     if (arguments[at] != nullptr) continue;
     const auto& [name, fallback] = parameters[at];
-    if (!fallback) return mistake(tree.text, fmt::format("{}() needs its argument '{}'", function.name, name));
+    if (!fallback)
+      return mistake(tree.text, fmt::format("{}() needs its argument '{}'", function.name, name));
     arguments[at] = constant(*fallback, tree.text);
   }
   Node* node = make(Step::Call, tree.text, arguments);

@@ -9,7 +9,8 @@ using grammar::Syntax;
 using grammar::SyntaxTree;
 
 /// Fills in the name and parameters, which is all that callers need.
-void declare_function(const SyntaxTree& tree, const RuleFile& file, Scope& scope, Function& function);
+void declare_function(const SyntaxTree& tree, const RuleFile& file, Scope& scope,
+                      Function& function);
 void check_function(const SyntaxTree& tree, const RuleFile& file, Scope& scope, Function& function);
 
 /// The rule of head number `head` of an op.

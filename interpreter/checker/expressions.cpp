@@ -10,14 +10,22 @@ using Kind = Value::Kind;
 
 Step step_of(std::string_view sign) {
   static constexpr auto kSteps = std::to_array<std::pair<std::string_view, Step>>({
-      {"+", Step::Add},          {"-", Step::Subtract},
-      {"*", Step::Multiply},     {"//", Step::FloorDivide},
-      {"%", Step::Remainder},    {"/", Step::Divide},
-      {"**", Step::Power},       {"|", Step::Merge},
-      {"??", Step::Default},     {"and", Step::And},
-      {"or", Step::Or},          {"==", Step::Equal},
-      {"!=", Step::NotEqual},    {"<", Step::Less},
-      {"<=", Step::LessOrEqual}, {">", Step::Greater},
+      {"+", Step::Add},
+      {"-", Step::Subtract},
+      {"*", Step::Multiply},
+      {"//", Step::FloorDivide},
+      {"%", Step::Remainder},
+      {"/", Step::Divide},
+      {"**", Step::Power},
+      {"|", Step::Merge},
+      {"??", Step::Default},
+      {"and", Step::And},
+      {"or", Step::Or},
+      {"==", Step::Equal},
+      {"!=", Step::NotEqual},
+      {"<", Step::Less},
+      {"<=", Step::LessOrEqual},
+      {">", Step::Greater},
       {">=", Step::GreaterOrEqual},
   });
   const auto* found = std::ranges::find(kSteps, sign, &std::pair<std::string_view, Step>::first);
@@ -89,7 +97,8 @@ const Node* Resolver::resolve(const SyntaxTree& tree) {
       return comprehension(tree, false);
     default:
       const std::optional<Value> value = literal_value(tree, file_, scope_);
-      return value ? constant(*value, tree.text) : mistake(tree.text, "expected a plain expression here");
+      return value ? constant(*value, tree.text)
+                   : mistake(tree.text, "expected a plain expression here");
   }
 }
 
@@ -113,7 +122,8 @@ const Node* Resolver::name(const SyntaxTree& tree) {
   }
   std::vector<std::string_view> names = {"true", "false", "none"};
   for (const auto& [variable, hidden] : variables_) names.push_back(variable.name);
-  return mistake(tree.text, fmt::format("unknown name '{}'{}", tree.text, suggestion(tree.text, names)));
+  return mistake(tree.text,
+                 fmt::format("unknown name '{}'{}", tree.text, suggestion(tree.text, names)));
 }
 
 /// `_`, `in0`, `d0_1`, or a set of types.
@@ -139,7 +149,9 @@ const Node* Resolver::special_name(std::string_view name) {
   oldest_varying_read_ = 0;
   Node* shape = make(Step::InputShape, name, {}, kLists);
   shape->slot = *input;
-  return is_shape ? shape : make(Step::Index, name, {shape, constant(Value::number(*axis), name)}, kIntegers);
+  return is_shape
+             ? shape
+             : make(Step::Index, name, {shape, constant(Value::number(*axis), name)}, kIntegers);
 }
 
 const Node* Resolver::text(const SyntaxTree& tree) {
@@ -160,9 +172,10 @@ const Node* Resolver::list(Trees items, std::string_view text) {
       return mistake(item.text, "a comprehension among other items needs brackets of its own");
     }
     spreads |= item.kind == Syntax::Spread;
-    nodes.push_back(item.kind == Syntax::Spread
-                        ? make(Step::Spread, item.text, {expression(item[0], kLists, "what * spreads")})
-                        : expression(item));
+    nodes.push_back(
+        item.kind == Syntax::Spread
+            ? make(Step::Spread, item.text, {expression(item[0], kLists, "what * spreads")})
+            : expression(item));
   }
   if (std::ranges::all_of(nodes, is_constant)) {
     std::vector<Value> values;
@@ -236,10 +249,12 @@ const Node* Resolver::prefix(const SyntaxTree& tree) {
     return constant(*value, tree.text);
   }
   if (tree[0].text != "-") {
-    return make(tree[0].text == "not" ? Step::Not : Step::Assume, tree.text, {expression(tree[1])}, kTruths);
+    return make(tree[0].text == "not" ? Step::Not : Step::Assume, tree.text, {expression(tree[1])},
+                kTruths);
   }
   const Node* operand = expression(tree[1], kNumbers, "what - negates");
-  return make(Step::Subtract, tree.text, {constant(Value::number(0), tree.text), operand}, kNumbers);
+  return make(Step::Subtract, tree.text, {constant(Value::number(0), tree.text), operand},
+              kNumbers);
 }
 
 const Node* Resolver::postfix(const SyntaxTree& tree) {
@@ -260,7 +275,8 @@ const Node* Resolver::postfix(const SyntaxTree& tree) {
 const Node* Resolver::subscript(const Node* list, const SyntaxTree& tree, std::string_view text) {
   const SyntaxTree* slice = tree.find(Syntax::Slice);
   const std::size_t starts = tree.children.size() - (slice != nullptr ? 1 : 0);
-  if (starts > 1 || tree.children.empty()) return mistake(tree.text, "expected one position or a slice");
+  if (starts > 1 || tree.children.empty())
+    return mistake(tree.text, "expected one position or a slice");
   if (slice == nullptr) {
     return make(Step::Index, text, {list, expression(tree[0], kIntegers | kTruths, "a position")});
   }
@@ -314,7 +330,8 @@ const Node* Resolver::comprehension(const SyntaxTree& tree, bool is_fold) {
   const Pattern* carried = is_fold ? keep(pattern((*from)[0], Naming::BindsAnew)) : nullptr;
   parts.push_back(expression(tree[0]));
   close_scope(mark);
-  Node* node = make(is_fold ? Step::Fold : Step::Comprehension, tree.text, parts, is_fold ? kAnyKind : kLists);
+  Node* node = make(is_fold ? Step::Fold : Step::Comprehension, tree.text, parts,
+                    is_fold ? kAnyKind : kLists);
   node->pattern = carried;
   node->count = cost_since(first_node);
   return node;

@@ -57,7 +57,8 @@ std::optional<Value> literal_value(const SyntaxTree& tree, const RuleFile& file,
     case Syntax::Float:
       return number_value(tree, false, file, scope);
     case Syntax::Prefix:
-      if (tree[0].text != "-" || (tree[1].kind != Syntax::Integer && tree[1].kind != Syntax::Float)) {
+      if (tree[0].text != "-" ||
+          (tree[1].kind != Syntax::Integer && tree[1].kind != Syntax::Float)) {
         return std::nullopt;
       }
       return number_value(tree[1], true, file, scope);
@@ -103,7 +104,8 @@ bool has_mark(const SyntaxTree& tree, std::string_view mark) {
 TypeSet check_type_set(const SyntaxTree& members, const RuleFile& file, Scope& scope) {
   TypeSet set;
   const auto admit = [&](std::int64_t since, TypeMask mask) {
-    const auto same = std::ranges::find(set.additions, since, &std::pair<std::int64_t, TypeMask>::first);
+    const auto same =
+        std::ranges::find(set.additions, since, &std::pair<std::int64_t, TypeMask>::first);
     if (same != set.additions.end()) {
       same->second |= mask;
     } else {
@@ -118,7 +120,8 @@ TypeSet check_type_set(const SyntaxTree& members, const RuleFile& file, Scope& s
     } else if (dtype && dtype->is(Value::Kind::DType)) {
       admit(version_of(member), mask_of(dtype->dtype));
     } else if (const TypeSet* other = scope.type_set(name, file)) {
-      for (const auto& [since, mask] : other->additions) admit(std::max(since, version_of(member)), mask);
+      for (const auto& [since, mask] : other->additions)
+        admit(std::max(since, version_of(member)), mask);
     } else {
       std::vector<std::string_view> known = scope.type_set_names(file);
       for (unsigned code = 1; !notation_name(static_cast<ScalarType>(code)).empty(); ++code) {

@@ -13,7 +13,8 @@ std::string counted(std::size_t count, std::string_view noun) {
 /// Whether every input that lets `later` choose its arm lets `earlier` too.
 bool covers(const Pattern& earlier, const Pattern& later) {
   const auto is_wrapper = [](const Pattern& pattern) {
-    return pattern.kind == Kind::Both || pattern.kind == Kind::Typed || pattern.kind == Kind::Repeat;
+    return pattern.kind == Kind::Both || pattern.kind == Kind::Typed ||
+           pattern.kind == Kind::Repeat;
   };
   if (is_wrapper(earlier)) return covers(earlier.items[0], later);
   if (is_wrapper(later)) return covers(earlier, later.items[0]);
@@ -25,8 +26,10 @@ bool covers(const Pattern& earlier, const Pattern& later) {
     return later.kind == earlier.kind && later.form == earlier.form;
   }
   if (later.kind == Kind::Absent) return true;
-  if (earlier.kind != Kind::List || earlier.run != Pattern::kNoRun) return least_rank(later) >= least_rank(earlier);
-  return later.kind == Kind::List && later.run == Pattern::kNoRun && least_rank(later) == least_rank(earlier);
+  if (earlier.kind != Kind::List || earlier.run != Pattern::kNoRun)
+    return least_rank(later) >= least_rank(earlier);
+  return later.kind == Kind::List && later.run == Pattern::kNoRun &&
+         least_rank(later) == least_rank(earlier);
 }
 
 class OpChecker {
@@ -50,8 +53,10 @@ class OpChecker {
   Rule check() {
     Nodes steps;
     for (const SyntaxTree& line : body_.children) {
-      if (line.kind == Syntax::Binding || line.kind == Syntax::Require) steps.push_back(resolver_.statement(line));
-      if (line.kind == Syntax::TypeLine && line.find(Syntax::Default) != nullptr) computed_type(line, steps);
+      if (line.kind == Syntax::Binding || line.kind == Syntax::Require)
+        steps.push_back(resolver_.statement(line));
+      if (line.kind == Syntax::TypeLine && line.find(Syntax::Default) != nullptr)
+        computed_type(line, steps);
     }
     steps.push_back(arms());
     rule_.body = resolver_.trying_axes(
@@ -64,7 +69,8 @@ class OpChecker {
   void computed_type(const SyntaxTree& line, Nodes& steps) {
     const auto attribute = std::ranges::find(rule_.attributes, line[0].text, &AttributeSlot::name);
     const Kinds wanted = attribute->kinds[0].lists != 0 ? kLists : kDTypes;
-    const Node* value = resolver_.expression((*line.find(Syntax::Default))[0], wanted | kNone, "a type");
+    const Node* value =
+        resolver_.expression((*line.find(Syntax::Default))[0], wanted | kNone, "a type");
     Node* store = resolver_.make(Step::StoreType, line.text, {value});
     store->slot = static_cast<std::uint32_t>(attribute - rule_.attributes.begin());
     steps.push_back(store);
@@ -80,12 +86,14 @@ class OpChecker {
                std::ranges::equal(earlier->pattern->items, next->pattern->items, covers);
       };
       if (std::ranges::any_of(arms, hides)) {
-        resolver_.mistake(line.text, "this arm is never reached: an earlier one fits the same ranks");
+        resolver_.mistake(line.text,
+                          "this arm is never reached: an earlier one fits the same ranks");
       }
       arms.push_back(next);
     }
     if (arms.empty() && most_outputs_ != 0) {
-      resolver_.mistake(head_[0].text, "the op has outputs, but no arm such as 's -> s' to give them");
+      resolver_.mistake(head_[0].text,
+                        "the op has outputs, but no arm such as 's -> s' to give them");
     }
     if (arms.empty()) return resolver_.make(Step::Outputs, head_.text);
     const bool is_alone = arms.size() == 1 && (*arms[0])[0].text == arms[0]->text;
@@ -104,10 +112,12 @@ class OpChecker {
       return outputs(returned != nullptr ? *returned : *tree.find(Syntax::Outputs));
     };
     const auto checks = [](const Pattern& pattern) { return pattern.kind != Kind::Any; };
-    const Node* body = resolver_.block(where != nullptr ? Trees(where->children) : Trees(), ending, tree.text,
-                                       std::ranges::any_of(inputs->pattern->items, checks) ? Nodes{inputs} : Nodes{});
+    const Node* body = resolver_.block(
+        where != nullptr ? Trees(where->children) : Trees(), ending, tree.text,
+        std::ranges::any_of(inputs->pattern->items, checks) ? Nodes{inputs} : Nodes{});
     resolver_.close_scope(scope);
-    Node* arm = resolver_.make(Step::Arm, tree.text, {condition, resolver_.trying_axes(body, axes)});
+    Node* arm =
+        resolver_.make(Step::Arm, tree.text, {condition, resolver_.trying_axes(body, axes)});
     arm->pattern = inputs->pattern;
     return arm;
   }
@@ -119,7 +129,8 @@ class OpChecker {
     if (one.kind == Syntax::Unknown) return {};
     if (port != nullptr && port->is_list()) {
       if (repeats) return resolver_.repeated(one);
-      resolver_.mistake(tree.text, fmt::format("'{}' is a list, so its pattern must end in '...'", port->name));
+      resolver_.mistake(
+          tree.text, fmt::format("'{}' is a list, so its pattern must end in '...'", port->name));
     }
     if (one.kind == Syntax::Name && one.text == "_") return {.kind = Kind::Absent};
     // In one head of several, a repeat may stand for a single tensor or none.
@@ -135,17 +146,21 @@ class OpChecker {
     const Trees given = tree.children;
     const bool covers_rest = !given.empty() && given.back().kind == Syntax::Repeat;
     if (covers_rest ? given.size() > most_inputs_ + 1 : given.size() != most_inputs_) {
-      resolver_.mistake(tree.text, fmt::format("the op has {}, but the arm has {}", counted(most_inputs_, "input"),
-                                               counted(given.size(), "pattern")));
+      resolver_.mistake(
+          tree.text, fmt::format("the op has {}, but the arm has {}",
+                                 counted(most_inputs_, "input"), counted(given.size(), "pattern")));
     }
     Nodes values;
     std::vector<Pattern> patterns;
     for (std::size_t at = 0; at < std::max(given.size(), rule_.inputs.size()); ++at) {
       const Port* port = at < rule_.inputs.size() ? &rule_.inputs[at] : nullptr;
-      const SyntaxTree* pattern = at < given.size() ? &given[at] : covers_rest ? &given.back() : nullptr;
+      const SyntaxTree* pattern = at < given.size() ? &given[at]
+                                  : covers_rest     ? &given.back()
+                                                    : nullptr;
       const std::string_view text = pattern != nullptr ? pattern->text : tree.text;
       patterns.push_back(pattern != nullptr ? input_pattern(*pattern, port) : Pattern{});
-      values.push_back(port != nullptr ? resolver_.slot_node(port->slot, text) : resolver_.constant(Value::none(), text));
+      values.push_back(port != nullptr ? resolver_.slot_node(port->slot, text)
+                                       : resolver_.constant(Value::none(), text));
     }
     Node* node = resolver_.make(Step::MatchInputs, tree.text, values);
     node->pattern = resolver_.keep(resolver_.group(patterns));
@@ -158,9 +173,12 @@ class OpChecker {
     const SyntaxTree* held = tree.find(Syntax::Holding);
     Node* node = resolver_.make(
         Step::Output, tree.text,
-        {resolver_.expression(tree[spreads ? 1 : 0], spreads ? kLists : kLists | kTensors | kNone, "an output"),
+        {resolver_.expression(tree[spreads ? 1 : 0], spreads ? kLists : kLists | kTensors | kNone,
+                              "an output"),
          contents != nullptr ? resolver_.expression((*contents)[0]) : nullptr,
-         held != nullptr ? resolver_.expression((*held)[0], kLists | kTensors | kNone, "what is held") : nullptr});
+         held != nullptr
+             ? resolver_.expression((*held)[0], kLists | kTensors | kNone, "what is held")
+             : nullptr});
     node->slot = static_cast<std::uint32_t>(spreads ? OutputForm::Spread : OutputForm::Repeated);
     return node;
   }
@@ -169,8 +187,9 @@ class OpChecker {
     const Trees given = tree.children;
     const bool covers_rest = !given.empty() && has_mark(given.back(), "...");
     if (covers_rest ? given.size() > most_outputs_ + 1 : given.size() != most_outputs_) {
-      return resolver_.mistake(tree.text, fmt::format("the op has {}, but the arm gives {}",
-                                                      counted(most_outputs_, "output"), given.size()));
+      return resolver_.mistake(tree.text,
+                               fmt::format("the op has {}, but the arm gives {}",
+                                           counted(most_outputs_, "output"), given.size()));
     }
     Nodes nodes;
     for (const SyntaxTree& one : given) nodes.push_back(output(one));
@@ -179,7 +198,8 @@ class OpChecker {
       const bool is_list = rule_.outputs[at].is_list();
       if (has_mark(given[at], "*") && !is_list) {
         resolver_.mistake(given[at].text, "'*' needs a list output in the signature, such as T...");
-      } else if (is_list && op_.children.size() == 2 && !has_mark(given[at], "*") && !has_mark(given[at], "...")) {
+      } else if (is_list && op_.children.size() == 2 && !has_mark(given[at], "*") &&
+                 !has_mark(given[at], "...")) {
         resolver_.mistake(given[at].text, "this output is a list; write 's...' or '*shapes'");
       }
     }

@@ -21,7 +21,8 @@ Pattern Resolver::pattern(const SyntaxTree& tree, Naming naming, Kinds may_be) {
     case Syntax::Tuple:
       return brackets(tree, Naming::BindsAnew);
     case Syntax::As:
-      return group({pattern(tree[0], naming, may_be), pattern(tree[1], naming, may_be)}, Kind::Both);
+      return group({pattern(tree[0], naming, may_be), pattern(tree[1], naming, may_be)},
+                   Kind::Both);
     case Syntax::Each:
       return each(tree);
     case Syntax::Typed: {
@@ -58,14 +59,16 @@ Pattern Resolver::name_pattern(std::string_view name, Naming naming, Kinds may_b
     if (again != repeat_names_->end() && again->kind == Kind::Each) {
       mistake(name, fmt::format("'{}' is already collected by 'each'", name));
     } else if (again != repeat_names_->end()) {
-      return {.kind = Kind::Merge, .slot = again->slot, .operand = lookup(name)->node, .name = name};
+      return {
+          .kind = Kind::Merge, .slot = again->slot, .operand = lookup(name)->node, .name = name};
     }
   }
   const Variable* earlier = lookup(name);
   const bool merges = naming == Naming::Merges && earlier != nullptr && !earlier->is_input;
   Pattern named{.kind = merges ? Kind::Merge : Kind::Bind, .slot = new_slots(), .name = name};
   if (merges) named.operand = expression({Syntax::Name, name, {}});
-  const Node* reader = slot_node(named.slot, name, merges ? may_be | named.operand->may_be : may_be);
+  const Node* reader =
+      slot_node(named.slot, name, merges ? may_be | named.operand->may_be : may_be);
   define({name, reader});
   if (repeat_names_ == nullptr) return named;
   named.kind = Kind::Merge;

@@ -21,7 +21,8 @@ Node* Resolver::make(Step step, std::string_view text, const Nodes& children, Ki
   ++node_count;
   const std::size_t limit = scope_.context().limits.call_depth;
   if (node.height > limit && !std::exchange(gave_up_, true)) {
-    scope_.report(file_, text, fmt::format("more than {} operations deep (limit: call_depth)", limit),
+    scope_.report(file_, text,
+                  fmt::format("more than {} operations deep (limit: call_depth)", limit),
                   Error::Kind::Limit);
   }
   return arena().make(node);
@@ -76,7 +77,8 @@ bool Resolver::within_bounds(std::string_view at) {
   return !gave_up_;
 }
 
-void declare_function(const SyntaxTree& tree, const RuleFile& file, Scope& scope, Function& function) {
+void declare_function(const SyntaxTree& tree, const RuleFile& file, Scope& scope,
+                      Function& function) {
   function.name = tree[0].text;
   for (const SyntaxTree& parameter : tree[1].children) {
     const SyntaxTree& name = *parameter.find(Syntax::Name);
@@ -94,7 +96,8 @@ void declare_function(const SyntaxTree& tree, const RuleFile& file, Scope& scope
   }
 }
 
-void check_function(const SyntaxTree& tree, const RuleFile& file, Scope& scope, Function& function) {
+void check_function(const SyntaxTree& tree, const RuleFile& file, Scope& scope,
+                    Function& function) {
   Resolver resolver(file, scope);
   for (const Function::Parameter& parameter : function.parameters) {
     resolver.define({parameter.name, resolver.slot_node(resolver.new_slots(), parameter.name)});
@@ -103,15 +106,17 @@ void check_function(const SyntaxTree& tree, const RuleFile& file, Scope& scope, 
   const SyntaxTree* result = &tree[2] != block ? &tree[2] : nullptr;
   const auto ending = [&](const SyntaxTree* returned) {
     if (returned == nullptr || returned->children.empty()) {
-      return result != nullptr && returned == nullptr ? resolver.expression(*result)
-                                                      : resolver.constant(Value::none(), tree[0].text);
+      return result != nullptr && returned == nullptr
+                 ? resolver.expression(*result)
+                 : resolver.constant(Value::none(), tree[0].text);
     }
     if (returned->children.size() > 1 || (*returned)[0].children.size() > 1) {
       return resolver.mistake((*returned)[0].text, "a function returns one plain value");
     }
     return resolver.expression((*returned)[0][0]);
   };
-  function.body = resolver.block(block != nullptr ? Trees(block->children) : Trees(), ending, tree.text);
+  function.body =
+      resolver.block(block != nullptr ? Trees(block->children) : Trees(), ending, tree.text);
   function.slot_count = resolver.slot_count();
   function.cost = resolver.cost_since(0);
   function.calls = std::move(resolver.calls);

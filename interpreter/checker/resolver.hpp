@@ -59,7 +59,8 @@ class Resolver {
   /// Makes the node of a block's result: of the Outputs of a `return`, or of null at its end.
   using Ending = std::function<const Node*(const SyntaxTree* returned)>;
   /// The statements, after those in `steps`, and then the result.
-  const Node* block(Trees statements, const Ending& ending, std::string_view text, Nodes steps = {});
+  const Node* block(Trees statements, const Ending& ending, std::string_view text,
+                    Nodes steps = {});
   const Node* statement(const SyntaxTree& tree);
   /// Lets `body` try the unknown axes of the patterns that were resolved since `axes_mark()`.
   const Node* trying_axes(const Node* body, std::size_t mark);
@@ -114,8 +115,8 @@ class Resolver {
   Pattern brackets(const SyntaxTree& tree, Naming naming);
   Pattern each(const SyntaxTree& tree);
 
-  const Node* sequence(Trees statements, const Rest* rest, const Ending& ending, std::string_view text,
-                       Nodes steps);
+  const Node* sequence(Trees statements, const Rest* rest, const Ending& ending,
+                       std::string_view text, Nodes steps);
   const Node* returning_if(Trees parts, const Rest* rest, const Ending& ending);
   const Node* if_statement(Trees parts, std::string_view text);
   const Node* binding(const SyntaxTree& tree);

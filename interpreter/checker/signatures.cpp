@@ -11,8 +11,9 @@ using Count = Port::Count;
 using Kind = Value::Kind;
 
 Kinds value_kinds(const AttributeSlot& attribute) {
-  static constexpr auto kOfBase = std::to_array<Kinds>({kIntegers, kNumbers, kTruths, kStrings, kDTypes, kLists,
-                                                        kTensors, kinds(Kind::Function), kAnyKind});
+  static constexpr auto kOfBase =
+      std::to_array<Kinds>({kIntegers, kNumbers, kTruths, kStrings, kDTypes, kLists, kTensors,
+                            kinds(Kind::Function), kAnyKind});
   Kinds all = attribute.fallback.is_none() ? kNone : 0;
   for (const auto [base, lists] : attribute.kinds) {
     all |= lists != 0 ? kLists : kOfBase[static_cast<std::size_t>(base)];
@@ -46,7 +47,13 @@ class SignatureChecker {
  public:
   SignatureChecker(const SyntaxTree& op, const SyntaxTree& head, const RuleFile& file, Scope& scope,
                    Resolver& resolver, Rule& rule)
-      : op_(op), body_(op.children.back()), head_(head), file_(file), scope_(scope), resolver_(resolver), rule_(rule) {}
+      : op_(op),
+        body_(op.children.back()),
+        head_(head),
+        file_(file),
+        scope_(scope),
+        resolver_(resolver),
+        rule_(rule) {}
 
   void check() {
     rule_.ignored = file_.ignored;
@@ -58,8 +65,10 @@ class SignatureChecker {
     for (const SyntaxTree& line : body_.children) {
       if (line.kind == Syntax::TypeLine) type_line(line);
     }
-    for (const SyntaxTree& tree : ports_of(head_, Syntax::Inputs)) rule_.inputs.push_back(port(tree, true));
-    for (const SyntaxTree& tree : ports_of(head_, Syntax::Results)) rule_.outputs.push_back(port(tree, false));
+    for (const SyntaxTree& tree : ports_of(head_, Syntax::Inputs))
+      rule_.inputs.push_back(port(tree, true));
+    for (const SyntaxTree& tree : ports_of(head_, Syntax::Results))
+      rule_.outputs.push_back(port(tree, false));
     if (const SyntaxTree* arm = body_.find(Syntax::Arm)) imply_ports(*arm);
     define_names();
   }
@@ -67,7 +76,9 @@ class SignatureChecker {
  private:
   std::uint32_t find(std::string_view name) const {
     const auto found = std::ranges::find(rule_.attributes, name, &AttributeSlot::name);
-    return found != rule_.attributes.end() ? static_cast<std::uint32_t>(found - rule_.attributes.begin()) : kNoSlot;
+    return found != rule_.attributes.end()
+               ? static_cast<std::uint32_t>(found - rule_.attributes.begin())
+               : kNoSlot;
   }
 
   void attribute(const SyntaxTree& tree) {
@@ -90,11 +101,13 @@ class SignatureChecker {
         add_kinds(kind, lists + 1, slot);
       } else if (kind.kind == Syntax::String) {
         if (slot.choices.empty()) slot.kinds.push_back({Base::String, lists});
-        slot.choices.push_back(literal_value(kind, file_, scope_).value_or(Value::string("")).text());
+        slot.choices.push_back(
+            literal_value(kind, file_, scope_).value_or(Value::string("")).text());
       } else if (known != kAttributeKindNames.end()) {
         slot.kinds.push_back({static_cast<Base>(known - kAttributeKindNames.begin()), lists});
       } else {
-        resolver_.mistake(kind.text, fmt::format("unknown kind '{}'{}", name, suggestion(name, kAttributeKindNames)));
+        resolver_.mistake(kind.text, fmt::format("unknown kind '{}'{}", name,
+                                                 suggestion(name, kAttributeKindNames)));
       }
     }
   }
@@ -106,13 +119,15 @@ class SignatureChecker {
       return;
     }
     slot.fallback = *value;
-    if (slot.kinds.empty()) slot.kinds.push_back(value->is_unknown() ? AttributeKind{Base::Shape} : kind_of(*value));
+    if (slot.kinds.empty())
+      slot.kinds.push_back(value->is_unknown() ? AttributeKind{Base::Shape} : kind_of(*value));
     if (value->is_none()) return;
     for (const AttributeKind kind : slot.kinds) {
       slot.fallback = coerce(scope_.context(), *value, kind);
       if (!slot.fallback.is_failed()) return;
     }
-    resolver_.mistake(tree.text, fmt::format("this default is not of kind {}", to_text(slot.kinds)));
+    resolver_.mistake(tree.text,
+                      fmt::format("this default is not of kind {}", to_text(slot.kinds)));
   }
 
   std::uint32_t constrain(const SyntaxTree& members) {
@@ -124,9 +139,11 @@ class SignatureChecker {
   std::uint32_t variable(std::string_view name, AttributeKind kind, bool from_inputs) {
     if (find(name) == kNoSlot) rule_.attributes.push_back({.name = name, .kinds = {kind}});
     AttributeSlot& slot = rule_.attributes[find(name)];
-    if (kind.base == Base::DType && kind.lists == 0 && slot.fallback.is_failed()) slot.fallback = Value();
+    if (kind.base == Base::DType && kind.lists == 0 && slot.fallback.is_failed())
+      slot.fallback = Value();
     const auto differs = [&](AttributeKind declared) {
-      return declared.lists != kind.lists || (declared.base != kind.base && declared.base != Base::Any);
+      return declared.lists != kind.lists ||
+             (declared.base != kind.base && declared.base != Base::Any);
     };
     if (std::ranges::all_of(slot.kinds, differs)) {
       resolver_.mistake(name, fmt::format("'{}' must be of kind {} here, but is {}", name,
@@ -146,15 +163,16 @@ class SignatureChecker {
              std::ranges::any_of(ports_of(head, Syntax::Results), lists_it);
     });
     const bool is_computed = tree.find(Syntax::Default) != nullptr;
-    const std::uint32_t slot =
-        variable(tree[0].text, {Base::DType, static_cast<std::uint8_t>(is_list ? 1 : 0)}, is_computed);
+    const std::uint32_t slot = variable(
+        tree[0].text, {Base::DType, static_cast<std::uint8_t>(is_list ? 1 : 0)}, is_computed);
     if (const SyntaxTree* members = tree.find(Syntax::TypeUnion)) {
       rule_.attributes[slot].constraint = constrain(*members);
     }
   }
 
   std::optional<ScalarType> fixed_type(const SyntaxTree& type) {
-    const auto value = type.children.size() == 1 ? literal_value(type[0][0], file_, scope_) : std::nullopt;
+    const auto value =
+        type.children.size() == 1 ? literal_value(type[0][0], file_, scope_) : std::nullopt;
     const bool is_fixed = value && value->is(Kind::DType) && find(type[0][0].text) == kNoSlot;
     return is_fixed ? std::optional(value->dtype) : std::nullopt;
   }
@@ -174,14 +192,17 @@ class SignatureChecker {
     const SyntaxTree& member = type[0];
     const SyntaxTree* inner = member.find(Syntax::TypeUnion);
     if (type.children.size() != 1 || inner == nullptr) return type;
-    static constexpr auto kNames = std::to_array<std::string_view>({"seq", "optional", "sparse", "map"});
+    static constexpr auto kNames =
+        std::to_array<std::string_view>({"seq", "optional", "sparse", "map"});
     const auto* known = std::ranges::find(kNames, member[0].text);
     const bool is_map = member[0].text == "map";
-    if (known == kNames.end() || std::ranges::count(member.children, Syntax::TypeUnion, &SyntaxTree::kind) != (is_map ? 2 : 1)) {
+    if (known == kNames.end() || std::ranges::count(member.children, Syntax::TypeUnion,
+                                                    &SyntaxTree::kind) != (is_map ? 2 : 1)) {
       resolver_.mistake(member.text, "expected seq(T), optional(T), sparse(T) or map(K, V)");
       return *inner;
     }
-    port.containers.push_back(static_cast<Type::Kind>(static_cast<int>(Type::Kind::Sequence) + (known - kNames.begin())));
+    port.containers.push_back(
+        static_cast<Type::Kind>(static_cast<int>(Type::Kind::Sequence) + (known - kNames.begin())));
     if (!is_map) return unwrap(*inner, port, is_input);
     port.fixed_key = fixed_type(*inner).value_or(ScalarType::Undefined);
     if (is_variable(*inner)) port.key_slot = variable((*inner)[0][0].text, {Base::DType}, is_input);
@@ -212,7 +233,8 @@ class SignatureChecker {
       port.type_slot = variable((*type)[0][0].text, {Base::DType}, is_input);
     } else {
       port.fixed_type = fixed_type(*type).value_or(ScalarType::Undefined);
-      if (rule_.is_checked || port.fixed_type == ScalarType::Undefined) port.constraint = constrain(*type);
+      if (rule_.is_checked || port.fixed_type == ScalarType::Undefined)
+        port.constraint = constrain(*type);
     }
     if (port.type_slot != kNoSlot) port.constraint = rule_.attributes[port.type_slot].constraint;
     return port;
@@ -247,7 +269,8 @@ class SignatureChecker {
       for (const Syntax side : {Syntax::Results, Syntax::Inputs}) {
         for (const SyntaxTree& port : ports_of(head, side)) {
           const SyntaxTree* type = port.find(Syntax::TypeUnion);
-          if (const SyntaxTree* count = port.find(Syntax::Count)) resolver_.define({count->text, absent});
+          if (const SyntaxTree* count = port.find(Syntax::Count))
+            resolver_.define({count->text, absent});
           if (type != nullptr && is_variable(*type)) resolver_.define({(*type)[0][0].text, absent});
           if (side == Syntax::Inputs) resolver_.define({port[0].text, absent, true});
         }
@@ -260,14 +283,15 @@ class SignatureChecker {
     resolver_.new_slots(rule_.bound_slots());
     resolver_.is_fixed_slot.assign(rule_.bound_slots(), true);
     const auto special = [&](std::string_view name, std::size_t slot) {
-      resolver_.define({name, resolver_.slot_node(static_cast<std::uint32_t>(slot), head_.text, kIntegers | kNone)});
+      resolver_.define({name, resolver_.slot_node(static_cast<std::uint32_t>(slot), head_.text,
+                                                  kIntegers | kNone)});
     };
     special("version", rule_.version_slot());
     special("outputs", rule_.outputs_slot());
     for (std::uint32_t slot = 0; slot < rule_.attributes.size(); ++slot) {
       const AttributeSlot& attribute = rule_.attributes[slot];
-      Node* node = resolver_.make(attribute.fallback.is_failed() ? Step::Attribute : Step::Slot, attribute.name, {},
-                                  value_kinds(attribute));
+      Node* node = resolver_.make(attribute.fallback.is_failed() ? Step::Attribute : Step::Slot,
+                                  attribute.name, {}, value_kinds(attribute));
       node->slot = slot;
       node->constant = Value::string(attribute.name);
       if (op_.children.size() > 2) node->may_be = may_be_across_heads(attribute.name, node->may_be);
@@ -276,9 +300,12 @@ class SignatureChecker {
     }
     for (Port& port : rule_.inputs) {
       port.slot = resolver_.new_slots();
-      const Kinds own = port.is_list() ? kLists : port.count == Count::Optional ? kTensors | kNone : kTensors;
+      const Kinds own = port.is_list()                  ? kLists
+                        : port.count == Count::Optional ? kTensors | kNone
+                                                        : kTensors;
       const Kinds may_be = op_.children.size() > 2 ? kAnyKind : own;
-      if (!port.name.empty()) resolver_.define({port.name, resolver_.slot_node(port.slot, port.name, may_be), true});
+      if (!port.name.empty())
+        resolver_.define({port.name, resolver_.slot_node(port.slot, port.name, may_be), true});
     }
     const auto is_plain = [](const Port& port) { return port.count == Count::One; };
     rule_.has_plain_inputs = std::ranges::all_of(rule_.inputs, is_plain);
@@ -307,8 +334,8 @@ Trees ports_of(const SyntaxTree& head, Syntax side) {
   return ports != nullptr ? Trees(ports->children) : Trees();
 }
 
-void check_signature(const SyntaxTree& op, const SyntaxTree& head, const RuleFile& file, Scope& scope,
-                     Resolver& resolver, Rule& rule) {
+void check_signature(const SyntaxTree& op, const SyntaxTree& head, const RuleFile& file,
+                     Scope& scope, Resolver& resolver, Rule& rule) {
   SignatureChecker(op, head, file, scope, resolver, rule).check();
 }
 

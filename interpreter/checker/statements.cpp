@@ -5,19 +5,22 @@ namespace {
 
 bool has_return(const SyntaxTree& tree) {
   const bool has_statements = tree.kind == Syntax::Block || tree.kind == Syntax::If;
-  return tree.kind == Syntax::Return || (has_statements && std::ranges::any_of(tree.children, has_return));
+  return tree.kind == Syntax::Return ||
+         (has_statements && std::ranges::any_of(tree.children, has_return));
 }
 
 }  // namespace
 
-const Node* Resolver::block(Trees statements, const Ending& ending, std::string_view text, Nodes steps) {
+const Node* Resolver::block(Trees statements, const Ending& ending, std::string_view text,
+                            Nodes steps) {
   return sequence(statements, nullptr, ending, text, std::move(steps));
 }
 
 const Node* Resolver::trying_axes(const Node* body, std::size_t mark) {
   if (axis_guesses_.size() == mark) return body;
   Nodes parts = {body};
-  parts.insert(parts.end(), axis_guesses_.begin() + static_cast<std::ptrdiff_t>(mark), axis_guesses_.end());
+  parts.insert(parts.end(), axis_guesses_.begin() + static_cast<std::ptrdiff_t>(mark),
+               axis_guesses_.end());
   axis_guesses_.resize(mark);
   Node* node = make(Step::TryAxes, body->text, parts, body->may_be);
   // Each unknown axis is tried by halving its range.
@@ -53,7 +56,8 @@ const Node* Resolver::sequence(Trees statements, const Rest* rest, const Ending&
   --depth_;
   close_scope(scope);
   steps.push_back(result);
-  return trying_axes(steps.size() == 1 ? result : make(Step::Block, text, steps, result->may_be), axes);
+  return trying_axes(steps.size() == 1 ? result : make(Step::Block, text, steps, result->may_be),
+                     axes);
 }
 
 const Node* Resolver::returning_if(Trees parts, const Rest* rest, const Ending& ending) {
@@ -72,7 +76,8 @@ const Node* Resolver::returning_if(Trees parts, const Rest* rest, const Ending& 
   return result;
 }
 
-/// Each way gives the list of the names that outlast the statement, and the joined list is unpacked.
+/// Each way gives the list of the names that outlast the statement, and the joined list is
+/// unpacked.
 const Node* Resolver::if_statement(Trees parts, std::string_view text) {
   struct Way {
     const Node* condition = nullptr;
@@ -87,7 +92,8 @@ const Node* Resolver::if_statement(Trees parts, std::string_view text) {
     for (const SyntaxTree& line : parts[is_else ? 2 * at : 2 * at + 1].children) {
       ways[at].steps.push_back(statement(line));
     }
-    for (std::size_t own = variables_.size(); own-- > scope;) ways[at].bound.push_back(variables_[own].first);
+    for (std::size_t own = variables_.size(); own-- > scope;)
+      ways[at].bound.push_back(variables_[own].first);
     close_scope(scope);
   }
   const auto value_in = [&](const Way& way, std::string_view name) -> const Node* {
@@ -98,7 +104,9 @@ const Node* Resolver::if_statement(Trees parts, std::string_view text) {
   std::vector<std::string_view> lasting;
   for (const Way& way : ways) {
     for (const Variable& variable : way.bound) {
-      const auto has_it = [&](const Way& other) { return value_in(other, variable.name) != nullptr; };
+      const auto has_it = [&](const Way& other) {
+        return value_in(other, variable.name) != nullptr;
+      };
       if (std::ranges::count(lasting, variable.name) == 0 && std::ranges::all_of(ways, has_it)) {
         lasting.push_back(variable.name);
       }
@@ -108,7 +116,8 @@ const Node* Resolver::if_statement(Trees parts, std::string_view text) {
   for (auto way = ways.rbegin(); way != ways.rend(); ++way) {
     Nodes values;
     for (const std::string_view name : lasting) values.push_back(value_in(*way, name));
-    way->steps.push_back(values.empty() ? constant(Value::none(), text) : make(Step::List, text, values));
+    way->steps.push_back(values.empty() ? constant(Value::none(), text)
+                                        : make(Step::List, text, values));
     const Node* body = way->steps.size() == 1 ? way->steps[0] : make(Step::Block, text, way->steps);
     result = result == nullptr ? body : make(Step::If, text, {way->condition, body, result});
   }
@@ -140,7 +149,8 @@ const Node* Resolver::binding(const SyntaxTree& tree) {
   const Node* value = expression(tree[1]);
   if (tree[0].kind != Syntax::Name) {
     Node* match = make(Step::Match, tree.text, {value});
-    match->pattern = keep(pattern(tree[0], Naming::Merges, value->may_be == kTensors ? kAnyKind : value->may_be));
+    match->pattern = keep(
+        pattern(tree[0], Naming::Merges, value->may_be == kTensors ? kAnyKind : value->may_be));
     return match;
   }
   const std::string_view name = tree[0].text;
@@ -150,7 +160,8 @@ const Node* Resolver::binding(const SyntaxTree& tree) {
     return value;
   }
   Node* store = make(Step::Store, tree.text, {value});
-  store->slot = name == "_" ? new_slots() : name_pattern(name, Naming::BindsAnew, value->may_be).slot;
+  store->slot =
+      name == "_" ? new_slots() : name_pattern(name, Naming::BindsAnew, value->may_be).slot;
   store->constant = Value::string(name);
   return store;
 }
@@ -161,17 +172,18 @@ const Node* Resolver::statement(const SyntaxTree& tree) {
     case Syntax::Binding:
       return with_message(binding(tree), tree, scope);
     case Syntax::Check:
-      if (tree[0].kind != Syntax::Call && tree[0].kind != Syntax::Ternary && tree[0].kind != Syntax::Operation &&
-          !tree.text.starts_with("assume")) {
+      if (tree[0].kind != Syntax::Call && tree[0].kind != Syntax::Ternary &&
+          tree[0].kind != Syntax::Operation && !tree.text.starts_with("assume")) {
         mistake(tree.text, "this value is not used; did you mean 'require' or 'return'?");
       }
       return with_message(expression(tree[0]), tree, scope);
     case Syntax::Require: {
       const std::string plain = fmt::format("Requirement not met: {}", tree[0].text);
-      return make(Step::Require, tree.text,
-                  {expression(tree[0]), tree.children.size() > 1
-                                            ? expression(tree[1][0])
-                                            : constant(Value::string(arena().copy(plain)), tree.text)});
+      return make(
+          Step::Require, tree.text,
+          {expression(tree[0]), tree.children.size() > 1
+                                    ? expression(tree[1][0])
+                                    : constant(Value::string(arena().copy(plain)), tree.text)});
     }
     case Syntax::If:
       return if_statement(tree.children, tree.text);
@@ -182,7 +194,8 @@ const Node* Resolver::statement(const SyntaxTree& tree) {
         return returned == nullptr ? constant(Value::none(), tree.text)
                                    : mistake(returned->text, "'return' cannot be inside 'for'");
       };
-      Node* loop = make(Step::Loop, tree.text, {clause, block(tree[2].children, ending, tree.text)});
+      Node* loop =
+          make(Step::Loop, tree.text, {clause, block(tree[2].children, ending, tree.text)});
       loop->count = cost_since(first_node);
       close_scope(scope);
       return loop;

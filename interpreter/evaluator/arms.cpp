@@ -55,7 +55,8 @@ Value run_match_inputs(const Node& node, Evaluator& evaluator, Value* frame) {
   for (std::size_t at = 0; at < node.children.size(); ++at) {
     const Value value = evaluate(node[at], evaluator, frame);
     const Pattern& pattern = node.pattern->items[at];
-    if (pattern.kind != Pattern::Kind::Any && !match_input(pattern, value, input, evaluator, frame)) {
+    if (pattern.kind != Pattern::Kind::Any &&
+        !match_input(pattern, value, input, evaluator, frame)) {
       return evaluator.blame(node[at]);
     }
     input += value.is_list() ? value.size : 1;
@@ -70,11 +71,12 @@ Value run_store_type(const Node& node, Evaluator& evaluator, Value* frame) {
   const Kinds wanted = variable.kinds[0].lists != 0 ? kLists : kDTypes;
   Value type = evaluate(node[0], evaluator, frame);
   if (type.is_none()) type = Value::unknown();
-  if (!is_one_of(type, wanted)) return evaluator.checked(node, evaluator.wrong_kind("a type", wanted, type));
+  if (!is_one_of(type, wanted))
+    return evaluator.checked(node, evaluator.wrong_kind("a type", wanted, type));
   if (type.is(Kind::DType) && binding.rule->is_checked && variable.constraint != kNoSlot &&
       (binding.allowed[variable.constraint] & mask_of(type.dtype)) == 0) {
-    return evaluator.checked(node, evaluator.reject("{} cannot give {} in this version", *binding.name,
-                                                    notation_name(type.dtype)));
+    return evaluator.checked(node, evaluator.reject("{} cannot give {} in this version",
+                                                    *binding.name, notation_name(type.dtype)));
   }
   return frame[node.slot] = type;
 }
@@ -108,8 +110,8 @@ Value typed(Value value, const Port& port, std::size_t at, Evaluator& evaluator,
   }
   for (auto form = port.containers.rbegin(); form != port.containers.rend(); ++form) {
     const bool is_map = *form == Type::Kind::Map;
-    value = make_container(evaluator, *form, value, {},
-                           is_map ? key_of(port, frame) : ScalarType{});
+    value =
+        make_container(evaluator, *form, value, {}, is_map ? key_of(port, frame) : ScalarType{});
   }
   return value;
 }
@@ -170,15 +172,16 @@ class ListOutput {
 
  private:
   Value length(Value left) const {
-    const Value told = port_.count == Port::Count::Counted ? frame_[port_.count_slot]
+    const Value told = port_.count == Port::Count::Counted   ? frame_[port_.count_slot]
                        : port_.count == Port::Count::PerType ? frame_[port_.type_slot]
-                                                           : Value::none();
+                                                             : Value::none();
     if (told.is_list()) return Value::count(told.size);
     return told.is_int() ? told : left;
   }
 
   Value uncounted() const {
-    const std::uint32_t slot = port_.count == Port::Count::Counted ? port_.count_slot : port_.type_slot;
+    const std::uint32_t slot =
+        port_.count == Port::Count::Counted ? port_.count_slot : port_.type_slot;
     const std::vector<AttributeSlot>& attributes = evaluator_.active.binding->rule->attributes;
     if (port_.count == Port::Count::Any || slot >= attributes.size()) {
       return evaluator_.reject("The number of outputs is not known; give it with 'outputs N'");
@@ -191,7 +194,8 @@ class ListOutput {
       if (!contents_) contents_ = evaluate_contents(node_[1], evaluator_, frame_);
       Value contents = *contents_;
       if (contents.is_failed()) return contents;
-      if (spreads) contents = contents.is_list() && at < contents.size ? contents.first[at] : Value();
+      if (spreads)
+        contents = contents.is_list() && at < contents.size ? contents.first[at] : Value();
       value = with_contents(evaluator_, *value.tensor, contents);
     }
     if (node_.children[2] == nullptr || value.is_failed()) return value;
@@ -221,7 +225,8 @@ Value append_outputs(const Node& node, Evaluator& evaluator, Value* frame, std::
       if (ListOutput(node[at], port, evaluator, frame).append(left).is_failed()) {
         return evaluator.blame(node[at]);
       }
-    } else if (wanted.is_int() ? made < wanted.integer : port.count == Port::Count::One || made == 0) {
+    } else if (wanted.is_int() ? made < wanted.integer
+                               : port.count == Port::Count::One || made == 0) {
       const Value value = one_output(node[at], port, evaluator, frame);
       if (value.is_failed()) return value;
       evaluator.pending.push_back(value);
@@ -229,7 +234,8 @@ Value append_outputs(const Node& node, Evaluator& evaluator, Value* frame, std::
   }
   const std::size_t made = evaluator.pending.size() - start;
   if (wanted.is_int() && static_cast<std::size_t>(wanted.integer) > made) {
-    return evaluator.reject("The op gives {} outputs here, but the node has {}", made, wanted.integer);
+    return evaluator.reject("The op gives {} outputs here, but the node has {}", made,
+                            wanted.integer);
   }
   return Value::none();
 }

@@ -14,7 +14,8 @@ Value coerce_one(Value value, Base base) {
     case Base::Int:
       return value.is(Kind::Bool) ? Value::number(value.integer) : only(Kind::Int);
     case Base::Float:
-      return value.is_int() ? Value::floating(static_cast<double>(value.integer)) : only(Kind::Float);
+      return value.is_int() ? Value::floating(static_cast<double>(value.integer))
+                            : only(Kind::Float);
     case Base::Bool:
       return value.is_int() ? Value::boolean(value.integer != 0) : only(Kind::Bool);
     case Base::String:
@@ -28,7 +29,8 @@ Value coerce_one(Value value, Base base) {
     case Base::Tensor:
       return only(Kind::Tensor);
     case Base::Func:
-      return value.is(Kind::String) ? Value::string(value.text(), Kind::Function) : only(Kind::Function);
+      return value.is(Kind::String) ? Value::string(value.text(), Kind::Function)
+                                    : only(Kind::Function);
     default:
       return value;
   }
@@ -55,7 +57,9 @@ std::string to_text(std::span<const AttributeKind> kinds) {
   std::string text;
   for (const auto [base, lists] : kinds) {
     text += text.empty() ? "" : " | ";
-    text.append(lists, '[').append(kAttributeKindNames[static_cast<std::size_t>(base)]).append(lists, ']');
+    text.append(lists, '[')
+        .append(kAttributeKindNames[static_cast<std::size_t>(base)])
+        .append(lists, ']');
   }
   return text;
 }

@@ -30,7 +30,8 @@ template <typename First, typename Second>
     return b;
   }
 
-  Ways ways{facts.set_aside(start, evaluator.arena), {},
+  Ways ways{facts.set_aside(start, evaluator.arena),
+            {},
             truth.is(Value::Kind::Condition) ? truth.condition : nullptr};
   const bool is_possible = learn(evaluator, opposite);
   const Value b = is_possible ? second() : Value::failed();

@@ -14,10 +14,10 @@ Value run_if(const Node& node, Evaluator& evaluator, Value* frame) {
   const Value truth = evaluate_truth(node[0], evaluator, frame);
   if (truth.is(Kind::Bool)) return evaluate(node[truth.integer != 0 ? 1 : 2], evaluator, frame);
   if (truth.is_failed()) return truth;
-  return evaluator.checked(node, both_ways(
-                                     evaluator, truth,
-                                     [&] { return evaluate(node[1], evaluator, frame); },
-                                     [&] { return evaluate(node[2], evaluator, frame); }));
+  return evaluator.checked(
+      node, both_ways(
+                evaluator, truth, [&] { return evaluate(node[1], evaluator, frame); },
+                [&] { return evaluate(node[2], evaluator, frame); }));
 }
 
 Value run_not(const Node& node, Evaluator& evaluator, Value* frame) {

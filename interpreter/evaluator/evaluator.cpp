@@ -57,7 +57,8 @@ Value Evaluator::run(const Binding& binding, std::span<const Value> inputs) {
 Error Evaluator::error() const {
   Error error{failure.kind, failure.message};
   const Node* node = rejected() && failure.site != nullptr ? failure.site : failure.origin;
-  if (node != nullptr) error.place = place_of(node->source->file, node->source->text, node->text.data());
+  if (node != nullptr)
+    error.place = place_of(node->source->file, node->source->text, node->text.data());
   if (failure.input >= 0) error.input = failure.input;
   if (failure.input >= 0 && failure.dimension >= 0) error.dimension = failure.dimension;
   return error;
@@ -78,7 +79,8 @@ Value Evaluator::too_deep() {
 }
 
 Value Evaluator::take_pending(std::size_t start) {
-  const Value list = build_list(pending.size() - start, [&](std::size_t at) { return pending[start + at]; });
+  const Value list =
+      build_list(pending.size() - start, [&](std::size_t at) { return pending[start + at]; });
   pending.resize(start);
   return list;
 }

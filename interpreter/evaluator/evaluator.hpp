@@ -69,7 +69,7 @@ class Evaluator : public Context {
   struct Activation {
     const Binding* binding = nullptr;
     std::span<const Value> inputs = {};
-      /// How many functions deep it is.
+    /// How many functions deep it is.
     std::size_t calls = 0;
     /// Only attributes are known, and symbols would not outlast the run.
     bool is_binding = false;
@@ -94,7 +94,9 @@ class Evaluator : public Context {
     if (failure.site == nullptr && active.calls == 0) failure.site = &node;
     return Value::failed();
   }
-  Value checked(const Node& node, Value result) { return result.is_failed() ? blame(node) : result; }
+  Value checked(const Node& node, Value result) {
+    return result.is_failed() ? blame(node) : result;
+  }
   Value too_deep();
   /// A list of what is pending since `start`, which is then dropped.
   Value take_pending(std::size_t start);

@@ -44,8 +44,9 @@ Value kind(Evaluator& /*evaluator*/, Arguments arguments) {
   static constexpr auto kOfTensor =
       std::to_array<std::string_view>({"tensor", "none", "seq", "optional", "sparse", "map"});
   const Value value = arguments[0];
-  return Value::string(value.is(Kind::Tensor) ? kOfTensor[static_cast<std::size_t>(value.tensor->form)]
-                                              : kOfValue[static_cast<std::size_t>(value.kind)]);
+  return Value::string(value.is(Kind::Tensor)
+                           ? kOfTensor[static_cast<std::size_t>(value.tensor->form)]
+                           : kOfValue[static_cast<std::size_t>(value.kind)]);
 }
 
 Value anew(Evaluator& evaluator, Arguments arguments) {
@@ -59,8 +60,9 @@ Value fresh(Evaluator& evaluator, Arguments arguments) {
   const Value low = !arguments.empty() ? arguments[0] : Value::number(0);
   const Value high = arguments.size() > 1 ? arguments[1] : Value::unknown();
   if (is_true(equal(evaluator, low, high))) return low.without_origin();
-  const Interval range{std::max(evaluator.facts.range(to_expr(evaluator, low)).low, -kLargestSize),
-                       std::min(evaluator.facts.range(to_expr(evaluator, high)).high, kLargestSize)};
+  const Interval range{
+      std::max(evaluator.facts.range(to_expr(evaluator, low)).low, -kLargestSize),
+      std::min(evaluator.facts.range(to_expr(evaluator, high)).high, kLargestSize)};
   if (range.empty()) {
     return evaluator.reject("No size lies from {} to {}", to_text(evaluator, low),
                             to_text(evaluator, high));

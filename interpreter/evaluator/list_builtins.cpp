@@ -11,7 +11,9 @@ namespace {
 
 using Kind = Value::Kind;
 
-std::size_t to_count(Wide count) { return static_cast<std::size_t>(saturate(std::max<Wide>(count, 0))); }
+std::size_t to_count(Wide count) {
+  return static_cast<std::size_t>(saturate(std::max<Wide>(count, 0)));
+}
 
 Value length(Evaluator& evaluator, Arguments arguments) {
   const Value value = arguments[0];
@@ -34,14 +36,16 @@ Value range(Evaluator& evaluator, Arguments arguments) {
 
 Value repeat(Evaluator& evaluator, Arguments arguments) {
   if (!arguments[1].is_int()) return Value::unknown();
-  return evaluator.build_list(to_count(arguments[1].integer), [&](std::size_t) { return arguments[0]; });
+  return evaluator.build_list(to_count(arguments[1].integer),
+                              [&](std::size_t) { return arguments[0]; });
 }
 
 Value zip(Evaluator& evaluator, Arguments lists) {
   const Value count = common_length(evaluator, lists);
   if (!count.is_int()) return count;
   return evaluator.build_list(to_count(count.integer), [&](std::size_t turn) {
-    return evaluator.build_list(lists.size(), [&](std::size_t at) { return nth_of(lists[at], turn); });
+    return evaluator.build_list(lists.size(),
+                                [&](std::size_t at) { return nth_of(lists[at], turn); });
   });
 }
 
@@ -66,9 +70,10 @@ Value product(Evaluator& evaluator, Arguments arguments) {
 
 template <bool any>
 Value test_items(Evaluator& evaluator, Arguments arguments) {
-  return reduce(evaluator, arguments[0], Value::boolean(!any), [](Context& context, Value a, Value b) {
-    return (any ? disjunction : conjunction)(context, a, truth_of(context, b));
-  });
+  return reduce(evaluator, arguments[0], Value::boolean(!any),
+                [](Context& context, Value a, Value b) {
+                  return (any ? disjunction : conjunction)(context, a, truth_of(context, b));
+                });
 }
 
 template <bool largest>
@@ -115,7 +120,8 @@ Value find(Evaluator& evaluator, Arguments arguments) {
   }
   for (std::size_t at = 0; at < container.size; ++at) {
     const Value found = equal(evaluator, container.first[at], arguments[1]);
-    if (!is_false(found)) return is_true(found) ? Value::count(at) : found.is_failed() ? found : Value();
+    if (!is_false(found))
+      return is_true(found) ? Value::count(at) : found.is_failed() ? found : Value();
   }
   return Value::none();
 }
@@ -130,10 +136,11 @@ Value replace(Evaluator& evaluator, Arguments arguments) {
   }
   const Wide wanted = position.integer < 0 ? Wide{position.integer} + list.size : position.integer;
   if (wanted < 0 || wanted >= list.size) {
-    return evaluator.reject("Position {} is out of range for {} items", position.integer, list.size);
+    return evaluator.reject("Position {} is out of range for {} items", position.integer,
+                            list.size);
   }
-  return evaluator.build_list(list.size,
-                              [&](std::size_t at) { return at == wanted ? arguments[2] : list.first[at]; });
+  return evaluator.build_list(
+      list.size, [&](std::size_t at) { return at == wanted ? arguments[2] : list.first[at]; });
 }
 
 Value split(Evaluator& evaluator, Arguments arguments) {
@@ -154,8 +161,9 @@ Value split(Evaluator& evaluator, Arguments arguments) {
 Value bytes(Evaluator& evaluator, Arguments arguments) {
   if (arguments[0].is_unknown()) return Value::unknown();
   const std::string_view text = arguments[0].text();
-  return evaluator.build_list(
-      text.size(), [&](std::size_t at) { return Value::number(static_cast<unsigned char>(text[at])); });
+  return evaluator.build_list(text.size(), [&](std::size_t at) {
+    return Value::number(static_cast<unsigned char>(text[at]));
+  });
 }
 
 Value strided(Evaluator& evaluator, Arguments arguments) {

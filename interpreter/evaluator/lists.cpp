@@ -49,7 +49,8 @@ Value slice(Context& context, Value list, Value from, Value to, std::int64_t ste
   const auto bound = [&](Value given, Wide otherwise) {
     if (given.is_none()) return otherwise;
     const Wide position = given.integer < 0 ? given.integer + size : given.integer;
-    return step > 0 ? std::clamp<Wide>(position, 0, size) : std::clamp<Wide>(position, -1, size - 1);
+    return step > 0 ? std::clamp<Wide>(position, 0, size)
+                    : std::clamp<Wide>(position, -1, size - 1);
   };
   const Wide start = bound(from, step > 0 ? 0 : size - 1);
   const Wide end = bound(to, step > 0 ? size : -1);
@@ -62,7 +63,9 @@ Value slice(Context& context, Value list, Value from, Value to, std::int64_t ste
   }
   const auto count =
       static_cast<std::size_t>(std::max<Wide>(-floor_quotient<Wide>(start - end, step), 0));
-  const auto place = [&](std::size_t at) { return static_cast<std::size_t>(start + Wide{step} * at); };
+  const auto place = [&](std::size_t at) {
+    return static_cast<std::size_t>(start + Wide{step} * at);
+  };
   if (list.is_list()) {
     return context.build_list(count, [&](std::size_t at) { return list.first[place(at)]; });
   }
@@ -84,12 +87,14 @@ Value run_slice(const Node& node, Evaluator& evaluator, Value* frame) {
     is_plain &= !parts[at].is_unknown() && !parts[at].is(Kind::Symbolic);
   }
   const auto [list, from, to, step] = parts;
-  if (step.is_int(0)) return evaluator.checked(node, evaluator.reject("A slice's step cannot be 0"));
+  if (step.is_int(0))
+    return evaluator.checked(node, evaluator.reject("A slice's step cannot be 0"));
   if (!is_plain) {
     const bool is_whole = (from.is_none() || from.is_int(0)) && to.is_none() && step.is_none();
     return is_whole ? list : Value::unknown();
   }
-  return evaluator.checked(node, slice(evaluator, list, from, to, step.is_none() ? 1 : step.integer));
+  return evaluator.checked(node,
+                           slice(evaluator, list, from, to, step.is_none() ? 1 : step.integer));
 }
 
 /// An item at a position that is not known is whatever all the items are.

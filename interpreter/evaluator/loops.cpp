@@ -87,17 +87,19 @@ Value run_comprehension(const Node& node, Evaluator& evaluator, Value* frame) {
 Value run_fold(const Node& node, Evaluator& evaluator, Value* frame) {
   Value carried = evaluate(node[0], evaluator, frame);
   if (carried.is_failed()) return carried;
-  const Walk ending = walk(node.children.subspan(1, node.children.size() - 2), evaluator, frame, [&] {
-    if (!match(*node.pattern, carried, evaluator, frame)) return false;
-    carried = evaluate(*node.children.back(), evaluator, frame);
-    return !carried.is_failed() && evaluator.spend(node.count);
-  });
+  const Walk ending =
+      walk(node.children.subspan(1, node.children.size() - 2), evaluator, frame, [&] {
+        if (!match(*node.pattern, carried, evaluator, frame)) return false;
+        carried = evaluate(*node.children.back(), evaluator, frame);
+        return !carried.is_failed() && evaluator.spend(node.count);
+      });
   return evaluator.checked(node, result_of(ending, carried));
 }
 
 Value run_loop(const Node& node, Evaluator& evaluator, Value* frame) {
-  const Walk ending = walk(node.children.first(1), evaluator, frame,
-                           [&] { return evaluator.spend(node.count) && !evaluate(node[1], evaluator, frame).is_failed(); });
+  const Walk ending = walk(node.children.first(1), evaluator, frame, [&] {
+    return evaluator.spend(node.count) && !evaluate(node[1], evaluator, frame).is_failed();
+  });
   return evaluator.checked(node, result_of(ending, Value::none()));
 }
 

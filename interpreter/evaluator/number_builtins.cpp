@@ -14,7 +14,8 @@ Value rounded(Evaluator& evaluator, Arguments arguments) {
 }
 
 Value integer(Evaluator& evaluator, Arguments arguments) {
-  if (!arguments[0].is(Value::Kind::String)) return rounded<Rounding::TowardsZero>(evaluator, arguments);
+  if (!arguments[0].is(Value::Kind::String))
+    return rounded<Rounding::TowardsZero>(evaluator, arguments);
   const std::string_view text = arguments[0].text();
   std::int64_t number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);

@@ -29,11 +29,12 @@ class Matcher {
 
   /// On failure, `turn()` is the tensor at fault.
   bool repeat(const Pattern& pattern, Value list) {
-    const auto tensors = list.is_list() ? list.items() : std::span<const Value>(&list, list.is_none() ? 0 : 1);
+    const auto tensors =
+        list.is_list() ? list.items() : std::span<const Value>(&list, list.is_none() ? 0 : 1);
     const auto starts = pattern.items.subspan(1);
     for (const Pattern& start : starts) {
       Value& slot = frame_[start.slot];
-      slot = start.kind == Kind::Each      ? evaluator_.unknowns(tensors.size())
+      slot = start.kind == Kind::Each   ? evaluator_.unknowns(tensors.size())
              : start.operand != nullptr ? evaluate(*start.operand, evaluator_, frame_)
                                         : Value::none();
       if (slot.is_failed()) return false;
@@ -101,8 +102,8 @@ class Matcher {
 
   /// `[?, ?] as s` gives `s` the rank that the brackets have.
   bool name_whole(const Pattern& pattern, Value value) {
-    const Pattern& inner = pattern.items[0].kind == Kind::Typed ? pattern.items[0].items[0]
-                                                                : pattern.items[0];
+    const Pattern& inner =
+        pattern.items[0].kind == Kind::Typed ? pattern.items[0].items[0] : pattern.items[0];
     if (value.is_unknown() && inner.kind == Kind::List && inner.run == Pattern::kNoRun) {
       value = evaluator_.unknowns(inner.items.size());
     }
@@ -189,9 +190,10 @@ class Matcher {
   bool match_container(const Pattern& pattern, Value value) {
     const Truth fit = fits(pattern, value);
     if (fit == Truth::False) {
-      return fail(evaluator_.reject(
-          "Type must be {} but is {}",
-          pattern.form == Type::Kind::Sequence ? "a sequence" : "an optional", to_text(evaluator_, value)));
+      return fail(
+          evaluator_.reject("Type must be {} but is {}",
+                            pattern.form == Type::Kind::Sequence ? "a sequence" : "an optional",
+                            to_text(evaluator_, value)));
     }
     const bool is_told = value.is(Value::Kind::Tensor) && fit == Truth::True;
     return match_input(pattern.items[0], is_told ? value.tensor->parts->inner.first[0] : Value()) &&

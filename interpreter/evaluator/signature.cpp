@@ -79,7 +79,8 @@ class SignatureMatcher {
     }
     const std::size_t left = inputs_.size() - std::min(taken, inputs_.size());
     if (ambiguous_ != nullptr && left != 0 && length_slot(*ambiguous_) != kNoSlot) {
-      evaluator_.reject("No attr named '{}' in NodeDef", rule_.attributes[length_slot(*ambiguous_)].name);
+      evaluator_.reject("No attr named '{}' in NodeDef",
+                        rule_.attributes[length_slot(*ambiguous_)].name);
       return false;
     }
     open_length_ = open_lists != 0 ? left / open_lists : 0;
@@ -135,7 +136,8 @@ class SignatureMatcher {
       const Value told = *types;
       Value* list = evaluator_.allocate(length);
       if (list == nullptr) return false;
-      for (std::size_t at = 0; at < length; ++at) list[at] = told.is_list() ? told.first[at] : Value();
+      for (std::size_t at = 0; at < length; ++at)
+        list[at] = told.is_list() ? told.first[at] : Value();
       *types = Value::list({list, length});
       types = list;
     }
@@ -156,16 +158,19 @@ class SignatureMatcher {
     const Tensor* tensor = input.tensor;
     if (tensor->is_container() || !port.containers.empty()) [[unlikely]] {
       tensor = unwrap(port, tensor);
-      if (tensor == nullptr) return refuse(port, fmt::format("cannot be {}", to_text(evaluator_, input)));
+      if (tensor == nullptr)
+        return refuse(port, fmt::format("cannot be {}", to_text(evaluator_, input)));
     }
     const ScalarType dtype = tensor->dtype;
     if (dtype == ScalarType::Undefined) return true;
     if (variable != nullptr && !variable->is(Kind::DType)) *variable = Value::of(dtype);
     if (!rule_.is_checked) return true;
-    TypeMask allowed = port.constraint != kNoSlot ? binding_.allowed[port.constraint] : ~TypeMask{0};
+    TypeMask allowed =
+        port.constraint != kNoSlot ? binding_.allowed[port.constraint] : ~TypeMask{0};
     if ((allowed & mask_of(dtype)) != 0 && variable != nullptr) allowed = mask_of(variable->dtype);
     return (allowed & mask_of(dtype)) != 0 ||
-           refuse(port, fmt::format("must be {} but is {}", names_in(allowed), notation_name(dtype)));
+           refuse(port,
+                  fmt::format("must be {} but is {}", names_in(allowed), notation_name(dtype)));
   }
 
   /// The tensor inside the containers that the port names, or null.
@@ -173,7 +178,8 @@ class SignatureMatcher {
     for (const Type::Kind form : port.containers) {
       if (tensor->says_nothing()) return tensor;
       if (tensor->form != form) return nullptr;
-      if (form == Type::Kind::Map && port.key_slot != kNoSlot && !frame_[port.key_slot].is(Kind::DType)) {
+      if (form == Type::Kind::Map && port.key_slot != kNoSlot &&
+          !frame_[port.key_slot].is(Kind::DType)) {
         frame_[port.key_slot] = Value::of(tensor->dtype);
       }
       tensor = &tensor->element();

@@ -39,7 +39,8 @@ Value nest(Evaluator& evaluator, std::span<const Value> sizes, std::span<const V
   if (sizes.size() <= 1) return sizes.empty() ? flat[0] : Value::list(flat);
   const auto rows = static_cast<std::size_t>(sizes[0].integer);
   return evaluator.build_list(rows, [&](std::size_t row) {
-    return nest(evaluator, sizes.subspan(1), flat.subspan(row * (flat.size() / rows), flat.size() / rows));
+    return nest(evaluator, sizes.subspan(1),
+                flat.subspan(row * (flat.size() / rows), flat.size() / rows));
   });
 }
 
@@ -80,12 +81,14 @@ Value handle(Evaluator& evaluator, Arguments arguments) {
 Value make_tensor(Evaluator& evaluator, Arguments arguments) {
   const Tensor tensor{Form::Tensor, arguments[0].dtype, checked_shape(evaluator, arguments[1])};
   if (tensor.shape.is_failed()) return tensor.shape;
-  return arguments.size() > 2 ? with_contents(evaluator, tensor, arguments[2]) : evaluator.make(tensor);
+  return arguments.size() > 2 ? with_contents(evaluator, tensor, arguments[2])
+                              : evaluator.make(tensor);
 }
 
 template <Form form>
 Value container(Evaluator& evaluator, Arguments arguments) {
-  return make_container(evaluator, form, arguments[0], arguments.size() > 1 ? arguments[1] : Value());
+  return make_container(evaluator, form, arguments[0],
+                        arguments.size() > 1 ? arguments[1] : Value());
 }
 
 Value map(Evaluator& evaluator, Arguments arguments) {
@@ -117,7 +120,8 @@ Value items(Evaluator& /*evaluator*/, const Tensor& tensor) {
 Value element(Evaluator& evaluator, const Tensor& tensor) {
   if (tensor.is_container()) return tensor.parts->inner.first[0];
   if (tensor.says_nothing()) return evaluator.make({});
-  return evaluator.reject("Type must be a container but is {}", to_text(evaluator, Value::of(&tensor)));
+  return evaluator.reject("Type must be a container but is {}",
+                          to_text(evaluator, Value::of(&tensor)));
 }
 
 Value key_type(Evaluator& /*evaluator*/, const Tensor& tensor) {

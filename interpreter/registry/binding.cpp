@@ -22,7 +22,8 @@ bool has_symbols(const Type& type) {
 bool has_symbols(const Attribute& attribute) {
   if (const auto* type = std::get_if<Type>(&attribute.value)) return has_symbols(*type);
   const auto* list = std::get_if<Attribute::List>(&attribute.value);
-  return list != nullptr && std::ranges::any_of(*list, [](const Attribute& item) { return has_symbols(item); });
+  return list != nullptr &&
+         std::ranges::any_of(*list, [](const Attribute& item) { return has_symbols(item); });
 }
 
 class Binder {
@@ -34,7 +35,8 @@ class Binder {
     slots_ = {evaluator_.arena.allocate<Value>(rule_.bound_slots()), rule_.bound_slots()};
     std::ranges::fill(slots_, Value::failed());
     slots_[rule_.version_slot()] = Value::number(version_);
-    slots_[rule_.outputs_slot()] = reference.outputs ? Value::count(*reference.outputs) : Value::none();
+    slots_[rule_.outputs_slot()] =
+        reference.outputs ? Value::count(*reference.outputs) : Value::none();
     if (reference.outputs > binding_.limits.outputs) {
       evaluator_.exceed("outputs", "outputs", binding_.limits.outputs);
       return evaluator_.error();
@@ -57,11 +59,13 @@ class Binder {
   void allow_types() {
     const std::span<TypeMask> allowed(evaluator_.arena.allocate<TypeMask>(rule_.constraints.size()),
                                       rule_.constraints.size());
-    std::ranges::transform(rule_.constraints, allowed.begin(), [&](const TypeSet& set) { return set.at(version_); });
+    std::ranges::transform(rule_.constraints, allowed.begin(),
+                           [&](const TypeSet& set) { return set.at(version_); });
     binding_.allowed = allowed;
   }
 
-  std::optional<Error> set(const std::string& name, const Attribute& attribute, std::vector<std::string>* unknown) {
+  std::optional<Error> set(const std::string& name, const Attribute& attribute,
+                           std::vector<std::string>* unknown) {
     const auto found = std::ranges::find(rule_.attributes, name, &AttributeSlot::name);
     if (found == rule_.attributes.end() || found->since > version_) {
       if (std::ranges::find(rule_.ignored, name) != rule_.ignored.end()) return std::nullopt;
@@ -70,11 +74,13 @@ class Binder {
       return std::nullopt;
     }
     const auto slot = static_cast<std::size_t>(found - rule_.attributes.begin());
-    if (!slots_[slot].is_failed()) return Error{Error::Kind::Usage, fmt::format("attribute '{}' is given twice", name)};
+    if (!slots_[slot].is_failed())
+      return Error{Error::Kind::Usage, fmt::format("attribute '{}' is given twice", name)};
     slots_[slot] = import_attribute_as(evaluator_, *found, attribute);
     if (slots_[slot].is_failed()) return evaluator_.error();
     if (rule_.is_checked) object_to(*found, slots_[slot]);
-    if (!evaluator_.algebra.empty() && has_symbols(attribute)) binding_.symbolic.emplace_back(slot, attribute);
+    if (!evaluator_.algebra.empty() && has_symbols(attribute))
+      binding_.symbolic.emplace_back(slot, attribute);
     return std::nullopt;
   }
 
@@ -83,11 +89,13 @@ class Binder {
       for (const Value item : value.items()) object_to(attribute, item);
     } else if (value.is(Value::Kind::String) && !attribute.choices.empty() &&
                std::ranges::count(attribute.choices, value.text()) == 0) {
-      binding_.objection = fmt::format("Attribute '{}' must be one of \"{}\", but is {}", attribute.name,
-                                       fmt::join(attribute.choices, "\", \""), detail::quoted(value.text()));
+      binding_.objection =
+          fmt::format("Attribute '{}' must be one of \"{}\", but is {}", attribute.name,
+                      fmt::join(attribute.choices, "\", \""), detail::quoted(value.text()));
     } else if (value.is(Value::Kind::DType) && attribute.constraint != kNoSlot &&
                (binding_.allowed[attribute.constraint] & mask_of(value.dtype)) == 0) {
-      binding_.objection = fmt::format("Attribute '{}' cannot be {}", attribute.name, notation_name(value.dtype));
+      binding_.objection =
+          fmt::format("Attribute '{}' cannot be {}", attribute.name, notation_name(value.dtype));
     }
   }
 
@@ -96,15 +104,17 @@ class Binder {
     for (const AttributeSlot& attribute : rule_.attributes) {
       known.push_back(attribute.name);
       if (attribute.name != name) continue;
-      return {Error::Kind::Usage, fmt::format("{} has attribute '{}' only from version {}", *binding_.name, name,
-                                              attribute.since)};
+      return {Error::Kind::Usage, fmt::format("{} has attribute '{}' only from version {}",
+                                              *binding_.name, name, attribute.since)};
     }
-    return {Error::Kind::Usage, fmt::format("{} has no attribute '{}'{}", *binding_.name, name, suggestion(name, known))};
+    return {Error::Kind::Usage, fmt::format("{} has no attribute '{}'{}", *binding_.name, name,
+                                            suggestion(name, known))};
   }
 
   /// What fails here is left to the run, so that errors keep their order.
   void hoist() {
-    const std::span<Value> hoisted(evaluator_.arena.allocate<Value>(rule_.hoisted.size()), rule_.hoisted.size());
+    const std::span<Value> hoisted(evaluator_.arena.allocate<Value>(rule_.hoisted.size()),
+                                   rule_.hoisted.size());
     std::ranges::fill(hoisted, Value::failed());
     binding_.hoisted = hoisted;
     if (!binding_.symbolic.empty()) return;
@@ -139,7 +149,8 @@ bool RegistryAccess::ignores(const OpEntry& entry, std::string_view attribute) {
          std::ranges::count((*rule)->attributes, attribute, &AttributeSlot::name) == 0;
 }
 
-Result<Op> RegistryAccess::bind(const Registry& registry, const OpEntry& entry, const OpReference& reference,
+Result<Op> RegistryAccess::bind(const Registry& registry, const OpEntry& entry,
+                                const OpReference& reference,
                                 std::vector<std::string>* unknown_attributes) {
   const Result<const Rule*> rule = Layer::rule_of(entry);
   if (!rule) return rule.error();

@@ -20,7 +20,8 @@ struct RegistryAccess {
 
   /// Binds the reference's version, attributes and outputs to that rule; its name is not read.
   /// With `unknown_attributes`, attributes that the rule lacks are listed there and passed over.
-  static Result<Op> bind(const Registry& registry, const OpEntry& entry, const OpReference& reference,
+  static Result<Op> bind(const Registry& registry, const OpEntry& entry,
+                         const OpReference& reference,
                          std::vector<std::string>* unknown_attributes = nullptr);
 };
 

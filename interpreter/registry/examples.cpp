@@ -4,11 +4,34 @@
 #include "interpreter/runtime/text.hpp"
 
 namespace dimly::detail {
+namespace {
+
+/// The declaration that each version of one name starts.
+using Versions = std::map<std::int64_t, const SyntaxTree*>;
+
+/// Nothing if the declaration serves the newest version.
+std::optional<std::int64_t> last_version_served(const Versions& versions, const SyntaxTree& op) {
+  std::optional<std::int64_t> last;
+  for (auto start = versions.rbegin(); start != versions.rend() && start->second != &op; ++start) {
+    last = start->first - 1;
+  }
+  return last;
+}
+
+}  // namespace
 
 Result<std::vector<Example>> examples_in(std::string_view text, std::string file,
                                          const Limits& limits) {
   const auto parsed = grammar::parse_rules(text, text, limits.nesting);
   if (parsed.mistake) return error_of(*parsed.mistake, std::move(file), text);
+  std::map<std::string_view, Versions> versions;
+  for (const SyntaxTree& op : parsed.trees) {
+    for (const SyntaxTree& head : op.children) {
+      for (const SyntaxTree& name : head.children) {
+        if (name.kind == Syntax::OpName) versions[name[0].text][version_of(name)] = &op;
+      }
+    }
+  }
   std::vector<Example> examples;
   std::string pack;
   const char* counted = text.data();
@@ -17,7 +40,7 @@ Result<std::vector<Example>> examples_in(std::string_view text, std::string file
     if (tree.kind == Syntax::Pack) pack = pack_name_of(tree);
     if (tree.kind != Syntax::Op) continue;
     const SyntaxTree& name = tree[0][0];
-    const auto version = name.find(Syntax::Version) != nullptr ? std::optional(version_of(name)) : std::nullopt;
+    const auto version = last_version_served(versions[name[0].text], tree);
     for (const SyntaxTree& item : tree.children.back().children) {
       if (item.kind != Syntax::Example) continue;
       line += static_cast<int>(std::count(counted, item.text.data(), '\n'));

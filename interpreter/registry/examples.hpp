@@ -10,7 +10,7 @@
 namespace dimly::detail {
 
 struct Example {
-  /// The full name and the version of the op's first head.
+  /// The op's first name in full, and the newest version that this body serves for it.
   std::string op;
   std::optional<std::int64_t> version;
   std::string pack;

@@ -29,7 +29,8 @@ bool take(std::string_view& text, char wanted) {
 }  // namespace
 
 std::string_view pack_name_of(const SyntaxTree& tree) {
-  return tree[0].kind == Syntax::String ? tree[0].text.substr(1, tree[0].text.size() - 2) : tree[0].text;
+  return tree[0].kind == Syntax::String ? tree[0].text.substr(1, tree[0].text.size() - 2)
+                                        : tree[0].text;
 }
 
 std::shared_ptr<const Layer> Layer::shipped(const Limits& limits) {
@@ -76,7 +77,8 @@ void Layer::index_shipped_op(Declaration& declaration) {
 }
 
 void Layer::add_text(std::string name, std::string text) {
-  RuleFile& file = files_.emplace_back(RuleFile{{std::move(name), texts_.emplace_back(std::move(text))}});
+  RuleFile& file =
+      files_.emplace_back(RuleFile{{std::move(name), texts_.emplace_back(std::move(text))}});
   std::vector<SyntaxTree> trees = parse_file(file);
   for (const SyntaxTree& tree : trees) {
     if (tree.kind == Syntax::Pack && &tree != trees.data()) {
@@ -93,7 +95,8 @@ std::vector<SyntaxTree> Layer::parse_file(RuleFile& file) {
   auto whole = grammar::parse_rules(text, text, limits_.nesting);
   if (!whole.mistake) return std::move(whole.trees);
   const auto complain = [&](const grammar::Diagnostic& mistake) {
-    report(file, {mistake.at, 0}, mistake.message, mistake.is_limit ? Error::Kind::Limit : Error::Kind::Malformed);
+    report(file, {mistake.at, 0}, mistake.message,
+           mistake.is_limit ? Error::Kind::Limit : Error::Kind::Malformed);
   };
   complain(*whole.mistake);
   std::vector<SyntaxTree> trees;
@@ -125,8 +128,10 @@ void Layer::index(const RuleFile& file, SyntaxTree tree) {
   Declaration& declaration = declarations_.emplace_back(
       Declaration{&file, tree.text, std::make_unique<SyntaxTree>(std::move(tree))});
   const SyntaxTree& whole = *declaration.tree;
-  if (whole.kind == Syntax::Function) add_named(packs_[file.pack].functions, whole[0].text, declaration);
-  if (whole.kind == Syntax::Types) add_named(packs_[file.pack].type_sets, whole[0].text, declaration);
+  if (whole.kind == Syntax::Function)
+    add_named(packs_[file.pack].functions, whole[0].text, declaration);
+  if (whole.kind == Syntax::Types)
+    add_named(packs_[file.pack].type_sets, whole[0].text, declaration);
   if (whole.kind != Syntax::Op) return;
   for (std::size_t head = 0; head + 1 < whole.children.size(); ++head) {
     for (const SyntaxTree& name : whole[head].children) {
@@ -135,7 +140,8 @@ void Layer::index(const RuleFile& file, SyntaxTree tree) {
   }
 }
 
-void Layer::add_op(Declaration& declaration, std::size_t head, std::string_view name, std::int64_t version) {
+void Layer::add_op(Declaration& declaration, std::size_t head, std::string_view name,
+                   std::int64_t version) {
   OpEntry** link = &packs_[declaration.file->pack].ops[name];
   while (*link != nullptr && (*link)->version > version) link = &(*link)->older;
   if (*link != nullptr && (*link)->version == version) {
@@ -150,7 +156,8 @@ void Layer::add_named(Names<Resolved>& names, std::string_view name, Declaration
   if (!is_new) report_again(declaration, name, *place->second.declaration);
 }
 
-void Layer::report_again(const Declaration& declaration, std::string_view name, const Declaration& earlier) {
+void Layer::report_again(const Declaration& declaration, std::string_view name,
+                         const Declaration& earlier) {
   if (mistakes_.size() > kMostMistakes) return;
   const Source& source = earlier.file->source;
   report(*declaration.file, name,

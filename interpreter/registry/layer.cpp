@@ -54,7 +54,8 @@ Result<const Rule*> Layer::rule_of(const OpEntry& entry) {
   return rule;
 }
 
-void Layer::list_ops(std::optional<std::string_view> wanted, std::vector<std::string>& names) const {
+void Layer::list_ops(std::optional<std::string_view> wanted,
+                     std::vector<std::string>& names) const {
   for (const Layer* layer = this; layer != nullptr; layer = layer->below()) {
     for (const auto& [pack_name, pack] : layer->packs_) {
       if (wanted && *wanted != pack_name) continue;
@@ -72,7 +73,8 @@ void Layer::list_packs(std::set<std::string>& names) const {
 }
 
 template <typename Resolved>
-const Resolved* Layer::find_named(Names<Resolved> Pack::*names, std::string_view name, const RuleFile& file) {
+const Resolved* Layer::find_named(Names<Resolved> Pack::*names, std::string_view name,
+                                  const RuleFile& file) {
   for (const std::string_view pack_name : packs_seen_by(file)) {
     for (Layer* layer = this; layer != nullptr; layer = layer->below()) {
       const auto pack = layer->packs_.find(pack_name);
@@ -127,12 +129,14 @@ const HostEntry* Layer::host_function(std::string_view name) {
   return nullptr;
 }
 
-void Layer::report(const RuleFile& file, std::string_view at, std::string message, Error::Kind kind) {
+void Layer::report(const RuleFile& file, std::string_view at, std::string message,
+                   Error::Kind kind) {
   // A function with a syntax error is missing, but its callers are not at fault.
   if (unreadable_functions_.contains(at) || mistakes_.size() > kMostMistakes) return;
   if (!reported_.emplace(at.data(), message).second) return;
   if (mistakes_.size() == kMostMistakes) message = "too many mistakes; the rest are not shown";
-  mistakes_.push_back({kind, std::move(message), place_of(file.source.file, file.source.text, at.data())});
+  mistakes_.push_back(
+      {kind, std::move(message), place_of(file.source.file, file.source.text, at.data())});
 }
 
 const SyntaxTree* Layer::tree_of(Declaration& declaration) {
@@ -174,7 +178,8 @@ const TypeSet* Layer::resolve(Named<TypeSet>& named) {
   const RuleFile& file = *named.declaration->file;
   if (named.in_progress || type_set_depth_ > context_.limits.nesting) {
     report(file, (*tree)[0].text,
-           named.in_progress ? "this set contains itself" : "sets are nested too deep (limit: nesting)",
+           named.in_progress ? "this set contains itself"
+                             : "sets are nested too deep (limit: nesting)",
            named.in_progress ? Error::Kind::RuleFault : Error::Kind::Limit);
     return (named.resolved = std::make_unique<TypeSet>()).get();
   }
@@ -193,7 +198,8 @@ const Rule* Layer::resolve(const OpEntry& entry) {
   if (tree == nullptr) return nullptr;
   declaration.rules.resize(tree->children.size());
   std::unique_ptr<Rule>& rule = declaration.rules[entry.head];
-  if (rule == nullptr) rule = std::make_unique<Rule>(check_op(*tree, entry.head, *declaration.file, *this));
+  if (rule == nullptr)
+    rule = std::make_unique<Rule>(check_op(*tree, entry.head, *declaration.file, *this));
   check_waiting_functions();
   if (!mistakes_.empty()) return nullptr;
   entry.full_name = qualified(declaration.file->pack, entry.name);
@@ -206,7 +212,8 @@ void Layer::check_recursion() {
   std::vector<std::pair<const Function*, std::size_t>> path;
   for (const Declaration& declaration : declarations_) {
     if (declaration.function == nullptr) continue;
-    if (is_open.try_emplace(declaration.function, true).second) path.emplace_back(declaration.function, 0);
+    if (is_open.try_emplace(declaration.function, true).second)
+      path.emplace_back(declaration.function, 0);
     while (!path.empty()) {
       auto& [caller, next] = path.back();
       if (next == caller->calls.size()) {
@@ -233,7 +240,8 @@ void Layer::check_uses() {
   const std::vector<std::string_view> names(packs.begin(), packs.end());
   for (const auto& [file, name] : uses_) {
     if (packs.contains(std::string(name))) continue;
-    report(*file, name, fmt::format("unknown pack '{}'{}", name, suggestion(name, names)), Error::Kind::RuleFault);
+    report(*file, name, fmt::format("unknown pack '{}'{}", name, suggestion(name, names)),
+           Error::Kind::RuleFault);
   }
 }
 
@@ -241,7 +249,8 @@ std::vector<Error> Layer::check_all() {
   check_uses();
   for (auto& [name, pack] : packs_) {
     for (auto& [set_name, named] : pack.type_sets) resolve(named);
-    for (auto& [function_name, named] : pack.functions) named.declaration->function = resolve(named);
+    for (auto& [function_name, named] : pack.functions)
+      named.declaration->function = resolve(named);
   }
   check_waiting_functions();
   for (const OpEntry& entry : entries_) resolve(entry);

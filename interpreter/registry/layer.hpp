@@ -25,7 +25,12 @@ struct Declaration {
 struct OpEntry {
   OpEntry(std::string_view name, std::int64_t version, Layer* layer, Declaration* declaration,
           std::size_t head, OpEntry* older)
-      : name(name), version(version), layer(layer), declaration(declaration), head(head), older(older) {}
+      : name(name),
+        version(version),
+        layer(layer),
+        declaration(declaration),
+        head(head),
+        older(older) {}
 
   std::string_view name;
   std::int64_t version = 0;
@@ -89,7 +94,8 @@ class Layer final : private Scope {
   const HostEntry* host_function(std::string_view name) override;
   std::vector<std::string_view> function_names(const RuleFile& file) override;
   std::vector<std::string_view> type_set_names(const RuleFile& file) override;
-  void report(const RuleFile& file, std::string_view at, std::string message, Error::Kind kind) override;
+  void report(const RuleFile& file, std::string_view at, std::string message,
+              Error::Kind kind) override;
   Context& context() override { return context_; }
 
   // indexing.cpp
@@ -98,13 +104,16 @@ class Layer final : private Scope {
   std::vector<SyntaxTree> parse_file(RuleFile& file);
   void read_header(RuleFile& file, const SyntaxTree& tree);
   void index(const RuleFile& file, SyntaxTree tree);
-  void add_op(Declaration& declaration, std::size_t head, std::string_view name, std::int64_t version);
+  void add_op(Declaration& declaration, std::size_t head, std::string_view name,
+              std::int64_t version);
   template <typename Resolved>
   void add_named(Names<Resolved>& names, std::string_view name, Declaration& declaration);
-  void report_again(const Declaration& declaration, std::string_view name, const Declaration& earlier);
+  void report_again(const Declaration& declaration, std::string_view name,
+                    const Declaration& earlier);
 
   template <typename Resolved>
-  const Resolved* find_named(Names<Resolved> Pack::*names, std::string_view name, const RuleFile& file);
+  const Resolved* find_named(Names<Resolved> Pack::*names, std::string_view name,
+                             const RuleFile& file);
   template <typename Resolved>
   std::vector<std::string_view> visible(Names<Resolved> Pack::*names, const RuleFile& file);
   const Function* resolve(Named<Function>& named);

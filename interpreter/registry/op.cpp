@@ -48,7 +48,8 @@ void OpAccess::infer(const Binding& binding, std::span<const Type> inputs, Infer
     return;
   }
   if (result.outputs_.size() < outputs.size) result.outputs_.resize(outputs.size);
-  for (std::size_t at = 0; at < outputs.size; ++at) export_type(outputs.first[at], result.outputs_[at]);
+  for (std::size_t at = 0; at < outputs.size; ++at)
+    export_type(outputs.first[at], result.outputs_[at]);
   if (!evaluator.facts.empty()) result.facts_ = evaluator.facts.constraints();
   if (evaluator.facts.has_assumptions()) result.assumptions_ = evaluator.facts.assumptions();
 }
@@ -81,8 +82,8 @@ Result<std::vector<Shape>> Op::infer_shapes(const std::vector<Shape>& inputs) co
   for (const Type& output : inference.outputs()) {
     std::optional<Shape> shape = output.to_shape();
     if (!shape) {
-      return Error{Error::Kind::Usage, fmt::format("output {} of {} is {}, which is not concrete", shapes.size(),
-                                                   name(), output.to_string())};
+      return Error{Error::Kind::Usage, fmt::format("output {} of {} is {}, which is not concrete",
+                                                   shapes.size(), name(), output.to_string())};
     }
     shapes.push_back(*std::move(shape));
   }

@@ -28,7 +28,8 @@ Error unknown_op(const Registry& registry, const Layer& top, const OpReference& 
   // The pack may be what is missing.
   for (const std::string& pack : registry.pack_names()) {
     const std::string guess = detail::qualified(pack, name);
-    if (top.find_op(guess, detail::kHighest) != nullptr) advice = fmt::format("; did you mean '{}'?", guess);
+    if (top.find_op(guess, detail::kHighest) != nullptr)
+      advice = fmt::format("; did you mean '{}'?", guess);
   }
   return {Error::Kind::Usage, fmt::format("unknown op '{}'{}", name, advice)};
 }
@@ -45,7 +46,8 @@ std::vector<Error> Registry::load(const std::vector<std::filesystem::path>& path
   for (const std::filesystem::path& path : paths) {
     const auto files = find_files(path, std::array<std::string_view, 1>{".shape"});
     if (!files) unread.push_back(files.error());
-    for (const std::filesystem::path& file : files ? *files : std::vector<std::filesystem::path>()) {
+    for (const std::filesystem::path& file :
+         files ? *files : std::vector<std::filesystem::path>()) {
       std::error_code unresolved;
       const std::filesystem::path real = std::filesystem::canonical(file, unresolved);
       if (!seen.insert(unresolved ? file : real).second) continue;
@@ -62,7 +64,8 @@ std::vector<Error> Registry::load(const std::vector<std::filesystem::path>& path
 
 std::vector<Error> Registry::load_text(std::string_view text, std::string name) {
   if (text.size() > limits().text_bytes) {
-    return {{Error::Kind::Limit, fmt::format("more than {} bytes (limit: text_bytes)", limits().text_bytes),
+    return {{Error::Kind::Limit,
+             fmt::format("more than {} bytes (limit: text_bytes)", limits().text_bytes),
              {std::move(name), 0, 0, {}}}};
   }
   auto layer = std::make_shared<Layer>(top_, limits());
@@ -82,7 +85,8 @@ Result<Op> Registry::op(std::string_view reference) const {
 }
 
 Result<Op> Registry::op(const OpReference& reference) const {
-  const detail::OpEntry* entry = detail::RegistryAccess::find(*this, reference.name, reference.version);
+  const detail::OpEntry* entry =
+      detail::RegistryAccess::find(*this, reference.name, reference.version);
   if (entry == nullptr) return unknown_op(*this, *top_, reference);
   return detail::RegistryAccess::bind(*this, *entry, reference);
 }

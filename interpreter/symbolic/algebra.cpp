@@ -18,7 +18,9 @@ class Algebra::Sum {
   Sum& operator=(const Sum&) = delete;
   ~Sum() { algebra_.terms_.resize(start_); }
 
-  void add(Wide constant) { overflowed_ |= __builtin_add_overflow(constant_, constant, &constant_); }
+  void add(Wide constant) {
+    overflowed_ |= __builtin_add_overflow(constant_, constant, &constant_);
+  }
 
   void add(Wide coefficient, const Atom* atom) {
     // The lowest integer has no opposite, so it is no coefficient.
@@ -289,7 +291,8 @@ const Condition* Algebra::connect(Condition::Kind kind, const Condition* left,
   Summary summary{1};
   summary.include(left->summary);
   summary.include(right->summary);
-  const std::size_t hash = mix_hash(mix_hash(left->hash, static_cast<std::uint64_t>(kind)), right->hash);
+  const std::size_t hash =
+      mix_hash(mix_hash(left->hash, static_cast<std::uint64_t>(kind)), right->hash);
   return intern(Condition{kind, nullptr, left, right, hash, summary});
 }
 

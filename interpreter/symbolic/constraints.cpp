@@ -38,10 +38,10 @@ struct Staircase {
   static Wide at(const Expr& expr, std::int64_t size) {
     Wide total = expr.constant;
     for (const auto& [coefficient, atom] : expr.terms) {
-      total += coefficient * (atom->operands.empty()
-                                  ? size
-                                  : floor_quotient<Wide>(at(*atom->operands[0], size),
-                                                         atom->constant_divisor()));
+      total += coefficient *
+               (atom->operands.empty()
+                    ? size
+                    : floor_quotient<Wide>(at(*atom->operands[0], size), atom->constant_divisor()));
     }
     return total;
   }

@@ -1,5 +1,6 @@
 #include <dimly/limits.hpp>
 
+#include "interpreter/symbolic/facts.hpp"
 #include "interpreter/symbolic/formula.hpp"
 #include "interpreter/symbolic/printing.hpp"
 
@@ -111,9 +112,13 @@ std::string Dim::to_string() const {
 }
 
 bool Dim::operator==(const Dim& other) const {
-  if (is_symbolic() && other.is_symbolic()) return formula_->text == other.formula_->text;
-  return is_symbolic() == other.is_symbolic() && is_number_ == other.is_number_ &&
-         number_ == other.number_;
+  if (is_symbolic() && other.is_symbolic() && formula_->text == other.formula_->text) return true;
+  if (is_symbolic() || other.is_symbolic()) {
+    Algebra algebra = detail::scratch_algebra();
+    const detail::Expr* mine = DimAccess::to_expr(*this, algebra);
+    return detail::Facts(algebra).equal(mine, DimAccess::to_expr(other, algebra));
+  }
+  return is_number_ == other.is_number_ && number_ == other.number_;
 }
 
 Dim operator+(const Dim& a, const Dim& b) { return detail::compute(a, b, &Algebra::add); }

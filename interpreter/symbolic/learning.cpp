@@ -49,7 +49,8 @@ bool Facts::learn(const Condition* condition) {
 }
 
 bool Facts::learn_within(const Expr* expr, Interval range) {
-  return (range.low <= -kLargestSize || learn_nonnegative(algebra_.shift(expr, -Wide{range.low}))) &&
+  return (range.low <= -kLargestSize ||
+          learn_nonnegative(algebra_.shift(expr, -Wide{range.low}))) &&
          (range.high >= kLargestSize || learn_nonnegative(algebra_.scale(expr, -1, range.high)));
 }
 
@@ -68,8 +69,8 @@ bool Facts::learn_nonnegative(const Expr* expr) {
   if (expr->is_constant()) return expr->constant >= 0;
   const auto [key, factor] = algebra_.primitive(expr);
   const Wide bound = floor_quotient<Wide>(expr->constant, std::abs(factor));
-  return narrow(key, factor > 0 ? Interval{saturate(-bound), kHighest}
-                                : Interval{kLowest, saturate(bound)});
+  return narrow(
+      key, factor > 0 ? Interval{saturate(-bound), kHighest} : Interval{kLowest, saturate(bound)});
 }
 
 /// `min(a,b) >= x` says it of both; `max(a,b) >= x` says it of the only one that can.

@@ -19,7 +19,7 @@ struct Piece {
 
 bool is_identifier(std::string_view name) {
   const auto is_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
-  constexpr std::array<std::string_view, 8> kReserved = {"_",   "min", "max",  "inf",
+  constexpr std::array<std::string_view, 8> kReserved = {"_",   "min",  "max",   "inf",
                                                          "nan", "true", "false", "None"};
   // `d0_1` names an origin.
   const bool is_origin = name.size() > 2 && name[0] == 'd' && std::ranges::count(name, '_') == 1 &&
@@ -67,9 +67,9 @@ class Printer {
 
   std::string operand(const Expr& expr) const {
     const Atom* atom = expr.as_atom();
-    const bool bare = expr.is_constant() ? expr.constant >= 0
-                                         : atom != nullptr && (atom->operands.empty() ||
-                                                               atom->is_extremum());
+    const bool bare = expr.is_constant()
+                          ? expr.constant >= 0
+                          : atom != nullptr && (atom->operands.empty() || atom->is_extremum());
     return bare ? sum(expr) : fmt::format("({})", sum(expr));
   }
 
@@ -96,7 +96,8 @@ class Printer {
     std::ranges::sort(parts);
     std::string text = parts[0].second;
     for (const auto& [rank, part] : std::span(parts).subspan(1)) {
-      text = atom.is_extremum() ? fmt::format("{},{}{}", text, space_, part) : infix(text, "*", part);
+      text =
+          atom.is_extremum() ? fmt::format("{},{}{}", text, space_, part) : infix(text, "*", part);
     }
     if (!atom.is_extremum()) return text;
     return fmt::format("{}({})", atom.kind == Atom::Kind::Min ? "min" : "max", text);

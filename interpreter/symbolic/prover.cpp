@@ -36,16 +36,17 @@ bool Prover::nonnegative(const Expr* expr) {
 
   // A minimum that is added must pass in every case, so nothing is lost by splitting on it first.
   for (const Term& term : expr->terms) {
-    if (term.atom->is_extremum() && (term.atom->kind == Atom::Kind::Min) == (term.coefficient > 0)) {
+    if (term.atom->is_extremum() &&
+        (term.atom->kind == Atom::Kind::Min) == (term.coefficient > 0)) {
       return by_cases(expr, term) || by_relations(expr);
     }
   }
   // The newest atom is the outermost.
   for (auto term = expr->terms.rbegin(); term != expr->terms.rend(); ++term) {
     if (term->atom->kind == Atom::Kind::Symbol) continue;
-    const bool proved = term->atom->is_extremum()           ? by_cases(expr, *term)
+    const bool proved = term->atom->is_extremum()             ? by_cases(expr, *term)
                         : term->atom->constant_divisor() != 0 ? by_unrounding(expr, *term)
-                                                            : by_bounding(expr, *term);
+                                                              : by_bounding(expr, *term);
     if (proved) return true;
     if (term->atom->constant_divisor() != 0) break;
   }
@@ -65,7 +66,8 @@ bool Prover::by_cases(const Expr* expr, const Term& term) {
 bool Prover::by_unrounding(const Expr* expr, const Term& term) {
   const std::int64_t divisor = term.atom->constant_divisor();
   const Expr* others = algebra_.with_term(expr, term, algebra_.number(0));
-  const Expr* worst = algebra_.shift(term.atom->operands[0], term.coefficient > 0 ? 1 - divisor : 0);
+  const Expr* worst =
+      algebra_.shift(term.atom->operands[0], term.coefficient > 0 ? 1 - divisor : 0);
   return nonnegative(
       algebra_.shift(algebra_.combine(others, divisor, worst, term.coefficient), divisor - 1));
 }
@@ -98,7 +100,8 @@ bool Prover::by_relations(const Expr* expr) {
   const bool proved = std::ranges::any_of(facts_->recent(), [&](const Facts::Change& change) {
     const Expr* key = change.subject;
     if (change.kind != Facts::Change::Kind::Range || key->terms.size() < 2) return false;
-    const auto shared = std::ranges::find_first_of(key->terms, expr->terms, {}, &Term::atom, &Term::atom);
+    const auto shared =
+        std::ranges::find_first_of(key->terms, expr->terms, {}, &Term::atom, &Term::atom);
     if (shared == key->terms.end()) return false;
     const Wide mine = std::ranges::find(expr->terms, shared->atom, &Term::atom)->coefficient;
     const Wide theirs = shared->coefficient;

@@ -12,7 +12,9 @@ using Kind = Value::Kind;
 
 constexpr std::array<std::string_view, 7> kSigns = {"+", "-", "*", "//", "%", "/", "**"};
 
-std::string_view sign_of(Arithmetic operation) { return kSigns[static_cast<std::size_t>(operation)]; }
+std::string_view sign_of(Arithmetic operation) {
+  return kSigns[static_cast<std::size_t>(operation)];
+}
 
 bool is_float(Value value) { return is_one_of(value, kinds(Kind::Float, Kind::Ratio)); }
 

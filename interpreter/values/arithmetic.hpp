@@ -5,7 +5,15 @@
 
 namespace dimly::detail {
 
-enum class Arithmetic : std::uint8_t { Add, Subtract, Multiply, FloorDivide, Remainder, Divide, Power };
+enum class Arithmetic : std::uint8_t {
+  Add,
+  Subtract,
+  Multiply,
+  FloorDivide,
+  Remainder,
+  Divide,
+  Power
+};
 enum class Rounding : std::uint8_t { Down, Up, TowardsZero, HalfToEven };
 
 /// Any operands, lists and strings for `Add` included.

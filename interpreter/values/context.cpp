@@ -45,7 +45,8 @@ Value Context::wrong_kind(std::string_view what, Kinds wanted, Value found) {
 }
 
 Value Context::exceed(std::string_view what, std::string_view limit, std::size_t value) {
-  fail(Error::Kind::Limit, "more than {} {} (limit: {})", fmt::make_format_args(value, what, limit));
+  fail(Error::Kind::Limit, "more than {} {} (limit: {})",
+       fmt::make_format_args(value, what, limit));
   exhausted_ = true;
   steps_left_ = -1;
   return Value::failed();

@@ -20,7 +20,8 @@ Value import_shape(Context& context, const Type& type, int input) {
   shape.size = Value::kWholeShape;
   if (type.has_rank) {
     const std::size_t rank = type.dims.size();
-    if (rank > context.limits.rank) return context.exceed("dimensions", "rank", context.limits.rank);
+    if (rank > context.limits.rank)
+      return context.exceed("dimensions", "rank", context.limits.rank);
     Value* dims = context.arena.allocate<Value>(rank);
     for (std::size_t axis = 0; axis < rank; ++axis) {
       Value dim = import_dim(context, type.dims[axis]);
@@ -40,7 +41,8 @@ Value import_shape(Context& context, const Type& type, int input) {
 Value import_element(Context& context, const Element& element, ScalarType dtype) {
   if (const auto* dim = std::get_if<Dim>(&element)) {
     const Value value = import_dim(context, *dim);
-    return is_computed_float(dtype) || dtype == ScalarType::Bool ? cast(context, value, dtype) : value;
+    return is_computed_float(dtype) || dtype == ScalarType::Bool ? cast(context, value, dtype)
+                                                                 : value;
   }
   if (const auto* real = std::get_if<double>(&element)) {
     const Value value = Value::floating(*real);

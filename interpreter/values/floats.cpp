@@ -90,7 +90,8 @@ Value from_ratio(Context& context, Ratio ratio, ScalarType precision) {
         static_cast<double>(ratio.top->constant) / static_cast<double>(ratio.bottom->constant);
     return Value::floating(round_to(real, precision), precision);
   }
-  if (ratio.bottom->is_constant() && algebra.remainder(ratio.top, ratio.bottom) == algebra.number(0)) {
+  if (ratio.bottom->is_constant() &&
+      algebra.remainder(ratio.top, ratio.bottom) == algebra.number(0)) {
     ratio = {algebra.divide(ratio.top, ratio.bottom), algebra.number(1), true};
   }
   Value value = Value::of_kind(Kind::Ratio);
@@ -150,7 +151,8 @@ Value round_ratio(Context& context, Value number, Rounding rounding) {
 std::optional<Interval> integer_range(ScalarType dtype) {
   using enum ScalarType;
   const int bits = bit_width(dtype);
-  if (dtype >= Int2 && dtype <= Long) return Interval{kLowest >> (64 - bits), kHighest >> (64 - bits)};
+  if (dtype >= Int2 && dtype <= Long)
+    return Interval{kLowest >> (64 - bits), kHighest >> (64 - bits)};
   if (dtype >= UInt2 && dtype <= UInt64) return Interval{0, kHighest >> std::max(63 - bits, 0)};
   return std::nullopt;
 }
@@ -171,7 +173,9 @@ Value cast_to_integer(Context& context, Value element, ScalarType dtype, Interva
 
 }  // namespace
 
-bool is_computed_float(ScalarType dtype) { return dtype >= ScalarType::Half && dtype <= ScalarType::Double; }
+bool is_computed_float(ScalarType dtype) {
+  return dtype >= ScalarType::Half && dtype <= ScalarType::Double;
+}
 
 double to_real(Value number, ScalarType precision) {
   return round_to(number.is(Kind::Float) ? number.real : static_cast<double>(number.integer),

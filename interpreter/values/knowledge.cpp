@@ -43,7 +43,8 @@ Value merge_lists(Context& context, Value a, Value b) {
     if (side == Side::Conflict) {
       context.reject(
           "Dimension {} in both shapes must be equal, but are {} and {}. Shapes are {} and {}.", at,
-          to_text(context, left), to_text(context, right), to_text(context, a), to_text(context, b));
+          to_text(context, left), to_text(context, right), to_text(context, a),
+          to_text(context, b));
       context.failure.dimension = static_cast<int>(at);
       return Value::failed();
     }
@@ -51,8 +52,8 @@ Value merge_lists(Context& context, Value a, Value b) {
     right_covers &= side != Side::Left;
   }
   if (left_covers || right_covers) return left_covers ? a : b;
-  return context.build_list(a.size,
-                            [&](std::size_t at) { return merge(context, a.first[at], b.first[at]); });
+  return context.build_list(
+      a.size, [&](std::size_t at) { return merge(context, a.first[at], b.first[at]); });
 }
 
 Value merge_tensors(Context& context, const Tensor& a, const Tensor& b) {
@@ -113,7 +114,8 @@ class Joiner {
     if (condition == nullptr || condition->kind != Condition::Kind::AtLeastZero) return nullptr;
     Algebra& algebra = context_.algebra;
     const auto tests = [&](const Expr* gap) {
-      return gap != nullptr && (gap == condition->expr || algebra.shift(gap, -1) == condition->expr);
+      return gap != nullptr &&
+             (gap == condition->expr || algebra.shift(gap, -1) == condition->expr);
     };
     if (tests(algebra.subtract(a, b))) return algebra.max(a, b);
     return tests(algebra.subtract(b, a)) ? algebra.min(a, b) : nullptr;
@@ -130,7 +132,8 @@ class Joiner {
     if (a.first == b.first) return a.source == b.source ? a : a.without_origin();
     const Context::Descent descent(context_, 0);
     if (!descent) return Value::failed();
-    return context_.build_list(a.size, [&](std::size_t at) { return join(a.first[at], b.first[at]); });
+    return context_.build_list(a.size,
+                               [&](std::size_t at) { return join(a.first[at], b.first[at]); });
   }
 
   Value join_tensors(const Tensor& a, const Tensor& b) {
@@ -167,7 +170,8 @@ class Joiner {
 };
 
 bool same_tensors(Context& context, const Tensor& a, const Tensor& b) {
-  if (a.form != b.form || a.dtype != b.dtype || (a.contents == nullptr) != (b.contents == nullptr) ||
+  if (a.form != b.form || a.dtype != b.dtype ||
+      (a.contents == nullptr) != (b.contents == nullptr) ||
       (a.parts == nullptr) != (b.parts == nullptr) || !same(context, a.shape, b.shape)) {
     return false;
   }
@@ -195,7 +199,8 @@ Value merge(Context& context, Value a, Value b) {
   if (a.is_list() && b.is_list()) return merge_lists(context, a, b);
   if (a.is(Kind::Tensor) && b.is(Kind::Tensor)) return merge_tensors(context, *a.tensor, *b.tensor);
   if (a.kind != b.kind && !(is_one_of(a, kNumbers) && is_one_of(b, kNumbers))) {
-    return context.fault("cannot merge {} with {}", describe(kinds(a.kind)), describe(kinds(b.kind)));
+    return context.fault("cannot merge {} with {}", describe(kinds(a.kind)),
+                         describe(kinds(b.kind)));
   }
   if (learn(context, equal(context, a, b))) return a;
   return context.reject("{} must be equal, but are {} and {}",

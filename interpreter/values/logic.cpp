@@ -115,7 +115,8 @@ Value below(Context& context, Value a, Value b, bool or_equal) {
   if (a.is(Kind::String) && b.is(Kind::String)) return order(a.text(), b.text());
   if (a.is_unknown() || b.is_unknown()) return Value::unknown();
   if (!is_one_of(a, kNumbers) || !is_one_of(b, kNumbers)) {
-    return context.wrong_kind("each side of a comparison", kNumbers, is_one_of(a, kNumbers) ? b : a);
+    return context.wrong_kind("each side of a comparison", kNumbers,
+                              is_one_of(a, kNumbers) ? b : a);
   }
   if (is_plain_number(a) && is_plain_number(b)) {
     const auto [left, right] = as_reals(a, b);

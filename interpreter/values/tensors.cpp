@@ -123,10 +123,12 @@ Value with_dtype(Context& context, const Tensor& tensor, ScalarType dtype) {
   }
   const auto retyped = [&](Value list) {
     if (!list.is_list()) return list;
-    return context.build_list(
-        list.size, [&](std::size_t at) { return with_dtype(context, *list.first[at].tensor, dtype); });
+    return context.build_list(list.size, [&](std::size_t at) {
+      return with_dtype(context, *list.first[at].tensor, dtype);
+    });
   };
-  const Parts parts{retyped(tensor.parts->inner), tensor.parts->length, retyped(tensor.parts->items)};
+  const Parts parts{retyped(tensor.parts->inner), tensor.parts->length,
+                    retyped(tensor.parts->items)};
   return context.exhausted() ? Value::failed() : with_parts(context, changed, parts);
 }
 
@@ -139,7 +141,8 @@ Value holding(Context& context, Value handle, Value held) {
   if (held.is(Kind::Tensor)) held = Value::list({context.arena.make(held), 1});
   if (!is_one_of(held, kLists | kNone)) return context.wrong_kind("what is held", kTensors, held);
   if (!held.is_list() || held.size == 0) return context.make(tensor);
-  held = context.build_list(held.size, [&](std::size_t at) { return as_tensor(context, held.first[at]); });
+  held = context.build_list(held.size,
+                            [&](std::size_t at) { return as_tensor(context, held.first[at]); });
   return held.is_failed() ? held : with_parts(context, tensor, {held});
 }
 

@@ -52,7 +52,7 @@ class DIMLY_API Dim {
   /// `7`, `?` or `(h+1)//2`.
   std::string to_string() const;
 
-  /// Compares canonical forms and ignores origins. Unknown equals unknown.
+  /// Whether they are provably equal at all sizes. Origins are ignored, and unknown equals unknown.
   bool operator==(const Dim& other) const;
 
  private:

@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Runs the corpora of outside truth in ../shared, where that folder exists.
+set -euo pipefail
+dimly=$1
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+shared=../shared
+cases=$shared/conformance
+
+if [[ ! -d $cases ]]; then
+  echo "There is no $cases, so only the project's own cases ran."
+  exit
+fi
+
+"$dimly" test $cases/tf/upstream
+"$dimly" test $cases/tf/recorded --known-failures tests/tf-differences.txt
+"$dimly" test $cases/onnx $cases/reported
+"$dimly" test --blur $cases/onnx/executed
+
+score() { python3 $shared/tools/score_models.py --run "'$dimly' model {} --json" "$@" | tail -n 1; }
+score --min-resolved 100 $shared/models $cases/reported
+# Two of these 99 tensors vary in rank.
+score --min-resolved 97.9 $cases/onnx/graphs

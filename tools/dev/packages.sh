@@ -1,0 +1,45 @@
+# shellcheck shell=bash
+# What each job needs, under Debian's names, and how to get it. Scripts source this with $root set.
+
+BUILD_PACKAGES=(g++ meson ninja-build pkg-config python3
+  tao-pegtl-dev libfmt-dev libcli11-dev libprotozero-dev nlohmann-json3-dev)
+TEST_PACKAGES=(doctest-dev librapidcheck-dev cmake git ccache neovim python3-dev python3-venv)
+CLANG_PACKAGES=(clang libclang-rt-dev)
+LINT_PACKAGES=(clang-format clang-tidy)
+
+# need PACKAGE...: installs through apt those that are missing. Without apt it names them, and
+# leaves it to the build to find them.
+need() {
+  if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+    [[ -f $root/build/build.ninja ]] || echo "dimly needs your system's equivalents of: $*" >&2
+    return
+  fi
+  local installed package missing=() as_root=()
+  installed=$(dpkg-query -W -f '${Package} ${db:Status-Status}\n' "$@" 2>/dev/null || true)
+  for package in "$@"; do
+    grep -qxF "$package installed" <<<"$installed" || missing+=("$package")
+  done
+  [[ ${#missing[@]} -gt 0 ]] || return 0
+  if [[ $EUID -ne 0 ]]; then
+    command -v sudo >/dev/null || {
+      echo "As root, run: apt-get install ${missing[*]}" >&2
+      exit 2
+    }
+    as_root=(sudo)
+  fi
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
+}
+
+# Puts first on PATH a virtual environment with the tests' and linters' Python packages.
+use_python_tools() {
+  local venv=$root/build/venv wanted=$root/tools/dev/requirements.txt
+  if ! cmp -s "$wanted" "$venv/requirements.txt"; then
+    python3 -m venv "$venv"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$wanted" >&2
+    cp "$wanted" "$venv/requirements.txt"
+  fi
+  export PATH=$venv/bin:$PATH
+}

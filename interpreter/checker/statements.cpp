@@ -154,14 +154,14 @@ const Node* Resolver::binding(const SyntaxTree& tree) {
     return match;
   }
   const std::string_view name = tree[0].text;
-  // What binding computed needs no slot, and keeps what is made of it from varying.
-  if (value->step == Step::Hoisted) {
-    define({name, value});
-    return value;
-  }
   Node* store = make(Step::Store, tree.text, {value});
-  store->slot =
-      name == "_" ? new_slots() : name_pattern(name, Naming::BindsAnew, value->may_be).slot;
+  // What binding computed is read from there, which keeps what is made of it from varying. Its slot
+  // serves only a trace.
+  const bool is_hoisted = value->step == Step::Hoisted;
+  if (is_hoisted) define({name, value});
+  store->slot = is_hoisted || name == "_"
+                    ? new_slots()
+                    : name_pattern(name, Naming::BindsAnew, value->may_be).slot;
   store->constant = Value::string(name);
   return store;
 }

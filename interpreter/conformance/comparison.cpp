@@ -70,17 +70,6 @@ std::optional<double> number_of(const Element& element) {
   return dim != nullptr && dim->is_number() ? std::optional<double>(dim->number()) : std::nullopt;
 }
 
-bool holds(const Element& expected, const Element& got, ScalarType dtype, double tolerance) {
-  const Dim* dim = std::get_if<Dim>(&got);
-  if (is_unknown(expected)) return dim != nullptr && !dim->is_number();
-  const std::optional<double> wanted = number_of(expected);
-  const std::optional<double> actual = number_of(got);
-  const bool are_integers = dim != nullptr && std::holds_alternative<Dim>(expected);
-  if (!wanted || !actual || are_integers) return expected == got;
-  const double rounded[] = {stored_as(*actual, dtype), stored_as(*wanted, dtype)};
-  return CompareOutputData(&rounded[0], &rounded[1], 1, tolerance);
-}
-
 std::string element_mismatch(std::size_t at, const Element& expected, const Type& type,
                              const std::vector<Element>& elements) {
   const auto text = [&](std::size_t index) { return element_text(elements[index], type.dtype); };
@@ -110,7 +99,7 @@ std::string contents_mismatch(const ExpectedContents& expected, const Type& type
   }
   for (std::size_t at = 0; at < elements.size(); ++at) {
     const std::optional<Element>& wanted = expected.elements[at];
-    if (wanted && !holds(*wanted, elements[at], type.dtype, tolerance)) {
+    if (wanted && !element_holds(*wanted, elements[at], type.dtype, tolerance)) {
       return element_mismatch(at, *wanted, type, elements);
     }
   }
@@ -175,6 +164,18 @@ std::string list_mismatch(const std::vector<Choice>& expected, std::span<const T
 }
 
 }  // namespace
+
+bool element_holds(const Element& expected, const Element& got, ScalarType dtype,
+                   double tolerance) {
+  const Dim* dim = std::get_if<Dim>(&got);
+  if (is_unknown(expected)) return dim != nullptr && !dim->is_number();
+  const std::optional<double> wanted = number_of(expected);
+  const std::optional<double> actual = number_of(got);
+  const bool are_integers = dim != nullptr && std::holds_alternative<Dim>(expected);
+  if (!wanted || !actual || are_integers) return expected == got;
+  const double rounded[] = {stored_as(*actual, dtype), stored_as(*wanted, dtype)};
+  return CompareOutputData(&rounded[0], &rounded[1], 1, tolerance);
+}
 
 std::string mismatch(const std::vector<Choice>& expected, std::span<const Type> outputs,
                      double tolerance) {

@@ -50,6 +50,9 @@ bool names_origin(const NotationTree& tree);
 std::vector<Choice> read_expectation(const NotationTree& tree, const std::vector<Type>& inputs,
                                      bool identity, const Limits& limits);
 
+/// Floats compare within `tolerance`, after rounding to `dtype`.
+bool element_holds(const Element& expected, const Element& got, ScalarType dtype, double tolerance);
+
 /// The first way in which the outputs miss the expectation; empty if they meet it.
 std::string mismatch(const std::vector<Choice>& expected, std::span<const Type> outputs,
                      double tolerance);

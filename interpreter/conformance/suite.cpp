@@ -150,7 +150,8 @@ class SuiteReader {
 
   void load(const NotationTree& path) {
     const auto folder = std::filesystem::path(source_->file).parent_path();
-    const std::vector<Error> errors = registry_.load({folder / read_string(path)});
+    suite_.loaded.push_back(folder / read_string(path));
+    const std::vector<Error> errors = registry_.load({suite_.loaded.back()});
     suite_.load_errors.insert(suite_.load_errors.end(), errors.begin(), errors.end());
     if (!errors.empty()) reject(path, "these rules were not loaded: " + errors[0].message);
     if (subject_) bind(written_op_);

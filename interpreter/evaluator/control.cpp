@@ -165,10 +165,10 @@ Value run_match(const Node& node, Evaluator& evaluator, Value* frame) {
 }
 
 Value run_require(const Node& node, Evaluator& evaluator, Value* frame) {
-  if (evaluator.observer != nullptr) evaluator.observer->reached(node, frame);
   const Value truth = evaluate_truth(node[0], evaluator, frame);
-  if (is_true(truth) || truth.is_failed()) return truth;
-  return learn(evaluator, truth) ? truth : refuse(node, evaluator, frame);
+  const bool is_refused = !is_true(truth) && !truth.is_failed() && !learn(evaluator, truth);
+  if (evaluator.observer != nullptr) evaluator.observer->reached(node, frame);
+  return is_refused ? refuse(node, evaluator, frame) : truth;
 }
 
 }  // namespace

@@ -40,7 +40,7 @@ class Host {
 class Observer {
  public:
   virtual ~Observer() = default;
-  /// An `Arm` is about to run, a `Require` is about to be checked, or a `Match`, `MatchInputs` or
+  /// An `Arm` is about to run, a `Require` has been checked, or a `Match`, `MatchInputs` or
   /// `Store` has bound its names, whose values are then in `frame`.
   virtual void reached(const Node& node, const Value* frame) = 0;
 };

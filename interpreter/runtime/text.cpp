@@ -122,10 +122,14 @@ std::string suggestion(std::string_view name, std::span<const std::string_view> 
   std::string_view nearest;
   for (const std::string_view candidate : candidates) {
     const auto [shorter, longer] = std::minmax({name.size(), candidate.size()});
-    if (longer - shorter >= best || candidate == name) continue;
+    if (longer - shorter > best || candidate == name) continue;
     const std::size_t distance = edit_distance(name, candidate);
-    if (distance < best && distance < longer)
-      std::tie(best, nearest) = std::pair(distance, candidate);
+    // Of two that are as near, the longer has more letters in common.
+    const bool wins_tie = distance == best && !nearest.empty() && candidate.size() > nearest.size();
+    if ((distance < best || wins_tie) && distance < longer) {
+      best = distance;
+      nearest = candidate;
+    }
   }
   return nearest.empty() ? "" : fmt::format("; did you mean '{}'?", nearest);
 }

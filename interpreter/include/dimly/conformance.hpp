@@ -20,6 +20,15 @@ struct Outcome {
   std::string reason = {};
   /// The rejection, or what kept the case from running.
   std::optional<Error> error = {};
+  /// If `blur` found the failure, the lines of a case that shows it. The rest is about that case.
+  std::string counterexample = {};
+};
+
+struct BlurOptions {
+  /// With the case itself, this decides what is tried.
+  std::uint64_t seed = 0;
+  /// Random mixtures to try, after hiding each thing alone and all things of each kind.
+  std::size_t rounds = 20;
 };
 
 /// An op, its inputs and what it should give; or a malformed statement, which always fails. It is
@@ -42,6 +51,9 @@ class DIMLY_API Case {
   std::span<const Type> inputs() const;
 
   Outcome run() const;
+  /// Runs the case, and if it passes, runs it again with parts of its inputs hidden or replaced by
+  /// symbols. It fails if such an answer contradicts the first one.
+  Outcome blur(const BlurOptions& options = {}) const;
 
  private:
   friend struct detail::CaseAccess;
@@ -51,7 +63,9 @@ class DIMLY_API Case {
 /// The cases of one file, in order.
 struct DIMLY_API Suite {
   std::vector<Case> cases;
-  /// The mistakes in the rule files of `load` lines. Each such line is a failing case too.
+  /// The files and folders of `load` lines.
+  std::vector<std::filesystem::path> loaded;
+  /// Their mistakes. A line that loads nothing is a failing case too.
   std::vector<Error> load_errors;
 
   /// Reads the text of an `*.infer` file. `file` names it in places, and `load` is relative to it.
@@ -60,6 +74,17 @@ struct DIMLY_API Suite {
   static Result<Suite> parse_examples(std::string_view text, std::string file,
                                       const Registry& registry);
 };
+
+struct Update {
+  /// The whole text of the file.
+  std::string text;
+  /// How many expectations changed.
+  std::size_t count = 0;
+};
+
+/// Makes each of these cases that fails expect what its op gives. They must come from one suite, in
+/// order. Comments and layout stay, and so does a case that cannot be run.
+DIMLY_API Update update_expectations(std::span<const Case> cases);
 
 /// A case that is known to fail, and why.
 struct KnownFailure {

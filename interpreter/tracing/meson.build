@@ -1,0 +1,5 @@
+library_sources += files(
+  'coverage.cpp',
+  'observed_run.cpp',
+  'trace.cpp',
+)

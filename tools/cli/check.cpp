@@ -22,9 +22,8 @@ void check_examples(const std::filesystem::path& file, const Registry& registry,
 }  // namespace
 
 Exit run(const CheckOptions& options, const Context& context) {
-  constexpr std::string_view kExtensions[] = {".shape"};
   std::vector<Error> errors;
-  const Paths files = gather_files(options.paths, kExtensions, errors);
+  const Paths files = gather_files(options.paths, kRuleExtensions, errors);
   if (files.empty() && errors.empty()) return report_usage("found no *.shape file");
   const Registry registry = with_rules(context, files, errors);
   if (!errors.empty()) return report(errors);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <dimly/conformance.hpp>
 #include <dimly/testing.hpp>
 #include <string>
 #include <vector>
@@ -15,6 +16,7 @@ struct InferOptions {
   std::string op;
   std::string inputs;
   bool origins = false;
+  bool trace = false;
   bool json = false;
 };
 Exit run(const InferOptions& options, const Context& context);
@@ -27,6 +29,11 @@ struct TestOptions {
   /// 0 is one for each processor.
   unsigned jobs = 0;
   bool profile = false;
+  bool update = false;
+  bool coverage = false;
+  std::string lcov;
+  bool blur = false;
+  BlurOptions blur_options;
 };
 Exit run(const TestOptions& options, const Context& context);
 
@@ -49,6 +56,13 @@ struct CheckOptions {
   std::vector<std::string> paths;
 };
 Exit run(const CheckOptions& options, const Context& context);
+
+struct ImportOptions {
+  std::string file;
+  std::string output;
+  std::string pack = "tf";
+};
+Exit run(const ImportOptions& options, const Context& context);
 
 struct OpsOptions {
   std::string pack;

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "commands.hpp"
+#include "trace.hpp"
 
 namespace dimly::cli {
 namespace {
@@ -22,16 +23,17 @@ std::string output_json(const Type& type, bool origins) {
       is_tensor && type.has_rank ? fmt::format("[{}]", fmt::join(dims, ", ")) : "null");
 }
 
-void print_json(const Inference& result, bool origins) {
+std::string fields_json(const Inference& result, bool origins) {
+  if (!result) return R"("error": )" + json_of(result.error());
   std::vector<std::string> outputs;
   for (const Type& type : result.outputs()) outputs.push_back(output_json(type, origins));
-  print_line(fmt::format(R"({{"outputs": [{}], "facts": {}, "assumptions": {}}})",
-                         fmt::join(outputs, ", "), json_of(result.facts()),
-                         json_of(result.assumptions())));
+  return fmt::format(R"("outputs": [{}], "facts": {}, "assumptions": {})", fmt::join(outputs, ", "),
+                     json_of(result.facts()), json_of(result.assumptions()));
 }
 
 /// Only the outputs go to standard output, so that they can be the inputs of another op.
 void print_text(const Inference& result, bool origins) {
+  if (!result) return static_cast<void>(report(result.error()));
   print_line(printable(to_string(result.outputs(), origins)));
   for (const std::string& fact : result.facts()) print_note("requires " + printable(fact));
   for (const std::string& claim : result.assumptions()) print_note("assumes " + printable(claim));
@@ -51,9 +53,15 @@ Exit run(const InferOptions& options, const Context& context) {
   const Result<std::vector<Type>> inputs = parse_types(options.inputs);
   if (!inputs) return fail(inputs.error(), options);
   const Inference result = op->infer(*inputs);
-  if (!result) return fail(result.error(), options);
-  (options.json ? print_json : print_text)(result, options.origins);
-  return Exit::Success;
+  if (options.json) {
+    const std::string steps =
+        options.trace ? R"(, "trace": )" + trace_json(trace(*op, *inputs)) : "";
+    print_line(fmt::format("{{{}{}}}", fields_json(result, options.origins), steps));
+  } else {
+    if (options.trace) print_line(trace_text(trace(*op, *inputs)));
+    print_text(result, options.origins);
+  }
+  return result ? Exit::Success : exit_for(result.error());
 }
 
 }  // namespace dimly::cli

@@ -11,6 +11,7 @@ void declare(CLI::App& app, InferOptions& options) {
   app.add_option("op", options.op, "The op, such as 'tf.MatMul(transpose_a=true)'")->required();
   app.add_option("inputs", options.inputs, "Its inputs, such as '[b,3];float32[3,?]'");
   app.add_flag("--origins", options.origins, "Print what is passed through as in0 and d0_1");
+  app.add_flag("--trace", options.trace, "Show the arm, the names and the facts beside the rule");
   app.add_flag("--json", options.json, "Print JSON");
 }
 
@@ -24,6 +25,20 @@ void declare(CLI::App& app, TestOptions& options) {
       ->check(CLI::Range(1, 1024).description(""))
       ->type_name("N");
   app.add_flag("--profile", options.profile, "Print the time and memory that each rule takes");
+  app.add_flag("--coverage", options.coverage,
+               "List the ops, arms and requires that no case reached");
+  app.add_option("--lcov", options.lcov, "Write the coverage in lcov's format")->type_name("FILE");
+  app.add_flag("--update", options.update, "Fill in or rewrite the expectations that fail");
+  CLI::Option* blur =
+      app.add_flag("--blur", options.blur, "Also run each case on less knowledge of its inputs");
+  app.add_option("--seed", options.blur_options.seed, "Decides what --blur tries at random")
+      ->needs(blur)
+      ->type_name("N");
+  app.add_option("--rounds", options.blur_options.rounds,
+                 "Random tries for each case; 20 by default")
+      ->check(CLI::Range(0, 1'000'000).description(""))
+      ->needs(blur)
+      ->type_name("N");
 }
 
 void declare(CLI::App& app, ModelOptions& options) {
@@ -49,6 +64,13 @@ void declare(CLI::App& app, CheckOptions& options) {
   app.add_option("paths", options.paths, "*.shape files and folders")->required();
 }
 
+void declare(CLI::App& app, ImportOptions& options) {
+  app.add_option("file", options.file, "A C++ file with TensorFlow-style shape tests")->required();
+  app.add_option("-o,--output", options.output, "Write here, not to standard output")
+      ->type_name("FILE");
+  app.add_option("--pack", options.pack, "The pack of its ops; tf by default")->type_name("NAME");
+}
+
 void declare(CLI::App& app, OpsOptions& options) {
   app.add_option("pack", options.pack, "Only this pack, such as tf or onnx");
 }
@@ -63,6 +85,7 @@ class CommandLine {
     add<ModelOptions>("model", "Infer the shape of every tensor of ONNX models");
     add<CheckOptions>("check", "Report the mistakes in rule files");
     add<OpsOptions>("ops", "List the ops that have rules");
+    add<ImportOptions>("import", "Turn the INFER_OK tests of a C++ file into an *.infer file");
   }
 
   Exit run(int argc, char** argv) {

@@ -1,6 +1,11 @@
 cli_sources = files(
   'allocations.cpp',
   'check.cpp',
+  'coverage.cpp',
+  'import.cpp',
+  'import/expressions.cpp',
+  'import/statements.cpp',
+  'import/tokens.cpp',
   'infer.cpp',
   'main.cpp',
   'model.cpp',
@@ -13,4 +18,5 @@ cli_sources = files(
   'terminal.cpp',
   'test.cpp',
   'test_report.cpp',
+  'trace.cpp',
 )

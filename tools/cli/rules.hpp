@@ -7,6 +7,8 @@ namespace dimly::cli {
 
 using Paths = std::vector<std::filesystem::path>;
 
+constexpr std::string_view kRuleExtensions[] = {".shape"};
+
 /// The files among `paths` and those in its folders that have one of the extensions, each once.
 /// What cannot be read goes to `errors`.
 Paths gather_files(std::span<const std::string> paths, std::span<const std::string_view> extensions,

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "commands.hpp"
+#include "coverage.hpp"
 #include "profile.hpp"
 #include "read_ahead.hpp"
 #include "rules.hpp"
@@ -25,6 +26,11 @@ Result<KnownFailures> read_known_failures(const std::string& file) {
   if (!entries) return entries.error();
   for (const KnownFailure& entry : *entries) by_id.emplace(entry.id, entry);
   return by_id;
+}
+
+Exit save(const std::string& file, std::string_view text) {
+  const std::optional<Error> error = write_file(file, text);
+  return error ? report(*error) : Exit::Success;
 }
 
 class TestRun {
@@ -48,14 +54,19 @@ class TestRun {
     for (auto& worker : workers) worker.get();
   }
 
-  Exit conclude() const {
+  /// `rule_files` are the user's, which coverage is about.
+  Exit conclude(Paths rule_files) const {
     Exit status = Exit::Success;
     for (const FileResult& file : results_) status = std::max(status, print_file(file));
     print_stale_entries();
-    status = std::max(status, write_junit());
+    if (!options_.junit.empty())
+      status = std::max(status, save(options_.junit, junit_text(results_)));
     const Tally counts = tally(results_);
     if (counts.total() == 0) return status == Exit::Success ? report_nothing() : status;
     if (options_.profile) print_line(profile_text(measurements_));
+    if (options_.coverage || !options_.lcov.empty()) {
+      status = std::max(status, report_coverage(std::move(rule_files)));
+    }
     print_line(summary_text(counts));
     return std::max(status, counts.failed > 0 ? Exit::Failure : Exit::Success);
   }
@@ -87,13 +98,38 @@ class TestRun {
   }
 
   void run_file(const Job& job, FileResult& result) {
+    if (!job.text) return result.errors.push_back(job.text.error());
+    std::vector<Case> cases = select_cases(*job.text, result);
+    if (options_.update && result.errors.empty()) update(cases, result);
+    for (const Case& item : cases) result.cases.push_back(run_case(item));
+    if (options_.profile) measurements_[job.index] = measure(cases);
+  }
+
+  std::vector<Case> select_cases(std::string_view text, FileResult& result) const {
     const auto parse = is_rule_file(result.file) ? Suite::parse_examples : Suite::parse;
-    Result<Suite> suite = job.text ? parse(*job.text, result.file, registry_) : job.text.error();
+    Result<Suite> suite = parse(text, result.file, registry_);
     result.errors = suite ? suite->load_errors : std::vector{suite.error()};
-    if (!suite) return;
+    if (!suite) return {};
+    result.loaded = suite->loaded;
     std::erase_if(suite->cases, [&](const Case& item) { return !is_selected(item); });
-    for (const Case& item : suite->cases) result.cases.push_back(run_case(item));
-    if (options_.profile) measurements_[job.index] = measure(suite->cases);
+    return std::move(suite->cases);
+  }
+
+  /// A known failure keeps its expectation, since there it is the answer that is wrong.
+  void update(std::vector<Case>& cases, FileResult& result) const {
+    std::vector<Case> open = cases;
+    std::erase_if(open, [&](const Case& item) { return entry_for(item) != nullptr; });
+    const Update update = update_expectations(open);
+    if (update.count == 0) return;
+    if (auto error = rewrite_text_file(result.file, update.text))
+      return result.errors.push_back(*error);
+    result.updated = update.count;
+    cases = select_cases(update.text, result);
+  }
+
+  const KnownFailure* entry_for(const Case& item) const {
+    const auto entry = known_.empty() ? known_.end() : known_.find(item.id());
+    return entry == known_.end() ? nullptr : &entry->second;
   }
 
   bool is_selected(const Case& item) const {
@@ -105,16 +141,17 @@ class TestRun {
 
   CaseResult run_case(const Case& item) const {
     const auto start = std::chrono::steady_clock::now();
-    CaseResult result{item, item.run()};
-    result.seconds =
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    const auto entry = known_.empty() ? known_.end() : known_.find(item.id());
-    if (entry != known_.end()) result.known = &entry->second;
-    return result;
+    Outcome outcome = options_.blur ? item.blur(options_.blur_options) : item.run();
+    const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+    return {item, std::move(outcome), entry_for(item), time.count()};
   }
 
   static Exit print_file(const FileResult& file) {
     const Exit status = report(file.errors);
+    if (file.updated > 0) {
+      print_line(fmt::format("{}: updated {}", printable(file.file),
+                             counted(file.updated, "expectation")));
+    }
     for (const CaseResult& result : file.cases) {
       if (result.verdict() == Verdict::Failed) print_line(failure_text(result));
     }
@@ -140,10 +177,10 @@ class TestRun {
     }
   }
 
-  Exit write_junit() const {
-    if (options_.junit.empty()) return Exit::Success;
-    const std::optional<Error> error = write_file(options_.junit, junit_text(results_));
-    return error ? report(*error) : Exit::Success;
+  Exit report_coverage(Paths rule_files) const {
+    const std::vector<FileCoverage> files = measure_coverage(std::move(rule_files), results_);
+    if (options_.coverage) print(coverage_text(files));
+    return options_.lcov.empty() ? Exit::Success : save(options_.lcov, lcov_text(files));
   }
 
   Exit report_nothing() const {
@@ -174,7 +211,8 @@ Exit run(const TestOptions& options, const Context& context) {
   if (!errors.empty()) return report(errors);
   TestRun tests(options, std::move(registry), std::move(files), *std::move(known));
   tests.evaluate();
-  return tests.conclude();
+  rule_files.insert(rule_files.end(), context.rule_files.begin(), context.rule_files.end());
+  return tests.conclude(std::move(rule_files));
 }
 
 }  // namespace dimly::cli

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <sstream>
+
 #include "terminal.hpp"
 
 namespace dimly::cli {
@@ -17,16 +19,26 @@ std::string field(std::string_view label, std::string_view text) {
   return fmt::format("  {:<9} {}\n", label, text.empty() ? "(no outputs)" : printable(text));
 }
 
+std::string answer_of(const Outcome& outcome) {
+  const std::optional<Error>& error = outcome.error;
+  if (error && outcome.got.empty()) return indented(error->to_string());
+  const std::string rule = error && error->place.line > 0
+                               ? fmt::format(" ({}:{})", error->place.file, error->place.line)
+                               : "";
+  return field("got:", outcome.got) + field("why:", outcome.reason + rule);
+}
+
 std::string details_of(const CaseResult& result) {
-  const auto& [passed, got, reason, error] = result.outcome;
+  const Outcome& outcome = result.outcome;
   std::string text = field("case:", result.item.id());
-  if (result.item.mistake() && error) return text + indented(error->to_string());
-  text += field("expected:", result.item.expected());
-  if (error && got.empty()) return text + indented(error->to_string());
-  text += field("got:", got);
-  if (!error || error->place.line == 0) return text + field("why:", reason);
-  return text +
-         field("why:", fmt::format("{} ({}:{})", reason, error->place.file, error->place.line));
+  if (!result.item.mistake()) text += field("expected:", result.item.expected());
+  if (!outcome.counterexample.empty()) {
+    text += "  blurred:\n";
+    std::istringstream lines(outcome.counterexample);
+    for (std::string line; std::getline(lines, line);)
+      text += fmt::format("    {}\n", printable(line));
+  }
+  return text + answer_of(outcome);
 }
 
 /// For text that is `printable` but for its line ends.

@@ -24,7 +24,10 @@ struct FileResult {
   std::string file;
   /// Why it, or rules that it loads, could not be read.
   std::vector<Error> errors;
+  std::vector<std::filesystem::path> loaded;
   std::vector<CaseResult> cases;
+  /// Expectations that were rewritten.
+  std::size_t updated = 0;
 };
 
 struct Tally {

@@ -1,0 +1,349 @@
+#include "statements.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <dimly/io.hpp>
+
+#include "expressions.hpp"
+
+namespace dimly::cli::cxx {
+namespace {
+
+using List = Attribute::List;
+
+/// A `ShapeInferenceTestOp`.
+struct TestOp {
+  OpReference reference;
+  /// The notation has types on the inputs, where TensorFlow derives attributes from them.
+  std::vector<ScalarType> input_types;
+  std::vector<Variable> input_tensors;
+};
+
+class Converter {
+ public:
+  explicit Converter(std::span<const Token> body) : cursor_(body) {}
+
+  std::string convert() && {
+    while (!cursor_.at_end()) statement();
+    return std::move(output_);
+  }
+
+ private:
+  struct Scope {
+    std::map<std::string, Variable> variables;
+    std::map<std::string, std::shared_ptr<TestOp>> ops;
+  };
+
+  void statement() {
+    if (cursor_.accept(";")) return;
+    if (cursor_.accept("{")) return open_block();
+    if (cursor_.accept("}")) return close_block();
+    refuse_control_flow();
+    const std::string first(cursor_.peek().text);
+    if (ops_.contains(first)) {
+      change_op(op_named());
+    } else if (code_.variables.contains(first)) {
+      change_variable(*code_.variable(cursor_.word()));
+    } else {
+      call_or_declaration();
+    }
+    cursor_.expect(";");
+  }
+
+  void refuse_control_flow() const {
+    const std::string_view word = cursor_.peek().text;
+    if (word == "for" || word == "while" || word == "do") cursor_.give_up("it has a loop");
+    if (word == "if" || word == "switch" || word == "return") cursor_.give_up("it has a branch");
+    if (word.starts_with('#')) cursor_.give_up("it has a preprocessor line");
+  }
+
+  void open_block() {
+    if (outer_.size() >= Limits().nesting) cursor_.give_up("its blocks are nested too deeply");
+    outer_.push_back({code_.variables, ops_});
+  }
+
+  void close_block() {
+    code_.variables = std::move(outer_.back().variables);
+    ops_ = std::move(outer_.back().ops);
+    outer_.pop_back();
+  }
+
+  void call_or_declaration() {
+    while (cursor_.accept("const") || cursor_.accept("constexpr") || cursor_.accept("static")) {
+    }
+    const TypeName type = code_.type_name();
+    if (type.name == "NodeDefBuilder") return build_node();
+    if (type.name.ends_with("TensorShape") && cursor_.peek().kind != Token::Kind::Word) {
+      const Attribute shape = code_.construct(type);
+      cursor_.expect(". AsProto (");
+      return store_proto(shape);
+    }
+    if (!cursor_.accept("(")) return declare(type);
+    call(type.name);
+    cursor_.expect(")");
+  }
+
+  void call(const std::string& function) {
+    if (function == "INFER_OK") return infer_ok();
+    if (function == "INFER_ERROR") return infer_error();
+    if (function == "AddNodeAttr") {
+      auto attribute = name_and_value();
+      cursor_.expect(",");
+      return set(node_of_op().reference.attributes, std::move(attribute));
+    }
+    if (function == "FillValues") {
+      const Variable tensor = target();
+      cursor_.expect(",");
+      return code_.fill(as_type(*tensor), code_.value());
+    }
+    const bool checks_status = function.ends_with("CHECK_OK") || function.ends_with("ASSERT_OK") ||
+                               function.ends_with("EXPECT_OK");
+    if (checks_status && code_.type_name().name == "NodeDefBuilder") return build_node();
+    cursor_.give_up(fmt::format("it calls {}", function));
+  }
+
+  void declare(const TypeName& type) {
+    while (cursor_.accept("*") || cursor_.accept("const")) {
+    }
+    const std::string name = cursor_.word();
+    if (type.name == "ShapeInferenceTestOp") {
+      const auto op_name = code_.as<std::string>(code_.construct({"string", ""}));
+      ops_[name] = std::make_shared<TestOp>(TestOp{{op_name}, {}, {}});
+      return;
+    }
+    cursor_.accept("[ ]");
+    const Attribute value =
+        cursor_.accept("=") ? code_.convert(type, code_.value()) : code_.construct(type);
+    code_.variables[name] = std::make_shared<Attribute>(value);
+  }
+
+  // Variables
+
+  void change_variable(Attribute& variable) {
+    if (cursor_.accept("=")) {
+      const bool was_shape = std::holds_alternative<Type>(variable.value);
+      variable = code_.convert({was_shape ? "TensorShape" : "auto", ""}, code_.value());
+    } else if (cursor_.accept(". AsProto (")) {
+      store_proto(variable);
+    } else if (List* items = std::get_if<List>(&variable.value)) {
+      change_list(*items);
+    } else if (as_type(variable).contents) {
+      set_element(as_type(variable));
+    } else {
+      change_shape(as_type(variable));
+    }
+  }
+
+  void change_list(List& items) {
+    if (cursor_.accept(". clear ( )")) return items.clear();
+    if (cursor_.accept(". reserve (")) return static_cast<void>(code_.values_until(")"));
+    if (!cursor_.accept(". push_back (")) cursor_.expect(". emplace_back (");
+    const List arguments = code_.values_until(")");
+    items.push_back(arguments.size() == 1 ? arguments[0] : arguments);
+  }
+
+  void change_shape(Type& shape) {
+    if (cursor_.accept(". Clear ( )")) {
+      shape = Type::tensor(ScalarType::Undefined, {});
+    } else if (cursor_.accept(". set_unknown_rank ( true )")) {
+      shape = {};
+    } else {
+      if (!cursor_.accept(". AddDim (")) cursor_.expect(". add_dim ( ) -> set_size (");
+      const auto size = code_.next<std::int64_t>();
+      shape.dims.push_back(size < 0 ? Dim() : Dim(size));
+      cursor_.expect(")");
+    }
+  }
+
+  /// `.scalar<T>()() = x`, `.flat<T>()(i) = x` or `.vec<T>()(i) = x`.
+  void set_element(Type& tensor) {
+    cursor_.expect(".");
+    const std::string view = code_.type_name().name;
+    if (view != "scalar" && view != "flat" && view != "vec") cursor_.give_up_here();
+    cursor_.expect("( ) (");
+    std::vector<Element>& elements = tensor.contents->elements;
+    const std::int64_t at = view == "scalar" ? 0 : code_.next<std::int64_t>();
+    cursor_.expect(") =");
+    elements[checked(at, elements.size())] = code_.element(code_.value(), tensor.dtype);
+  }
+
+  void store_proto(const Attribute& shape) {
+    *target() = shape;
+    cursor_.expect(")");
+  }
+
+  Variable target() {
+    cursor_.expect("&");
+    return code_.variable(cursor_.word());
+  }
+
+  Type& as_type(Attribute& variable) const {
+    if (Type* type = std::get_if<Type>(&variable.value)) return *type;
+    cursor_.give_up_here();
+  }
+
+  std::size_t checked(std::int64_t index, std::size_t size) const {
+    if (index < 0 || static_cast<std::size_t>(index) >= size)
+      cursor_.give_up("an index is out of range");
+    return static_cast<std::size_t>(index);
+  }
+
+  // Ops
+
+  TestOp& op_named() {
+    const auto found = ops_.find(std::string(cursor_.peek().text));
+    if (found == ops_.end()) cursor_.give_up_here();
+    cursor_.take();
+    return *found->second;
+  }
+
+  /// `&op.node_def`
+  TestOp& node_of_op() {
+    cursor_.expect("&");
+    TestOp& op = op_named();
+    cursor_.expect(". node_def");
+    return op;
+  }
+
+  void change_op(TestOp& op) {
+    if (cursor_.accept(". name =")) {
+      op.reference.name = code_.next<std::string>();
+    } else if (cursor_.accept(". graph_def_version =")) {
+      op.reference.version = code_.next<std::int64_t>();
+    } else if (cursor_.accept(". input_tensors")) {
+      change_tensors(op.input_tensors);
+    } else {
+      cursor_.accept(".");
+      cursor_.give_up_here();
+    }
+  }
+
+  void change_tensors(std::vector<Variable>& tensors) {
+    if (cursor_.accept(". clear ( )")) return tensors.clear();
+    if (cursor_.accept("[")) {
+      const std::size_t at = checked(code_.next<std::int64_t>(), tensors.size());
+      cursor_.expect("] =");
+      tensors[at] = code_.pointer();
+    } else if (cursor_.accept("= {")) {
+      for (tensors.clear(); !cursor_.accept("}"); cursor_.accept(","))
+        tensors.push_back(code_.pointer());
+    } else if (cursor_.accept(". resize (")) {
+      const std::size_t count = checked(code_.next<std::int64_t>(), kMostItems);
+      tensors.resize(count, cursor_.accept(",") ? code_.pointer() : nullptr);
+      cursor_.expect(")");
+    } else {
+      if (!cursor_.accept(". emplace_back (")) cursor_.expect(". push_back (");
+      tensors.push_back(code_.pointer());
+      cursor_.expect(")");
+    }
+  }
+
+  /// `(name, op).Input(...).Attr(...).Finalize(&op.node_def)`
+  void build_node() {
+    cursor_.expect("(");
+    while (!cursor_.accept(")")) cursor_.take();
+    Attributes attributes;
+    std::vector<ScalarType> types;
+    while (!cursor_.accept(". Finalize (")) {
+      if (cursor_.accept(". Attr (")) {
+        set(attributes, name_and_value());
+        cursor_.expect(")");
+      } else {
+        cursor_.expect(". Input (");
+        add_input(types);
+      }
+    }
+    TestOp& op = node_of_op();
+    cursor_.expect(")");
+    cursor_.accept(". IgnoreError ( )");
+    op.reference.attributes = std::move(attributes);
+    op.input_types = std::move(types);
+  }
+
+  void add_input(std::vector<ScalarType>& types) {
+    if (!cursor_.accept("FakeInput (")) return add_types(code_.values_until(")"), types);
+    const List arguments = code_.values_until(")");
+    cursor_.expect(")");
+    const auto* count =
+        arguments.empty() ? nullptr : std::get_if<std::int64_t>(&arguments[0].value);
+    std::vector<ScalarType> given;
+    add_types(arguments, given);
+    if (count != nullptr || given.empty()) {
+      given.resize(count == nullptr ? 1 : checked(*count, kMostItems),
+                   given.empty() ? ScalarType::Undefined : ScalarType(given[0]));
+    }
+    types.insert(types.end(), given.begin(), given.end());
+  }
+
+  static void add_types(const List& items, std::vector<ScalarType>& types) {
+    for (const Attribute& item : items) {
+      if (const auto* dtype = std::get_if<ScalarType>(&item.value)) types.push_back(*dtype);
+      if (const auto* inner = std::get_if<List>(&item.value)) add_types(*inner, types);
+    }
+  }
+
+  Attributes::value_type name_and_value() {
+    auto name = code_.next<std::string>();
+    cursor_.expect(",");
+    return {std::move(name), code_.value()};
+  }
+
+  /// The first value of an attribute stays, as in a `NodeDef`.
+  static void set(Attributes& attributes, Attributes::value_type attribute) {
+    if (std::ranges::count(attributes, attribute.first, &Attributes::value_type::first) > 0) return;
+    attributes.push_back(std::move(attribute));
+  }
+
+  // Checks
+
+  void infer_ok() {
+    const std::string inputs = op_and_inputs();
+    cursor_.expect(",");
+    add_line(fmt::format("INFER_OK(op, {}, {});", inputs, json_string(code_.next<std::string>())));
+  }
+
+  void infer_error() {
+    const auto message = code_.next<std::string>();
+    cursor_.expect(",");
+    const std::string inputs = op_and_inputs();
+    add_line(fmt::format("INFER_ERROR({}, op, {});", json_string(message), inputs));
+  }
+
+  /// Writes an `op` line if the op has changed, and gives the inputs in quotes.
+  std::string op_and_inputs() {
+    const TestOp& op = op_named();
+    cursor_.expect(",");
+    Result<std::vector<Type>> inputs = parse_types(code_.next<std::string>());
+    if (!inputs) cursor_.give_up("its inputs are malformed: " + inputs.error().message);
+    for (std::size_t at = 0; at < inputs->size(); ++at) {
+      Type& input = (*inputs)[at];
+      if (op.input_types.size() == inputs->size()) input.dtype = op.input_types[at];
+      if (at >= op.input_tensors.size() || !op.input_tensors[at]) continue;
+      const Type& constant = as_type(*op.input_tensors[at]);
+      input.dtype = constant.dtype;
+      input.contents = constant.contents;
+    }
+    const std::string line = "op " + op.reference.to_string();
+    if (std::exchange(op_line_, line) != line) add_line(line);
+    return json_string(to_string(*inputs));
+  }
+
+  void add_line(const std::string& line) {
+    output_.append(line) += '\n';
+    if (output_.size() > Limits().text_bytes / 4) cursor_.give_up("its cases are too large");
+  }
+
+  Cursor cursor_;
+  Expressions code_{cursor_};
+  std::map<std::string, std::shared_ptr<TestOp>> ops_;
+  std::vector<Scope> outer_;
+  std::string op_line_;
+  std::string output_;
+};
+
+}  // namespace
+
+std::string convert_body(std::span<const Token> body) { return Converter(body).convert(); }
+
+}  // namespace dimly::cli::cxx

@@ -41,6 +41,9 @@ class TensorFlowTest(ScratchTest):
         answer = self.answer("Reshape(T=bool)", "[2,6];int32[2]=[-1,4]")
         self.assertEqual(answer, Answer(True, "bool[3,4]", wanted=(1,)))
 
+    def test_an_empty_constant(self) -> None:
+        self.assertEqual(self.answer("Reshape(T=bool)", "[1];int32[0]=[]").text, "bool[]")
+
     def test_handle_data(self) -> None:
         answer = self.answer("Identity(T=resource)", "[]<int64[5,?]>")
         self.assertEqual(answer.text, "in0<int64[5,?]>")

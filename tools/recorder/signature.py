@@ -98,18 +98,25 @@ class Signature:
         draft = Draft(attrs, {})
         rest = list(node.inputs)
         for index, param in enumerate(self.params):
-            count = self._count(param, attrs, len(rest) - (len(self.params) - index - 1))
+            count = self._count(index, attrs, len(rest))
             group, rest = rest[:count], rest[count:]
             self._imply(param, group, attrs)
             for position in range(count):
                 draft.inputs[index, position] = group[position] if position < len(group) else None
         return draft
 
-    def _count(self, param: Param, attrs: dict[str, Value], spare: int) -> int:
+    def _count(self, index: int, attrs: dict[str, Value], left: int) -> int:
+        """How many of the inputs that are left a parameter takes. Open lists share evenly."""
+        counts = [self._stated_count(param, attrs) for param in self.params[index:]]
+        if counts[0] is not None:
+            return max(min(counts[0], left + 1), 0)
+        return max(left - sum(count or 0 for count in counts), 0) // counts.count(None)
+
+    def _stated_count(self, param: Param, attrs: dict[str, Value]) -> int | None:
         if not param.counted_by and not self._is_list(param):
             return 1
-        stated = attrs.get(param.counted_by or param.typed_by, max(spare, 0))
-        return len(stated) if isinstance(stated, list) else min(int(str(stated)), max(spare, 0))
+        stated = attrs.get(param.counted_by or param.typed_by)
+        return len(stated) if isinstance(stated, list) else stated if type(stated) is int else None
 
     def _is_list(self, param: Param) -> bool:
         return bool(param.typed_by) and self.attrs[param.typed_by].kind == "list(type)"

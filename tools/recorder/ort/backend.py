@@ -77,6 +77,8 @@ class OnnxRuntime:
         return [node for node in self._starters if node.op == op]
 
     def needs_contents(self, op: str, tensor: Tensor) -> bool:
+        if op == truth.READS_TOKENS:
+            return False
         shape = tensor.shape or ()
         count = math.prod(shape)
         if tensor.dtype in ("int32", "int64") or (tensor.dtype == "bool" and self._carries(op)):

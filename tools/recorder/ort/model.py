@@ -115,8 +115,9 @@ def _filled(dtype: str, shape: Dims, fill: str, random: np.random.Generator) -> 
 def _feed(tensor: Tensor, fill: str, random: np.random.Generator) -> Any:
     dtype = element_type(tensor.dtype)
     if tensor.dtype.startswith("map("):
-        keys = WORDS[:3] if tensor.dtype.startswith("map(string") else (0, 1, 2)
-        return dict(zip(keys, _filled(dtype, (3,), fill, random).tolist(), strict=True))
+        count = 1 + FILLS.index(fill)
+        keys = WORDS[:count] if tensor.dtype.startswith("map(string") else range(count)
+        return dict(zip(keys, _filled(dtype, (count,), fill, random).tolist(), strict=True))
     if tensor.length is not None:
         return [_filled(dtype, tensor.shape or (), fill, random) for _ in range(tensor.length)]
     return _filled(dtype, tensor.shape or (), fill, random)

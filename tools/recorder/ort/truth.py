@@ -12,6 +12,12 @@ CARRY_CONTENTS = {
     "Mul", "Neg", "Not", "Or", "Range", "ReduceProd", "ReduceSum", "Reshape", "Shape", "Size",
     "Slice", "Split", "Squeeze", "Sub", "Tile", "Transpose", "Unsqueeze", "Where", "Xor",
 }  # fmt: skip
+# Its integer inputs are short, yet they are data and not sizes.
+READS_TOKENS = "BifurcationDetector"
+# Inputs that say what an op is to do: one number, or a list of them.
+NUMBERS = ("axis", "position")
+LISTS = ("axes", "ends", "repeats", "shape", "split", "starts", "steps")
+FIRST_OPSETS = {8: 9, 16: 13, 17: 19, 19: 19, 21: 21, 22: 21}  # by element type
 
 
 def _integers(node: Node, name: str) -> list[int]:
@@ -58,9 +64,32 @@ def window_beyond_input(node: Node) -> bool:
     )
 
 
-def several_values(node: Node) -> bool:
-    return node.op == "Constant" and len(node.attrs) != 1
+def newer_type(node: Node) -> bool:
+    return any(FIRST_OPSETS.get(code, 0) > (node.version or 0) for code in _integers(node, "to"))
 
+
+def _has_negative_contents(node: Node) -> bool:
+    return any(float(n) < 0 for tensor in node.inputs if tensor for n in tensor.data or ())
+
+
+def _has_axis_beyond_rank(node: Node) -> bool:
+    rank = len(_shape(node, 0))
+    return any(not -rank <= axis < rank for axis in _integers(node, "axes"))
+
+
+# What the specification rules out and the op's kernel does not check.
+UNCHECKED: dict[str, Callable[[Node], bool]] = {
+    "CenterCropPad": lambda node: node.attrs.get("axes") == [],
+    "Compress": lambda node: len(_shape(node, 1)) != 1,
+    "Constant": lambda node: len(node.attrs) != 1,
+    "GatherND": lambda node: not 0 <= sum(_integers(node, "batch_dims")) < len(_shape(node, 1)),
+    "LinearAttentionGate": lambda node: _shape(node, 3) not in ((), _shape(node, 0)),
+    "LinearClassifier": lambda node: not any(v for k, v in node.attrs.items() if "labels" in k),
+    "MeanVarianceNormalization": _has_axis_beyond_rank,
+    "MelWeightMatrix": _has_negative_contents,
+    "ReverseSequence": lambda node: any(node.attrs[name] not in (0, 1) for name in node.attrs),
+    "WordConvEmbedding": lambda node: [len(_shape(node, at)) for at in range(4)] != [2, 4, 1, 2],
+}
 
 # Each with the words that steer the search away from it.
 UNCLEAR: dict[str, Callable[[Node], bool]] = {
@@ -68,7 +97,8 @@ UNCLEAR: dict[str, Callable[[Node], bool]] = {
     "auto_pad with strides": same_transpose_with_gaps,
     "auto_pad with pads": two_kinds_of_padding,
     "kernel_shape is too large": window_beyond_input,
-    "one value is needed": several_values,
+    "to is newer than the opset": newer_type,
+    "not allowed": lambda node: node.op in UNCHECKED and UNCHECKED[node.op](node),
 }
 
 
@@ -80,4 +110,9 @@ def objection(signature: Signature, node: Node) -> str | None:
     for param, tensor in zip(signature.params, node.inputs, strict=False):
         if tensor and param.ranks and (rank := len(tensor.shape or ())) not in param.ranks:
             return f"{param.name} must have rank {max(param.ranks)}, not {rank}"
+        if tensor and param.name in NUMBERS + LISTS:
+            if tensor.data is None or len(tensor.shape or ()) > 1:
+                return f"{param.name} must be a short vector"
+            if param.name in NUMBERS and len(tensor.data) != 1:
+                return f"{param.name} must have 1 element, not {len(tensor.data)}"
     return next((words for words, applies in UNCLEAR.items() if applies(node)), None)

@@ -78,7 +78,7 @@ def _tensor_proto(tensor: Tensor) -> str:
     data = tensor.data or ()
     if tensor.dtype == "float16":
         data = tuple(struct.unpack("H", struct.pack("e", element))[0] for element in data)
-    values = f"{DATA_FIELDS.get(tensor.dtype, 'int')}_val:{_proto(list(data))}"
+    values = f"{DATA_FIELDS.get(tensor.dtype, 'int')}_val:{_proto(list(data))}" if data else ""
     return f"{{dtype:{_enum(tensor.dtype)} tensor_shape{_shape_proto(tensor.shape)} {values}}}"
 
 

@@ -142,6 +142,19 @@ class OpChecker {
     return tree.kind == Syntax::Each || std::ranges::any_of(tree.children, has_each);
   }
 
+  /// The list of the tensors of all the inputs from this one on.
+  const Node* inputs_from(std::size_t first, std::string_view text) {
+    Nodes parts;
+    for (std::size_t at = first; at < rule_.inputs.size(); ++at) {
+      const Node* input = resolver_.slot_node(rule_.inputs[at].slot, text);
+      if (rule_.inputs[at].is_list() && at == first && at + 1 == rule_.inputs.size()) return input;
+      parts.push_back(rule_.inputs[at].is_list() ? resolver_.make(Step::Spread, text, {input}) : input);
+    }
+    Node* list = resolver_.make(Step::SpreadList, text, parts);
+    list->slot = resolver_.new_slots(parts.size());
+    return list;
+  }
+
   const Node* match_inputs(const SyntaxTree& tree) {
     const Trees given = tree.children;
     const bool covers_rest = !given.empty() && given.back().kind == Syntax::Repeat;
@@ -158,6 +171,12 @@ class OpChecker {
                                   : covers_rest     ? &given.back()
                                                     : nullptr;
       const std::string_view text = pattern != nullptr ? pattern->text : tree.text;
+      if (covers_rest && at + 1 >= given.size() && has_each(given.back())) {
+        const bool is_first = at + 1 == given.size();
+        patterns.push_back(is_first ? resolver_.repeated(given.back()[0]) : Pattern{});
+        values.push_back(is_first ? inputs_from(at, text) : resolver_.constant(Value::none(), text));
+        continue;
+      }
       patterns.push_back(pattern != nullptr ? input_pattern(*pattern, port) : Pattern{});
       values.push_back(port != nullptr ? resolver_.slot_node(port->slot, text)
                                        : resolver_.constant(Value::none(), text));

@@ -23,6 +23,29 @@ Value run_rule(Evaluator& evaluator, const Binding& binding) {
   return evaluate(*rule.body, evaluator, frame);
 }
 
+/// The kinds that an input's contents bring into a rule, although its author could not expect them:
+/// what is no integer, and a nesting other than the declared shape's.
+Kinds surprises_in(Value input) {
+  const Elements* contents = input.is(Value::Kind::Tensor) ? input.tensor->contents : nullptr;
+  if (contents == nullptr) return 0;
+  Kinds found = 0;
+  for (const Value element : contents->flat.items()) found |= kinds(element.kind) & ~kIntegers;
+  const Value declared = input.tensor->shape;
+  if (!declared.is_list() || declared.size != contents->shape.size) found |= kLists | kIntegers;
+  return found;
+}
+
+/// A float where a rule needs a size is the input's fault, if an input has floats in it.
+void blame_contents(Evaluator& evaluator, std::span<const Value> inputs) {
+  for (std::size_t at = 0; at < inputs.size(); ++at) {
+    if ((surprises_in(inputs[at]) & evaluator.failure.found) == 0) continue;
+    evaluator.failure.kind = Error::Kind::Rejected;
+    evaluator.failure.message.insert(0, "The contents do not suit the op: ");
+    evaluator.failure.input = static_cast<int>(at);
+    evaluator.failure.found = 0;
+  }
+}
+
 }  // namespace
 
 Node::Run runner_for(const Node& node) {
@@ -45,6 +68,7 @@ Value Evaluator::run(const Binding& binding, std::span<const Value> inputs) {
   if (!facts.empty()) outputs = simplified(*this, outputs);
   if (outputs.is_failed() || exhausted()) {
     outputs = blame(*binding.rule->head);
+    if (failure.found != 0 && !exhausted()) blame_contents(*this, inputs);
     facts.undo(facts_start);
   }
   refill();

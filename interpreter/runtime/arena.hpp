@@ -19,12 +19,12 @@ class Arena {
     std::byte* end = nullptr;
   };
 
-  /// Uninitialised room for `count` objects.
+  /// Uninitialised room for `count` objects; never null.
   template <typename T>
   T* allocate(std::size_t count) {
     static_assert(std::is_trivially_destructible_v<T> && alignof(T) <= kAlignment);
     const std::size_t bytes = (count * sizeof(T) + kAlignment - 1) & ~(kAlignment - 1);
-    if (bytes > static_cast<std::size_t>(top_.end - top_.next)) [[unlikely]] {
+    if (bytes >= static_cast<std::size_t>(top_.end - top_.next)) [[unlikely]] {
       next_block(bytes);
     }
     std::byte* room = top_.next;

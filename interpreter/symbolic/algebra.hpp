@@ -61,6 +61,8 @@ class Algebra {
     std::int64_t factor;
   };
   Primitive primitive(const Expr* expr);
+  /// The largest product of a number and atoms that divides every term.
+  const Expr* common_factor(const Expr* a);
 
   const Condition* condition(Condition::Kind kind, const Expr* expr);
   const Condition* connect(Condition::Kind kind, const Condition* left, const Condition* right);
@@ -81,7 +83,6 @@ class Algebra {
   const Expr* divide_reduced(const Expr* a, std::int64_t divisor);
   const Expr* divide_exactly(const Expr* a, const Expr* b);
   const Expr* divide_terms(const Term& a, const Term& b);
-  const Expr* common_factor(const Expr* a);
   const Expr* extremum(Atom::Kind kind, const Expr* a, const Expr* b);
 
   std::size_t max_size_;

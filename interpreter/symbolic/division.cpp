@@ -57,7 +57,11 @@ const Expr* Algebra::remainder(const Expr* a, const Expr* b) {
   const Expr* quotient = divide(a, b);
   if (quotient == nullptr) return nullptr;
   const Expr* rest = subtract(a, multiply(b, quotient));
-  if (b->is_constant() || (rest != nullptr && rest->is_constant())) return rest;
+  const Atom* atom = quotient->as_atom();
+  if (atom == nullptr || atom->kind != Atom::Kind::Div || atom->constant_divisor() != 0 ||
+      b->is_constant() || (rest != nullptr && rest->is_constant())) {
+    return rest;
+  }
   return intern(Atom::Kind::Mod, std::array{a, b});
 }
 
@@ -97,7 +101,6 @@ const Expr* Algebra::divide_reduced(const Expr* a, std::int64_t divisor) {
   return intern(Atom::Kind::Div, std::array{a, number(divisor)});
 }
 
-/// The largest product of a number and atoms that divides every term.
 const Expr* Algebra::common_factor(const Expr* a) {
   if (a->constant == kLowest) return number(1);
   const Expr* common = number(std::gcd(content_of(*a), a->constant));

@@ -130,8 +130,19 @@ bool Facts::equal(const Expr* a, const Expr* b) {
   return a != nullptr && (a == b || decide_zero(algebra_.subtract(a, b)) == Truth::True);
 }
 
-Truth Facts::decide_zero(const Expr* expr) {
+const Expr* Facts::simplify_zero(const Expr* expr) {
   expr = simplify(expr);
+  if (expr == nullptr || expr->constant != 0 || expr->terms.size() < 2) return expr;
+  const Expr* common = algebra_.common_factor(expr);
+  if (common == nullptr || common->is_constant()) return expr;
+  for (const Expr* factor : factors_of(*common->terms[0].atom)) {
+    if (expr != nullptr && range(factor).low > 0) expr = algebra_.divide(expr, factor);
+  }
+  return expr;
+}
+
+Truth Facts::decide_zero(const Expr* expr) {
+  expr = simplify_zero(expr);
   if (expr == nullptr) return Truth::Undecided;
   if (expr->is_constant()) return expr->constant == 0 ? Truth::True : Truth::False;
   if (expr->range.low > 0 || expr->range.high < 0) return Truth::False;

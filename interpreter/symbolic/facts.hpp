@@ -70,6 +70,8 @@ class Facts {
   void record(Change change);
   void apply(const Change& change);
   const Expr* simplify(const Atom& atom);
+  /// Simplified, and without the factors that are surely not zero.
+  const Expr* simplify_zero(const Expr* expr);
   Truth decide_zero(const Expr* expr);
   bool learn_nonnegative(const Expr* expr);
   bool learn_zero(const Expr* expr);

@@ -124,7 +124,7 @@ bool Facts::narrow(const Expr* key, Interval wanted) {
 }
 
 bool Facts::learn_zero(const Expr* expr) {
-  expr = simplify(expr);
+  expr = simplify_zero(expr);
   const Truth known = decide_zero(expr);
   if (known != Truth::Undecided || expr == nullptr) return known != Truth::False;
   const auto [key, factor] = algebra_.primitive(expr);
@@ -135,7 +135,7 @@ bool Facts::learn_zero(const Expr* expr) {
 }
 
 bool Facts::learn_nonzero(const Expr* expr) {
-  expr = simplify(expr);
+  expr = simplify_zero(expr);
   const Truth zero = decide_zero(expr);
   if (zero != Truth::Undecided || expr == nullptr) return zero != Truth::True;
   if (nonnegative(expr)) return learn_nonnegative(algebra_.shift(expr, -1));

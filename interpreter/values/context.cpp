@@ -35,13 +35,16 @@ Value Context::fail(Error::Kind kind, fmt::string_view format, fmt::format_args 
   failure.message.clear();
   fmt::vformat_to(std::back_inserter(failure.message), format, args);
   failure.origin = failure.site = nullptr;
+  failure.found = 0;
   failure.input = failure.dimension = -1;
   return Value::failed();
 }
 
 Value Context::wrong_kind(std::string_view what, Kinds wanted, Value found) {
   if (found.is_failed()) return found;
-  return fault("{} must be {}, but is {}", what, describe(wanted), describe(kinds(found.kind)));
+  fault("{} must be {}, but is {}", what, describe(wanted), describe(kinds(found.kind)));
+  failure.found = kinds(found.kind);
+  return Value::failed();
 }
 
 Value Context::exceed(std::string_view what, std::string_view limit, std::size_t value) {

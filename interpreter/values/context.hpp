@@ -18,6 +18,8 @@ struct Failure {
   /// The innermost step of any rule, and the step of the op's own rule that led there.
   const Node* origin = nullptr;
   const Node* site = nullptr;
+  /// For a value of the wrong kind, that kind.
+  Kinds found = 0;
   int input = -1;
   int dimension = -1;
 };

@@ -199,8 +199,10 @@ Value merge(Context& context, Value a, Value b) {
   if (a.is_list() && b.is_list()) return merge_lists(context, a, b);
   if (a.is(Kind::Tensor) && b.is(Kind::Tensor)) return merge_tensors(context, *a.tensor, *b.tensor);
   if (a.kind != b.kind && !(is_one_of(a, kNumbers) && is_one_of(b, kNumbers))) {
-    return context.fault("cannot merge {} with {}", describe(kinds(a.kind)),
+    context.fault("cannot merge {} with {}", describe(kinds(a.kind)),
                          describe(kinds(b.kind)));
+    context.failure.found = kinds(a.kind, b.kind);
+    return Value::failed();
   }
   if (learn(context, equal(context, a, b))) return a;
   return context.reject("{} must be equal, but are {} and {}",

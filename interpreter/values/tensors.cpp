@@ -118,7 +118,13 @@ Value with_dtype(Context& context, const Tensor& tensor, ScalarType dtype) {
   Tensor changed = tensor;
   if (!tensor.is_container()) {
     changed.dtype = dtype;
-    if (present != ScalarType::Undefined) changed.contents = nullptr;
+    if (tensor.contents == nullptr) return context.make(changed);
+    const Value flat = tensor.contents->flat;
+    const Value converted = context.build_list(flat.size, [&](std::size_t at) {
+      return present == ScalarType::Undefined ? cast(context, flat.first[at], dtype) : Value();
+    });
+    if (converted.is_failed()) return converted;
+    changed.contents = make_elements(context, tensor.contents->shape, converted);
     return context.make(changed);
   }
   const auto retyped = [&](Value list) {

@@ -92,6 +92,34 @@ def test_straight_line_tests_become_cases_that_pass(dimly: Dimly) -> None:
     assert dimly("test", "ops.infer").stdout == "7 passed, 0 failed\n"
 
 
+def test_builders_handles_and_later_changes_are_followed(dimly: Dimly) -> None:
+    dimly.write(
+        "a.cc",
+        """TEST(Ops, Mixed) {
+          ShapeInferenceTestOp op("Mine");
+          auto builder = NodeDefBuilder("t", "Mine").Input(FakeInput(2, DT_INT64));
+          builder.Attr("rate", 0.5f).Attr("sizes", std::vector<int32>{0x10, 2});
+          TF_ASSERT_OK(builder.Finalize(&op.node_def));
+          (*op.node_def.mutable_attr())["rate"].set_f(2);
+          std::vector<ShapeInferenceTestOp::ShapeAndType> held;
+          held.emplace_back("[?,9]", DT_HALF);
+          op.input_resource_handle_shapes_and_types = {&held, nullptr};
+          const Tensor axis = test::AsScalar(3);
+          op.input_tensors.resize(2);
+          op.input_tensors.at(1) = &axis;
+          op.graph_def_version = 21;
+          INFER_ERROR("not \\"equal\\" for", op, "[];?")
+        }""",
+    )
+    assert dimly("import", "a.cc", "--pack", "my").stdout.splitlines()[1:] == [
+        "use my",
+        "",
+        "test Ops.Mixed",
+        "op Mine@21(sizes=[16,2], rate=2.0)",
+        r'INFER_ERROR("not \"equal\"", op, "int64[]<float16[?,9]>;int32?=3");',
+    ]
+
+
 @pytest.mark.parametrize(
     ("statement", "reason"),
     [

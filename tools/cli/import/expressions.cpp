@@ -154,7 +154,8 @@ Attribute Expressions::call(const TypeName& type, const List& arguments) const {
   if ((name == "AsScalar" && count == 1) || (name == "AsTensor" && (count == 1 || count == 2))) {
     const List elements = name == "AsScalar" ? arguments : as<List>(arguments[0]);
     const List flat = name == "AsScalar" ? List() : List{std::int64_t{std::ssize(elements)}};
-    Type result = tensor(dtype_of(type.argument), count == 2 ? arguments[1] : flat);
+    Type result = tensor(type.argument.empty() ? dtype_in(elements) : dtype_of(type.argument),
+                         count == 2 ? arguments[1] : flat);
     fill(result, elements);
     return result;
   }
@@ -186,8 +187,10 @@ Attribute Expressions::convert(const TypeName& type, Attribute given) const {
 
 Type Expressions::shape(const Attribute& given) const {
   if (const Type* ready = std::get_if<Type>(&given.value)) return *ready;
+  const auto items = as<List>(given);
+  if (items.size() == 1 && std::holds_alternative<List>(items[0].value)) return shape(items[0]);
   Type result = Type::tensor(ScalarType::Undefined, {});
-  for (const Attribute& item : as<List>(given)) {
+  for (const Attribute& item : items) {
     const auto size = as<std::int64_t>(item);
     result.dims.push_back(size < 0 ? Dim() : Dim(size));
   }
@@ -229,8 +232,15 @@ Element Expressions::element(const Attribute& given, ScalarType dtype) const {
 
 ScalarType Expressions::dtype_of(std::string_view name) const {
   if (const std::optional<ScalarType> dtype = dtype_named(name)) return *dtype;
-  cursor_.give_up(name.empty() ? "a tensor's element type is not written out"
-                               : fmt::format("'{}' is no known element type", name));
+  cursor_.give_up(fmt::format("'{}' is no known element type", name));
+}
+
+ScalarType Expressions::dtype_in(const List& elements) const {
+  const Attribute first = elements.empty() ? List() : elements[0];
+  if (std::holds_alternative<std::int64_t>(first.value)) return ScalarType::Int;
+  if (std::holds_alternative<double>(first.value)) return ScalarType::Float;
+  if (std::holds_alternative<bool>(first.value)) return ScalarType::Bool;
+  cursor_.give_up("a tensor's element type is not written out");
 }
 
 Variable Expressions::pointer() {

@@ -56,6 +56,8 @@ class Expressions {
   Type shape(const Attribute& given) const;
   Type tensor(ScalarType dtype, const Attribute& sizes) const;
   ScalarType dtype_of(std::string_view name) const;
+  /// For `AsScalar(1)`. Widths are not kept, so a number counts as 32 bits.
+  ScalarType dtype_in(const Attribute::List& elements) const;
 
   Cursor& cursor_;
   std::size_t depth_ = 0;

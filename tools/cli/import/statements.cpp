@@ -12,12 +12,21 @@ namespace {
 
 using List = Attribute::List;
 
-/// A `ShapeInferenceTestOp`.
-struct TestOp {
-  OpReference reference;
+/// A `NodeDef`, or its builder.
+struct NodeDef {
+  Attributes attributes;
   /// The notation has types on the inputs, where TensorFlow derives attributes from them.
   std::vector<ScalarType> input_types;
-  std::vector<Variable> input_tensors;
+};
+
+/// A `ShapeInferenceTestOp`.
+struct TestOp {
+  std::string name;
+  std::optional<std::int64_t> version = {};
+  NodeDef node = {};
+  std::vector<Variable> input_tensors = {};
+  /// Each points to a list of pairs of a shape's text and an element type.
+  std::vector<Variable> handles = {};
 };
 
 class Converter {
@@ -33,6 +42,7 @@ class Converter {
   struct Scope {
     std::map<std::string, Variable> variables;
     std::map<std::string, std::shared_ptr<TestOp>> ops;
+    std::map<std::string, std::shared_ptr<NodeDef>> builders;
   };
 
   void statement() {
@@ -43,12 +53,17 @@ class Converter {
     const std::string first(cursor_.peek().text);
     if (ops_.contains(first)) {
       change_op(op_named());
+    } else if (cursor_.accept("( *")) {
+      overwrite_attribute();
+    } else if (builders_.contains(first)) {
+      build_node();
     } else if (code_.variables.contains(first)) {
       change_variable(*code_.variable(cursor_.word()));
     } else {
       call_or_declaration();
     }
-    cursor_.expect(";");
+    // These macros are blocks, and so need no semicolon.
+    if (!first.starts_with("INFER_")) cursor_.expect(";");
   }
 
   void refuse_control_flow() const {
@@ -60,20 +75,21 @@ class Converter {
 
   void open_block() {
     if (outer_.size() >= Limits().nesting) cursor_.give_up("its blocks are nested too deeply");
-    outer_.push_back({code_.variables, ops_});
+    outer_.push_back({code_.variables, ops_, builders_});
   }
 
   void close_block() {
     code_.variables = std::move(outer_.back().variables);
     ops_ = std::move(outer_.back().ops);
+    builders_ = std::move(outer_.back().builders);
     outer_.pop_back();
   }
 
   void call_or_declaration() {
     while (cursor_.accept("const") || cursor_.accept("constexpr") || cursor_.accept("static")) {
     }
+    if (starts_builder()) return static_cast<void>(build_node());
     const TypeName type = code_.type_name();
-    if (type.name == "NodeDefBuilder") return build_node();
     if (type.name.ends_with("TensorShape") && cursor_.peek().kind != Token::Kind::Word) {
       const Attribute shape = code_.construct(type);
       cursor_.expect(". AsProto (");
@@ -90,7 +106,7 @@ class Converter {
     if (function == "AddNodeAttr") {
       auto attribute = name_and_value();
       cursor_.expect(",");
-      return set(node_of_op().reference.attributes, std::move(attribute));
+      return set(node_of_op().node.attributes, std::move(attribute));
     }
     if (function == "FillValues") {
       const Variable tensor = target();
@@ -99,7 +115,7 @@ class Converter {
     }
     const bool checks_status = function.ends_with("CHECK_OK") || function.ends_with("ASSERT_OK") ||
                                function.ends_with("EXPECT_OK");
-    if (checks_status && code_.type_name().name == "NodeDefBuilder") return build_node();
+    if (checks_status && starts_builder()) return static_cast<void>(build_node());
     cursor_.give_up(fmt::format("it calls {}", function));
   }
 
@@ -109,12 +125,21 @@ class Converter {
     const std::string name = cursor_.word();
     if (type.name == "ShapeInferenceTestOp") {
       const auto op_name = code_.as<std::string>(code_.construct({"string", ""}));
-      ops_[name] = std::make_shared<TestOp>(TestOp{{op_name}, {}, {}});
+      ops_[name] = std::make_shared<TestOp>(TestOp{op_name});
       return;
     }
-    cursor_.accept("[ ]");
-    const Attribute value =
-        cursor_.accept("=") ? code_.convert(type, code_.value()) : code_.construct(type);
+    const bool is_assigned = cursor_.accept("=");
+    if (type.name == "NodeDefBuilder" || (is_assigned && starts_builder())) {
+      if (!is_assigned) skip_arguments();
+      builders_[name] = std::make_shared<NodeDef>(is_assigned ? build_node() : NodeDef());
+      return;
+    }
+    const bool is_array = !is_assigned && cursor_.accept("[");
+    if (is_array) code_.values_until("]");
+    if (is_array) cursor_.expect("=");
+    const Attribute value = is_array      ? code_.convert({"vector", type.name}, code_.value())
+                            : is_assigned ? code_.convert(type, code_.value())
+                                          : code_.construct(type);
     code_.variables[name] = std::make_shared<Attribute>(value);
   }
 
@@ -208,22 +233,24 @@ class Converter {
 
   void change_op(TestOp& op) {
     if (cursor_.accept(". name =")) {
-      op.reference.name = code_.next<std::string>();
+      op.name = code_.next<std::string>();
     } else if (cursor_.accept(". graph_def_version =")) {
-      op.reference.version = code_.next<std::int64_t>();
+      op.version = code_.next<std::int64_t>();
     } else if (cursor_.accept(". input_tensors")) {
-      change_tensors(op.input_tensors);
+      change_pointers(op.input_tensors);
+    } else if (cursor_.accept(". input_resource_handle_shapes_and_types")) {
+      change_pointers(op.handles);
     } else {
       cursor_.accept(".");
       cursor_.give_up_here();
     }
   }
 
-  void change_tensors(std::vector<Variable>& tensors) {
+  void change_pointers(std::vector<Variable>& tensors) {
     if (cursor_.accept(". clear ( )")) return tensors.clear();
-    if (cursor_.accept("[")) {
+    if (cursor_.accept("[") || cursor_.accept(". at (")) {
       const std::size_t at = checked(code_.next<std::int64_t>(), tensors.size());
-      cursor_.expect("] =");
+      if (!cursor_.accept("] =")) cursor_.expect(") =");
       tensors[at] = code_.pointer();
     } else if (cursor_.accept("= {")) {
       for (tensors.clear(); !cursor_.accept("}"); cursor_.accept(","))
@@ -239,26 +266,53 @@ class Converter {
     }
   }
 
-  /// `(name, op).Input(...).Attr(...).Finalize(&op.node_def)`
-  void build_node() {
+  /// `op.node_def.mutable_attr())["name"].set_i(value)`
+  void overwrite_attribute() {
+    Attributes& attributes = op_named().node.attributes;
+    cursor_.expect(". node_def . mutable_attr ( ) ) [");
+    const auto name = code_.next<std::string>();
+    cursor_.expect("] .");
+    if (!cursor_.peek().text.starts_with("set_")) cursor_.give_up_here();
+    const std::string setter = cursor_.word();
+    cursor_.expect("(");
+    std::erase_if(attributes, [&](const auto& attribute) { return attribute.first == name; });
+    attributes.emplace_back(
+        name, code_.convert({setter == "set_f" ? "float" : "auto", ""}, code_.value()));
+    cursor_.expect(")");
+  }
+
+  // Nodes
+
+  bool starts_builder() const {
+    Cursor ahead = cursor_;
+    if (!ahead.accept(":: tensorflow ::")) ahead.accept("tensorflow ::");
+    return ahead.accept("NodeDefBuilder (") || builders_.contains(std::string(ahead.peek().text));
+  }
+
+  void skip_arguments() {
     cursor_.expect("(");
     while (!cursor_.accept(")")) cursor_.take();
-    Attributes attributes;
-    std::vector<ScalarType> types;
-    while (!cursor_.accept(". Finalize (")) {
-      if (cursor_.accept(". Attr (")) {
-        set(attributes, name_and_value());
-        cursor_.expect(")");
-      } else {
-        cursor_.expect(". Input (");
-        add_input(types);
-      }
+  }
+
+  /// A new builder or a named one, then any of `.Input(...)`, `.Attr(...)` and `.Finalize(...)`.
+  NodeDef build_node() {
+    const auto named = builders_.find(code_.type_name().name);
+    NodeDef unnamed;
+    NodeDef& node = named == builders_.end() ? unnamed : *named->second;
+    if (named == builders_.end()) skip_arguments();
+    while (cursor_.accept(".")) follow_method(node);
+    return node;
+  }
+
+  void follow_method(NodeDef& node) {
+    if (cursor_.accept("Input (")) return add_input(node.input_types);
+    if (cursor_.accept("Attr (")) {
+      set(node.attributes, name_and_value());
+    } else if (!cursor_.accept("IgnoreError (")) {
+      cursor_.expect("Finalize (");
+      node_of_op().node = node;
     }
-    TestOp& op = node_of_op();
     cursor_.expect(")");
-    cursor_.accept(". IgnoreError ( )");
-    op.reference.attributes = std::move(attributes);
-    op.input_types = std::move(types);
   }
 
   void add_input(std::vector<ScalarType>& types) {
@@ -304,7 +358,10 @@ class Converter {
   }
 
   void infer_error() {
-    const auto message = code_.next<std::string>();
+    auto message = code_.next<std::string>();
+    // TensorFlow goes on with " for" and a description of the node, which is no part of the
+    // message.
+    if (message.ends_with(" for")) message.erase(message.rfind(' '));
     cursor_.expect(",");
     const std::string inputs = op_and_inputs();
     add_line(fmt::format("INFER_ERROR({}, op, {});", json_string(message), inputs));
@@ -314,19 +371,38 @@ class Converter {
   std::string op_and_inputs() {
     const TestOp& op = op_named();
     cursor_.expect(",");
-    Result<std::vector<Type>> inputs = parse_types(code_.next<std::string>());
-    if (!inputs) cursor_.give_up("its inputs are malformed: " + inputs.error().message);
-    for (std::size_t at = 0; at < inputs->size(); ++at) {
-      Type& input = (*inputs)[at];
-      if (op.input_types.size() == inputs->size()) input.dtype = op.input_types[at];
+    std::vector<Type> inputs = types_in(code_.next<std::string>());
+    for (std::size_t at = 0; at < inputs.size(); ++at) {
+      if (op.node.input_types.size() == inputs.size()) inputs[at].dtype = op.node.input_types[at];
+      if (at < op.handles.size() && op.handles[at]) inputs[at].inner = held_types(*op.handles[at]);
       if (at >= op.input_tensors.size() || !op.input_tensors[at]) continue;
       const Type& constant = as_type(*op.input_tensors[at]);
-      input.dtype = constant.dtype;
-      input.contents = constant.contents;
+      inputs[at].dtype = constant.dtype;
+      inputs[at].contents = constant.contents;
     }
-    const std::string line = "op " + op.reference.to_string();
+    const std::string line =
+        "op " + OpReference{op.name, op.version, op.node.attributes}.to_string();
     if (std::exchange(op_line_, line) != line) add_line(line);
-    return json_string(to_string(*inputs));
+    return json_string(to_string(inputs));
+  }
+
+  std::vector<Type> types_in(std::string_view text) const {
+    Result<std::vector<Type>> types = parse_types(text);
+    if (!types) cursor_.give_up("a shape is malformed: " + types.error().message);
+    return *std::move(types);
+  }
+
+  std::vector<Type> held_types(const Attribute& pairs) const {
+    std::vector<Type> held;
+    for (const Attribute& item : code_.as<List>(pairs)) {
+      const auto pair = code_.as<List>(item);
+      const std::vector<Type> shapes =
+          pair.size() == 2 ? types_in(code_.as<std::string>(pair[0])) : std::vector<Type>();
+      if (shapes.size() != 1) cursor_.give_up("a handle's shape and type are not understood");
+      held.push_back(shapes[0]);
+      held.back().dtype = code_.as<ScalarType>(pair[1]);
+    }
+    return held;
   }
 
   void add_line(const std::string& line) {
@@ -337,6 +413,7 @@ class Converter {
   Cursor cursor_;
   Expressions code_{cursor_};
   std::map<std::string, std::shared_ptr<TestOp>> ops_;
+  std::map<std::string, std::shared_ptr<NodeDef>> builders_;
   std::vector<Scope> outer_;
   std::string op_line_;
   std::string output_;

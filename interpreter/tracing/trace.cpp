@@ -16,7 +16,8 @@ class Tracer final : private ObservedRun {
     const Rule& rule = *binding().rule;
     TraceStep head = step_at(*rule.head, TraceStep::Kind::Op);
     for (std::size_t slot = 0; slot < rule.attributes.size(); ++slot) {
-      add_name(head, rule.attributes[slot].name, binding().slots[slot]);
+      const Value value = binding().slots[slot];
+      if (!value.is(Value::Kind::Unknown)) add_name(head, rule.attributes[slot].name, value);
     }
     trace_.steps.push_back(std::move(head));
     run(inputs);

@@ -12,7 +12,7 @@ DENSE = """pack my
 op Dense(x: T, w: T) -> T {
   attr heads = 2
   [*batch, k]; [k, n] -> [*batch, out] where {
-    require n % heads == 0
+    require n >= 2 * heads
     width = heads * 2
     out = n * width
   }
@@ -127,8 +127,8 @@ def test_trace_shows_the_arm_names_and_facts(dimly: Dimly) -> None:
         "      |     arm chosen\n"
         "      |     batch = [b], k = k, n = n\n"
         "      |     learned k == 8\n"
-        "    5 | require n % heads == 0\n"
-        "      |     learned n % 2 == 0\n"
+        "    5 | require n >= 2 * heads\n"
+        "      |     learned n >= 4\n"
         "    6 | width = heads * 2\n"
         "      |     width = 4\n"
         "    7 | out = n * width\n"

@@ -1,6 +1,10 @@
 unit_tests = executable(
   'unit_tests',
+  'conformance_test.cpp',
   'main.cpp',
+  'notation_test.cpp',
+  'runtime_test.cpp',
+  'testing_test.cpp',
   include_directories: private_headers,
   dependencies: [dimly_dep, dependency('doctest')],
   override_options: ['optimization=0'],

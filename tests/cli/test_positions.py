@@ -1,0 +1,33 @@
+"""Sizes that a model reads back out of ranges and fills of symbolic length."""
+
+import json
+
+from conftest import ROOT, Dimly
+
+MODEL = str(ROOT / "tests" / "models" / "positions.onnx")
+
+
+def shapes(dimly: Dimly) -> dict[str, list[int | str]]:
+    tensors = json.loads(dimly("model", MODEL, "--json").stdout)["tensors"]
+    return {name: tensor["shape"] for name, tensor in tensors.items()}
+
+
+def test_the_ends_of_a_range_are_known(dimly: Dimly) -> None:
+    found = shapes(dimly)
+    assert found["before_final"] == ["past+seq-1"]
+    assert found["before_least"] == ["past"]
+
+
+def test_nonzero_counts_a_fill_of_ones_only(dimly: Dimly) -> None:
+    found = shapes(dimly)
+    assert found["counted"] == [1, "seq"]
+    assert found["uncounted"] != [1, "seq"]
+
+
+def test_a_table_bounds_the_range_that_indexes_it(dimly: Dimly) -> None:
+    report = json.loads(dimly("model", MODEL, "--json").stdout)
+    assert "past + seq <= 100" in report["constraints"]
+
+
+def test_a_loop_does_not_keep_the_range_that_it_shifts(dimly: Dimly) -> None:
+    assert shapes(dimly)["before_shifted"] != [0]

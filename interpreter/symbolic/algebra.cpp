@@ -201,15 +201,18 @@ const Expr* Algebra::extremum(Atom::Kind kind, const Expr* a, const Expr* b) {
   if (beats(a, b)) return a;
   if (beats(b, a)) return b;
 
+  // A proof may grow `operands_`, so no iterator into it is held across one.
   const std::size_t start = operands_.size();
   const auto offer = [&](const Expr* candidate) {
-    const auto first = operands_.begin() + static_cast<std::ptrdiff_t>(start);
-    if (std::any_of(first, operands_.end(), [&](auto kept) { return beats(kept, candidate); })) {
-      return;
+    const std::size_t end = operands_.size();
+    for (std::size_t at = start; at < end; ++at) {
+      if (beats(operands_[at], candidate)) return;
     }
-    operands_.erase(
-        std::remove_if(first, operands_.end(), [&](auto kept) { return beats(candidate, kept); }),
-        operands_.end());
+    std::size_t kept = start;
+    for (std::size_t at = start; at < end; ++at) {
+      if (!beats(candidate, operands_[at])) operands_[kept++] = operands_[at];
+    }
+    operands_.resize(kept);
     operands_.push_back(candidate);
   };
   for (const Expr* side : {a, b}) {

@@ -47,23 +47,61 @@ struct Staircase {
   }
 };
 
-/// The equations on one symbol that only look at its remainders.
+/// The conditions on one symbol that only look at its remainders.
 struct Remainders {
   std::int64_t period = 1;
-  std::vector<const Expr*> zeros;
+  std::vector<const Condition*> conditions;
 
-  /// The one equation `x % m == r` that says the same as all of them, if there is one.
-  const Expr* combined(Algebra& algebra, const Atom& symbol) const {
-    std::vector<std::int64_t> allowed;
+  static bool holds(const Condition& condition, std::int64_t size) {
+    const Wide value = Staircase::at(*condition.expr, size);
+    return condition.kind == Condition::Kind::Zero ? value == 0 : value >= 0;
+  }
+
+  /// For each size within a period, whether it passes all of `some`.
+  std::vector<bool> allowed(std::span<const Condition* const> some) const {
+    std::vector<bool> passes;
     for (std::int64_t size = 0; size < period; ++size) {
-      const auto holds = [&](const Expr* zero) { return Staircase::at(*zero, size) == 0; };
-      if (std::ranges::all_of(zeros, holds)) allowed.push_back(size);
+      passes.push_back(std::ranges::all_of(some, [&](auto one) { return holds(*one, size); }));
     }
-    if (allowed.empty() || period % std::ssize(allowed) != 0) return nullptr;
-    const std::int64_t modulus = period / std::ssize(allowed);
-    const auto agrees = [&](std::int64_t size) { return size % modulus == allowed[0]; };
-    if (!std::ranges::all_of(allowed, agrees)) return nullptr;
-    return algebra.shift(algebra.remainder(symbol.self, algebra.number(modulus)), -allowed[0]);
+    return passes;
+  }
+
+  void drop_implied() {
+    const std::vector<bool> all = allowed(conditions);
+    for (std::size_t at = conditions.size(); at-- > 0;) {
+      auto others = conditions;
+      others.erase(others.begin() + static_cast<std::ptrdiff_t>(at));
+      if (allowed(others) == all) conditions = std::move(others);
+    }
+  }
+
+  /// The same as `some` in the form `x % m == r` or `(x + s) % m <= r`, if there is one.
+  const Condition* combined(Algebra& algebra, const Atom& symbol,
+                            std::span<const Condition* const> some) const {
+    const std::vector<bool> passes = allowed(some);
+    std::int64_t modulus = 1;
+    while (period % modulus != 0 ||
+           !std::equal(passes.begin() + modulus, passes.end(), passes.begin())) {
+      ++modulus;
+    }
+    const auto passes_at = [&](std::int64_t size) {
+      return passes[static_cast<std::size_t>(size % modulus)];
+    };
+    std::vector<std::int64_t> run_starts;
+    for (std::int64_t size = 0; size < modulus; ++size) {
+      if (passes_at(size) && !passes_at(size + modulus - 1)) run_starts.push_back(size);
+    }
+    if (run_starts.size() != 1) return nullptr;
+    const auto rest = [&](std::int64_t offset) {
+      return algebra.remainder(algebra.shift(symbol.self, offset), algebra.number(modulus));
+    };
+    const std::int64_t count = std::count(passes.begin(), passes.begin() + modulus, true);
+    if (count == 1) {
+      return algebra.condition(Condition::Kind::Zero, algebra.shift(rest(0), -run_starts[0]));
+    }
+    return algebra.condition(
+        Condition::Kind::AtLeastZero,
+        algebra.scale(rest((modulus - run_starts[0]) % modulus), -1, count - 1));
   }
 };
 
@@ -73,39 +111,53 @@ class Report {
 
   void add(Condition::Kind kind, const Expr* expr) {
     if (expr == nullptr || expr->is_constant() || expr->summary.newest_invented != 0) return;
-    std::string text = to_text(*algebra_.condition(kind, expr));
-    if (seen_.insert(text).second) lines_.push_back(std::move(text));
-  }
-
-  void add_zero(const Expr* zero) {
-    if (zero == nullptr) return;
-    Staircase stairs;
-    const std::int64_t period = stairs.measure(*zero);
-    if (stairs.valid && period > 1 && Staircase::at(*zero, 0) == Staircase::at(*zero, period)) {
-      auto& [symbol, group] = periodic_[stairs.symbol->id];
-      if (std::lcm(group.period, period) <= kLongestPeriod) {
-        symbol = stairs.symbol;
-        group.period = std::lcm(group.period, period);
-        group.zeros.push_back(zero);
-        return;
-      }
-    }
-    add(Condition::Kind::Zero, zero);
+    const Condition* condition = algebra_.condition(kind, expr);
+    if (condition != nullptr && !add_periodic(*condition)) write(*condition);
   }
 
   std::vector<std::string> finish() {
-    for (const auto& [id, entry] : periodic_) {
-      const auto& [symbol, group] = entry;
-      if (const Expr* zero = group.combined(algebra_, *symbol)) {
-        add(Condition::Kind::Zero, zero);
+    for (auto& [id, entry] : periodic_) {
+      auto& [symbol, group] = entry;
+      if (const Condition* all = group.combined(algebra_, *symbol, group.conditions)) {
+        write(*all);
         continue;
       }
-      for (const Expr* zero : group.zeros) add(Condition::Kind::Zero, zero);
+      group.drop_implied();
+      for (const Condition* const& condition : group.conditions) {
+        const Condition* plain = group.combined(algebra_, *symbol, {&condition, 1});
+        write(plain != nullptr ? *plain : *condition);
+      }
     }
     return std::move(lines_);
   }
 
  private:
+  void write(const Condition& condition) {
+    std::string text = to_text(condition);
+    if (seen_.insert(text).second) lines_.push_back(std::move(text));
+  }
+
+  /// Keeps a condition on remainders for `finish`; false for any other.
+  bool add_periodic(const Condition& condition) {
+    constexpr std::size_t kMostCombined = 16;
+    const Expr& expr = *condition.expr;
+    Staircase stairs;
+    const std::int64_t period = stairs.measure(expr);
+    if (condition.kind == Condition::Kind::NonZero || !stairs.valid || period == 1 ||
+        Staircase::at(expr, 0) != Staircase::at(expr, period)) {
+      return false;
+    }
+    auto& [symbol, group] = periodic_[stairs.symbol->id];
+    if (std::lcm(group.period, period) > kLongestPeriod ||
+        group.conditions.size() == kMostCombined) {
+      return false;
+    }
+    symbol = stairs.symbol;
+    group.period = std::lcm(group.period, period);
+    group.conditions.push_back(&condition);
+    return true;
+  }
+
   Algebra& algebra_;
   std::vector<std::string> lines_;
   std::set<std::string> seen_;
@@ -134,11 +186,14 @@ std::vector<std::string> Facts::constraints() {
       const bool says_low = change.after.low > -kLargestSize && !nonnegative(above);
       const bool says_high = change.after.high < kLargestSize && !nonnegative(below);
       const bool restated = simplify(subject) != subject;
+      // A bound that meets the opposite limit of its subject is an equation.
+      const bool pins_low = says_low && nonnegative(algebra_.scale(above, -1));
+      const bool pins_high = says_high && nonnegative(algebra_.scale(below, -1));
       subject->notes.range = trail_[at].after = change.after;
       trail_.back().state = state;
 
-      if (change.after.is_point() && (says_low || says_high)) {
-        report.add_zero(above);
+      if (pins_low || pins_high || (change.after.is_point() && (says_low || says_high))) {
+        report.add(Condition::Kind::Zero, pins_high || !says_low ? below : above);
       } else if (!restated) {
         if (says_low) report.add(Condition::Kind::AtLeastZero, above);
         if (says_high) report.add(Condition::Kind::AtLeastZero, below);
@@ -149,10 +204,21 @@ std::vector<std::string> Facts::constraints() {
 }
 
 std::vector<std::string> Facts::assumptions() {
+  // Facts may rest on an assumption, so only the other assumptions can make it redundant.
+  Arena arena;
+  const auto facts = assumed_.empty() ? std::span<const Change>() : set_aside(0, arena);
+  const Mark start = mark();
+  auto simplest_first = assumed_;
+  std::ranges::stable_sort(simplest_first, {}, [](auto one) { return one->summary.size; });
   std::vector<std::string> lines;
-  for (const Condition* condition : assumed_) {
-    if (decide(condition) != Truth::True) lines.push_back(to_text(*condition));
+  for (const Condition* condition : simplest_first) {
+    if (decide(condition) == Truth::True) continue;
+    lines.push_back(to_text(*condition));
+    const Mark before = mark();
+    if (!learn(condition)) undo(before);
   }
+  undo(start);
+  redo(facts);
   lines.insert(lines.end(), assumed_texts_.begin(), assumed_texts_.end());
   return lines;
 }

@@ -4,6 +4,40 @@
 #include "interpreter/symbolic/prover.hpp"
 
 namespace dimly::detail {
+namespace {
+
+bool halves(const Term& term) {
+  const std::int64_t divisor = term.atom->constant_divisor();
+  return divisor != 0 && divisor % 2 == 0;
+}
+
+bool may_fold_halves(const Expr& expr) {
+  return expr.terms.size() > 1 && std::ranges::any_of(expr.terms, halves);
+}
+
+/// A whole less one of its halves is the other: `x - x//2` is `(x+1)//2`, also where `x` is itself
+/// a quotient that has been merged into the division.
+const Expr* fold_halves(Algebra& algebra, const Expr* expr) {
+  if (expr == nullptr || !may_fold_halves(*expr)) return expr;
+  for (const Term& term : expr->terms) {
+    if (!halves(term)) continue;
+    const Expr* dividend = term.atom->operands[0];
+    const std::int64_t step = term.atom->constant_divisor() / 2;
+    const Expr* whole = algebra.divide(dividend, algebra.number(step));
+    const Expr* rest = algebra.with_term(expr, term, whole);
+    if (rest == nullptr || rest->terms.size() + whole->terms.size() + 1 != expr->terms.size()) {
+      continue;
+    }
+    const Expr* other = algebra.divide(algebra.shift(dividend, step), term.atom->operands[1]);
+    const Expr* folded = algebra.combine(rest, 1, other, -Wide{term.coefficient});
+    if (folded != nullptr && folded->terms.size() < expr->terms.size()) {
+      return fold_halves(algebra, folded);
+    }
+  }
+  return expr;
+}
+
+}  // namespace
 
 void Facts::clear() {
   trail_.clear();
@@ -67,7 +101,7 @@ void Facts::redo(std::span<const Change> changes) {
 }
 
 const Expr* Facts::simplify(const Expr* expr) {
-  if (expr == nullptr || !may_concern(*expr)) return expr;
+  if (expr == nullptr || !(may_concern(*expr) || may_fold_halves(*expr))) return expr;
   if (expr->notes.simplified_state == state()) return expr->notes.simplified;
   // A long chain of replacements is followed only so far, to spare the stack.
   constexpr int kDeepest = 100;
@@ -75,7 +109,7 @@ const Expr* Facts::simplify(const Expr* expr) {
   ++depth_;
   const Expr* result = algebra_.rebuild(expr, [&](const Atom& atom) { return simplify(atom); });
   --depth_;
-  if (result == nullptr) result = expr;
+  result = fold_halves(algebra_, result != nullptr ? result : expr);
   const Interval known = Prover(algebra_, this).range(*result);
   if (known.is_point()) result = algebra_.number(known.low);
   expr->notes.simplified_state = state();

@@ -4,10 +4,14 @@ project(
   version: '0.1.0',
   license: 'Apache-2.0',
   meson_version: '>=1.0.0',
-  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=2'],
+  default_options: ['cpp_std=c++20', 'optimization=2', 'debug=false', 'warning_level=2'],
 )
 
 cpp = meson.get_compiler('cpp')
+# GCC takes the evaluator's 16-byte values apart and packs them again at every step.
+if get_option('optimization') in ['2', '3'] and cpp.get_id() == 'gcc'
+  add_project_arguments('-fno-tree-sra', language: 'cpp')
+endif
 cpp.check_header('tao/pegtl.hpp', required: true)
 fmt = dependency('fmt', version: '>=9')
 threads = dependency('threads')

@@ -82,6 +82,7 @@ const Node* Resolver::call_builtin(const Builtin& builtin, std::string_view text
   }
   Node* node = make(Step::CallBuiltin, text, arguments, builtin.result);
   node->builtin = &builtin;
+  node->run = runner_for(*node);
   node->slot = new_slots(arguments.size());
   return node;
 }

@@ -50,21 +50,6 @@ Value run_arms(const Node& node, Evaluator& evaluator, Value* frame) {
   return evaluator.checked(node, choose(node, 0, evaluator, frame));
 }
 
-Value run_match_inputs(const Node& node, Evaluator& evaluator, Value* frame) {
-  std::size_t input = 0;
-  for (std::size_t at = 0; at < node.children.size(); ++at) {
-    const Value value = evaluate(node[at], evaluator, frame);
-    const Pattern& pattern = node.pattern->items[at];
-    if (pattern.kind != Pattern::Kind::Any &&
-        !match_input(pattern, value, input, evaluator, frame)) {
-      return evaluator.blame(node[at]);
-    }
-    input += value.is_list() ? value.size : 1;
-  }
-  if (evaluator.observer != nullptr) evaluator.observer->reached(node, frame);
-  return Value::none();
-}
-
 Value run_store_type(const Node& node, Evaluator& evaluator, Value* frame) {
   const Binding& binding = *evaluator.active.binding;
   const AttributeSlot& variable = binding.rule->attributes[node.slot];
@@ -120,8 +105,8 @@ bool can_have_contents(const Context& context, Value value) {
   return value.is(Kind::Tensor) && small_count(context, value.tensor->shape);
 }
 
-Value one_output(const Node& node, const Port& port, Evaluator& evaluator, Value* frame) {
-  Value value = evaluate(node[0], evaluator, frame);
+[[gnu::noinline]] Value finish_output(const Node& node, const Port& port, Evaluator& evaluator,
+                                      Value* frame, Value value) {
   if (value.is_failed()) return value;
   value = typed(value, port, 0, evaluator, frame);
   if (node.children[1] != nullptr && can_have_contents(evaluator, value)) {
@@ -132,6 +117,25 @@ Value one_output(const Node& node, const Port& port, Evaluator& evaluator, Value
     value = holding(evaluator, value, evaluate(node[2], evaluator, frame));
   }
   return evaluator.checked(node, value);
+}
+
+/// A shape that needs no closer look: an input's own, or a few plain sizes.
+inline bool is_plain_shape(Value shape, const Limits& limits) {
+  if (!shape.is_list())
+    return shape.is_unknown() && (shape.source == 0 || shape.size == Value::kWholeShape);
+  if (shape.source != 0) return true;
+  for (const Value size : shape.items()) {
+    if (size.is_int() ? size.integer < 0 : !size.is_unknown()) return false;
+  }
+  return shape.size <= limits.rank;
+}
+
+inline Value one_output(const Node& node, const Port& port, Evaluator& evaluator, Value* frame) {
+  const Value value = evaluate(node[0], evaluator, frame);
+  const bool is_plain = node.children[1] == nullptr && node.children[2] == nullptr &&
+                        port.containers.empty() && is_plain_shape(value, evaluator.limits);
+  return is_plain ? evaluator.make({.dtype = port.dtype_in(frame, 0), .shape = value})
+                  : finish_output(node, port, evaluator, frame, value);
 }
 
 /// Appends the tensors of a list output to what is pending.
@@ -210,7 +214,8 @@ class ListOutput {
 };
 
 /// Appends all the outputs to what is pending after `start`.
-Value append_outputs(const Node& node, Evaluator& evaluator, Value* frame, std::size_t start) {
+[[gnu::noinline]] Value append_outputs(const Node& node, Evaluator& evaluator, Value* frame,
+                                       std::size_t start) {
   const Rule& rule = *evaluator.active.binding->rule;
   const Value wanted = frame[rule.outputs_slot()];
   for (std::size_t at = 0; at < rule.outputs.size(); ++at) {

@@ -18,12 +18,47 @@ struct Builtin {
   Kinds result;
   Value (*run)(Evaluator& evaluator, Arguments arguments);
 
-  Kinds accepts(std::size_t at) const {
-    at = std::min(at, parameters.size() - 1);
-    while (parameters[at] == 0) --at;
-    return parameters[at];
-  }
+  /// For the commonest functions of one argument: the whole step, for an argument in a slot and for
+  /// any other.
+  Node::Run on_slot = nullptr;
+  Node::Run on_any = nullptr;
+
+  Kinds accepts(std::size_t at) const { return parameters[std::min(at, parameters.size() - 1)]; }
 };
+
+/// A table of built-ins, with every parameter's kinds spelt out.
+template <std::size_t Count>
+constexpr std::array<Builtin, Count> table_of(Builtin (&&builtins)[Count]) {
+  for (Builtin& builtin : builtins) {
+    for (std::size_t at = 1; at < builtin.parameters.size(); ++at) {
+      if (builtin.parameters[at] == 0) builtin.parameters[at] = builtin.parameters[at - 1];
+    }
+  }
+  return std::to_array(builtins);
+}
+
+/// The fault for argument number `at` of a call of a built-in.
+Value refuse_argument(const Node& node, std::size_t at, Evaluator& evaluator, Value argument);
+
+template <auto function, Kinds accepted, bool from_slot>
+Value run_unary(const Node& node, Evaluator& evaluator, Value* frame) {
+  const Value argument = from_slot ? frame[node[0].slot] : evaluate(node[0], evaluator, frame);
+  if (!is_one_of(argument, accepted)) return refuse_argument(node, 0, evaluator, argument);
+  return evaluator.checked(node, function(evaluator, {&argument, 1}));
+}
+
+/// A function of one argument that is compiled into its steps.
+template <auto function, Kinds accepted>
+constexpr Builtin inlined(std::string_view name, Kinds result) {
+  return {name,
+          1,
+          1,
+          {accepted},
+          result,
+          function,
+          run_unary<function, accepted, true>,
+          run_unary<function, accepted, false>};
+}
 
 std::span<const Builtin> list_builtins();
 std::span<const Builtin> number_builtins();

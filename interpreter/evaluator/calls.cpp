@@ -8,7 +8,8 @@
 namespace dimly::detail {
 namespace {
 
-bool evaluate_arguments(const Node& node, Evaluator& evaluator, Value* frame, Value* arguments) {
+inline bool evaluate_arguments(const Node& node, Evaluator& evaluator, Value* frame,
+                               Value* arguments) {
   for (const Node* argument : node.children) {
     const Value value = *arguments++ = evaluate(*argument, evaluator, frame);
     if (value.is_failed()) return false;
@@ -32,14 +33,6 @@ Value run_call(const Node& node, Evaluator& evaluator, Value* frame) {
   evaluator.depth -= function.body->height;
   evaluator.frames.release(mark);
   return evaluator.checked(node, result);
-}
-
-[[gnu::noinline]] Value refuse_argument(const Node& node, std::size_t at, Evaluator& evaluator,
-                                        Value argument) {
-  if (argument.is_failed()) return argument;
-  evaluator.wrong_kind(fmt::format("argument {} of {}()", at + 1, node.builtin->name),
-                       node.builtin->accepts(at), argument);
-  return evaluator.blame(node);
 }
 
 /// The arguments wait in the slots from `node.slot` on.
@@ -80,12 +73,20 @@ Value run_host(const Node& node, Evaluator& evaluator, Value* frame) {
 
 }  // namespace
 
+Value refuse_argument(const Node& node, std::size_t at, Evaluator& evaluator, Value argument) {
+  if (argument.is_failed()) return argument;
+  evaluator.wrong_kind(fmt::format("argument {} of {}()", at + 1, node.builtin->name),
+                       node.builtin->accepts(at), argument);
+  return evaluator.blame(node);
+}
+
 Node::Run call_runner(const Node& node) {
   switch (node.step) {
     case Step::Call:
       return run_call;
     case Step::CallBuiltin:
-      return run_builtin;
+      if (node.builtin == nullptr || node.builtin->on_any == nullptr) return run_builtin;
+      return node[0].step == Step::Slot ? node.builtin->on_slot : node.builtin->on_any;
     case Step::CallHost:
       return run_host;
     default:

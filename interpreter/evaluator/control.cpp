@@ -10,14 +10,50 @@ namespace {
 
 using Kind = Value::Kind;
 
-Value run_if(const Node& node, Evaluator& evaluator, Value* frame) {
-  const Value truth = evaluate_truth(node[0], evaluator, frame);
+Value settle(const Node& node, Evaluator& evaluator, Value* frame, Value condition);
+
+/// Runs a statement. The commonest two cost no call, unless someone watches.
+inline bool execute(const Node& node, Evaluator& evaluator, Value* frame) {
+  if (evaluator.observer == nullptr) [[likely]] {
+    if (node.step == Step::Store) {
+      return !(frame[node.slot] = evaluate(node[0], evaluator, frame)).is_failed();
+    }
+    if (node.step == Step::Require) {
+      const Value condition = evaluate(node[0], evaluator, frame);
+      return is_true(condition) || !settle(node, evaluator, frame, condition).is_failed();
+    }
+  }
+  return !evaluate(node, evaluator, frame).is_failed();
+}
+
+[[gnu::noinline]] Value run_undecided_if(const Node& node, Evaluator& evaluator, Value* frame,
+                                         Value condition) {
+  const Value truth = truth_of(evaluator, condition);
   if (truth.is(Kind::Bool)) return evaluate(node[truth.integer != 0 ? 1 : 2], evaluator, frame);
   if (truth.is_failed()) return truth;
   return evaluator.checked(
       node, both_ways(
                 evaluator, truth, [&] { return evaluate(node[1], evaluator, frame); },
                 [&] { return evaluate(node[2], evaluator, frame); }));
+}
+
+/// Follows a chain of conditions, and the blocks between them, without a call for each.
+Value run_flow(const Node& start, Evaluator& evaluator, Value* frame) {
+  for (const Node* node = &start;;) {
+    if (node->step == Step::If) {
+      const Value truth = evaluate((*node)[0], evaluator, frame);
+      if (!truth.is(Kind::Bool)) return run_undecided_if(*node, evaluator, frame, truth);
+      node = node->children[truth.integer != 0 ? 1 : 2];
+    } else if (node->step == Step::Block) {
+      const Node* const* statement = node->children.data();
+      for (const Node* const* last = &node->children.back(); statement != last; ++statement) {
+        if (!execute(**statement, evaluator, frame)) return Value::failed();
+      }
+      node = *statement;
+    } else {
+      return evaluate(*node, evaluator, frame);
+    }
+  }
 }
 
 Value run_not(const Node& node, Evaluator& evaluator, Value* frame) {
@@ -96,13 +132,6 @@ Value run_scoped(const Node& node, Evaluator& evaluator, Value* frame) {
   return value;
 }
 
-Value run_block(const Node& node, Evaluator& evaluator, Value* frame) {
-  for (const Node* statement : node.children.first(node.children.size() - 1)) {
-    if (evaluate(*statement, evaluator, frame).is_failed()) return Value::failed();
-  }
-  return evaluate(*node.children.back(), evaluator, frame);
-}
-
 Value try_axes(const Node& node, Evaluator& evaluator, Value* frame);
 
 /// The block with the requested axis at each position from `first` to before `end`.
@@ -164,24 +193,25 @@ Value run_match(const Node& node, Evaluator& evaluator, Value* frame) {
   return evaluator.blame(node);
 }
 
-Value run_require(const Node& node, Evaluator& evaluator, Value* frame) {
-  const Value truth = evaluate_truth(node[0], evaluator, frame);
+/// Makes the condition of a `require` a fact, or rejects.
+Value settle(const Node& node, Evaluator& evaluator, Value* frame, Value condition) {
+  const Value truth = truth_of(evaluator, condition);
   const bool is_refused = !is_true(truth) && !truth.is_failed() && !learn(evaluator, truth);
   if (evaluator.observer != nullptr) evaluator.observer->reached(node, frame);
   return is_refused ? refuse(node, evaluator, frame) : truth;
 }
 
-}  // namespace
-
-Value evaluate_truth(const Node& node, Evaluator& evaluator, Value* frame) {
-  const Value value = evaluate(node, evaluator, frame);
-  return value.is(Kind::Bool) ? value : truth_of(evaluator, value);
+Value run_require(const Node& node, Evaluator& evaluator, Value* frame) {
+  return settle(node, evaluator, frame, evaluate(node[0], evaluator, frame));
 }
+
+}  // namespace
 
 Node::Run control_runner(const Node& node) {
   switch (node.step) {
     case Step::If:
-      return run_if;
+    case Step::Block:
+      return run_flow;
     case Step::Not:
       return run_not;
     case Step::And:
@@ -197,8 +227,6 @@ Node::Run control_runner(const Node& node) {
       return run_rewording;
     case Step::Scoped:
       return run_scoped;
-    case Step::Block:
-      return run_block;
     case Step::TryAxes:
       return run_try_axes;
     case Step::Store:

@@ -91,6 +91,7 @@ Error Evaluator::error() const {
 void Evaluator::reset(const Limits& new_limits) {
   limits = new_limits;
   arena.clear();
+  frames.clear();
   refill();
   algebra.set_max_size(limits.expression_size);
   if (algebra.empty()) return;

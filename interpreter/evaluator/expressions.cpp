@@ -37,27 +37,78 @@ Value run_text(const Node& node, Evaluator& evaluator, Value* frame) {
   return evaluator.checked(node, evaluator.make_string(text));
 }
 
-template <Value (*operation)(Context&, Value, Value)>
-Value run_binary(const Node& node, Evaluator& evaluator, Value* frame) {
-  const Value a = evaluate(node[0], evaluator, frame);
-  if (a.is_failed()) return a;
-  const Value b = evaluate(node[1], evaluator, frame);
-  if (b.is_failed()) return b;
+using Operation = Value (*)(Context&, Value, Value);
+
+/// What the checker knows of an operand. Reading a slot or a constant needs no call and cannot
+/// fail.
+enum class Operand : std::uint8_t { Slot, Constant, Any };
+
+template <Operand form>
+Value read(const Node& node, Evaluator& evaluator, Value* frame) {
+  if constexpr (form == Operand::Slot) return frame[node.slot];
+  if constexpr (form == Operand::Constant) return node.constant;
+  return evaluate(node, evaluator, frame);
+}
+
+template <Operation operation>
+[[gnu::noinline]] Value operate(const Node& node, Evaluator& evaluator, Value a, Value b) {
   return evaluator.checked(node, operation(evaluator, a, b));
+}
+
+/// `quick` handles the usual operands, and gives `Failed` to leave the rest to `operation`.
+template <Value (*quick)(Value, Value), Operation operation, Operand left, Operand right>
+Value run_binary(const Node& node, Evaluator& evaluator, Value* frame) {
+  const Value a = read<left>(node[0], evaluator, frame);
+  if (left == Operand::Any && a.is_failed()) return a;
+  const Value b = read<right>(node[1], evaluator, frame);
+  if (right == Operand::Any && b.is_failed()) return b;
+  const Value result = quick(a, b);
+  return result.is_failed() ? operate<operation>(node, evaluator, a, b) : result;
+}
+
+template <Value (*quick)(Value, Value), Operation operation>
+Node::Run binary_runner(const Node& node) {
+  using enum Operand;
+  const bool from_slot = node[0].step == Step::Slot;
+  if (node[1].step == Step::Constant) {
+    return from_slot ? run_binary<quick, operation, Slot, Constant>
+                     : run_binary<quick, operation, Any, Constant>;
+  }
+  return from_slot && node[1].step == Step::Slot ? run_binary<quick, operation, Slot, Slot>
+                                                 : run_binary<quick, operation, Any, Any>;
+}
+
+template <Arithmetic operation>
+Node::Run arithmetic_runner(const Node& node) {
+  return binary_runner<compute_plain<operation>, compute<operation>>(node);
+}
+
+Value nothing_quick(Value /*a*/, Value /*b*/) { return Value::failed(); }
+
+Value quick_item(Value list, Value position) {
+  const bool is_within = list.is_list() && position.is_int() &&
+                         static_cast<std::uint64_t>(position.integer) < list.size;
+  return is_within ? list.first[position.integer] : Value::failed();
+}
+
+template <typename Compare>
+Value quick_test(Value a, Value b) {
+  if (a.is_int() && b.is_int()) return Value::boolean(Compare()(a.integer, b.integer));
+  return a.is_unknown() && b.is_int() ? Value::unknown() : Value::failed();
 }
 
 template <bool wanted>
 Value test_equal(Context& context, Value a, Value b) {
-  if (a.is_int() && b.is_int()) return Value::boolean((a.integer == b.integer) == wanted);
+  if (a.is(Value::Kind::String) && b.is(Value::Kind::String)) {
+    return Value::boolean((a.text() == b.text()) == wanted);
+  }
   const Value truth = equal(context, a, b);
   return wanted ? truth : negation(context, truth);
 }
 
 template <bool mirrored, bool or_equal>
 Value test_order(Context& context, Value a, Value b) {
-  if (mirrored) std::swap(a, b);
-  if (!a.is_int() || !b.is_int()) return below(context, a, b, or_equal);
-  return Value::boolean(or_equal ? a.integer <= b.integer : a.integer < b.integer);
+  return mirrored ? below(context, b, a, or_equal) : below(context, a, b, or_equal);
 }
 
 Value test_in(Context& context, Value item, Value container) {
@@ -82,37 +133,37 @@ Node::Run expression_runner(const Node& node) {
     case Step::Text:
       return run_text;
     case Step::Index:
-      return run_binary<item_at>;
+      return binary_runner<quick_item, item_at>(node);
     case Step::Add:
-      return run_binary<compute<Arithmetic::Add>>;
+      return arithmetic_runner<Arithmetic::Add>(node);
     case Step::Subtract:
-      return run_binary<compute<Arithmetic::Subtract>>;
+      return arithmetic_runner<Arithmetic::Subtract>(node);
     case Step::Multiply:
-      return run_binary<compute<Arithmetic::Multiply>>;
+      return arithmetic_runner<Arithmetic::Multiply>(node);
     case Step::FloorDivide:
-      return run_binary<compute<Arithmetic::FloorDivide>>;
+      return arithmetic_runner<Arithmetic::FloorDivide>(node);
     case Step::Remainder:
-      return run_binary<compute<Arithmetic::Remainder>>;
+      return arithmetic_runner<Arithmetic::Remainder>(node);
     case Step::Divide:
-      return run_binary<compute<Arithmetic::Divide>>;
+      return arithmetic_runner<Arithmetic::Divide>(node);
     case Step::Power:
-      return run_binary<compute<Arithmetic::Power>>;
+      return arithmetic_runner<Arithmetic::Power>(node);
     case Step::Merge:
-      return run_binary<merge>;
+      return binary_runner<nothing_quick, merge>(node);
     case Step::Equal:
-      return run_binary<test_equal<true>>;
+      return binary_runner<quick_test<std::equal_to<>>, test_equal<true>>(node);
     case Step::NotEqual:
-      return run_binary<test_equal<false>>;
+      return binary_runner<quick_test<std::not_equal_to<>>, test_equal<false>>(node);
     case Step::Less:
-      return run_binary<test_order<false, false>>;
+      return binary_runner<quick_test<std::less<>>, test_order<false, false>>(node);
     case Step::LessOrEqual:
-      return run_binary<test_order<false, true>>;
+      return binary_runner<quick_test<std::less_equal<>>, test_order<false, true>>(node);
     case Step::Greater:
-      return run_binary<test_order<true, false>>;
+      return binary_runner<quick_test<std::greater<>>, test_order<true, false>>(node);
     case Step::GreaterOrEqual:
-      return run_binary<test_order<true, true>>;
+      return binary_runner<quick_test<std::greater_equal<>>, test_order<true, true>>(node);
     case Step::In:
-      return run_binary<test_in>;
+      return binary_runner<nothing_quick, test_in>(node);
     case Step::Default:
       return run_default;
     default:

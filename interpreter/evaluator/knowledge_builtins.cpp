@@ -20,12 +20,14 @@ Value either(Evaluator& evaluator, Arguments arguments) {
 }
 
 template <bool numbers_only>
-Value known(Evaluator& evaluator, Arguments arguments) {
+inline Value known(Evaluator& evaluator, Arguments arguments) {
+  if (arguments[0].is_unknown()) return Value::boolean(false);
   return Value::boolean(arguments[0].is_int() || is_known(evaluator, arguments[0], numbers_only));
 }
 
-Value surely(Evaluator& evaluator, Arguments arguments) {
+inline Value surely(Evaluator& evaluator, Arguments arguments) {
   if (arguments[0].is(Kind::Bool)) return arguments[0];
+  if (arguments[0].is_unknown()) return Value::boolean(false);
   return Value::boolean(is_true(truth_of(evaluator, arguments[0])));
 }
 
@@ -49,7 +51,7 @@ Value kind(Evaluator& /*evaluator*/, Arguments arguments) {
                            : kOfValue[static_cast<std::size_t>(value.kind)]);
 }
 
-Value anew(Evaluator& evaluator, Arguments arguments) {
+inline Value anew(Evaluator& evaluator, Arguments arguments) {
   return arguments[0].is_size() ? arguments[0].without_origin()
                                 : without_origins(evaluator, arguments[0]);
 }
@@ -94,16 +96,16 @@ Value fail(Evaluator& evaluator, Arguments arguments) {
   return evaluator.reject("{}", to_text(evaluator, arguments[0]));
 }
 
-constexpr auto kBuiltins = std::to_array<Builtin>({
-    {"known", 1, 1, {kAnyKind}, kTruths, known<false>},
-    {"concrete", 1, 1, {kAnyKind}, kTruths, known<true>},
-    {"surely", 1, 1, {kAnyKind}, kTruths, surely},
-    {"given", 1, 1, {kAnyKind}, kTruths, given},
+constexpr auto kBuiltins = table_of({
+    inlined<known<false>, kAnyKind>("known", kTruths),
+    inlined<known<true>, kAnyKind>("concrete", kTruths),
+    inlined<surely, kAnyKind>("surely", kTruths),
+    inlined<given, kAnyKind>("given", kTruths),
     {"merge", 2, 2, {kAnyKind}, kAnyKind, merged},
     {"either", 2, 2, {kAnyKind}, kAnyKind, either},
     {"same", 2, 2, {kAnyKind}, kTruths, alike},
     {"kind", 1, 1, {kAnyKind}, kStrings, kind},
-    {"new", 1, 1, {kAnyKind}, kAnyKind, anew},
+    inlined<anew, kAnyKind>("new", kAnyKind),
     {"fresh", 0, 2, {kIntegers}, kIntegers, fresh},
     {"without", 2, 2, {kAnyKind, kIntegers}, kAnyKind, without},
     {"substitute", 3, 3, {kAnyKind, kIntegers}, kAnyKind, substitute},

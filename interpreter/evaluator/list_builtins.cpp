@@ -15,7 +15,7 @@ std::size_t to_count(Wide count) {
   return static_cast<std::size_t>(saturate(std::max<Wide>(count, 0)));
 }
 
-Value length(Evaluator& evaluator, Arguments arguments) {
+inline Value length(Evaluator& evaluator, Arguments arguments) {
   const Value value = arguments[0];
   if (!value.is(Kind::Tensor)) return value.is_unknown() ? Value() : Value::count(value.size);
   if (value.tensor->form == Type::Kind::Sequence) return value.tensor->parts->length;
@@ -195,8 +195,8 @@ Value strided(Evaluator& evaluator, Arguments arguments) {
 
 constexpr Kinds kWalkable = kLists | kStrings;
 constexpr std::size_t kMany = Builtin::kMany;
-constexpr auto kBuiltins = std::to_array<Builtin>({
-    {"len", 1, 1, {kWalkable | kTensors}, kIntegers, length},
+constexpr auto kBuiltins = table_of({
+    inlined<length, kWalkable | kTensors>("len", kIntegers),
     {"range", 1, 3, {kIntegers}, kLists, range},
     {"repeat", 2, 2, {kAnyKind, kIntegers}, kLists, repeat},
     {"zip", 1, kMany, {kWalkable}, kLists, zip},

@@ -74,11 +74,9 @@ Value slice(Context& context, Value list, Value from, Value to, std::int64_t ste
   return context.make_string(text);
 }
 
-Value run_slice(const Node& node, Evaluator& evaluator, Value* frame) {
-  std::array<Value, 4> parts;
+Value finish_slice(const Node& node, Evaluator& evaluator, const std::array<Value, 4>& parts) {
   bool is_plain = true;
   for (std::size_t at = 0; at < parts.size(); ++at) {
-    parts[at] = node.children[at] != nullptr ? evaluate(node[at], evaluator, frame) : Value::none();
     const Kinds wanted = at == 0 ? kLists | kStrings : kIntegers | kNone;
     if (!is_one_of(parts[at], wanted)) {
       evaluator.wrong_kind(at == 0 ? "what is sliced" : "a slice's bound", wanted, parts[at]);
@@ -97,6 +95,40 @@ Value run_slice(const Node& node, Evaluator& evaluator, Value* frame) {
                            slice(evaluator, list, from, to, step.is_none() ? 1 : step.integer));
 }
 
+Value bound_of(const Node& slice, std::size_t at, Evaluator& evaluator, Value* frame) {
+  return slice.children[at] != nullptr ? evaluate(slice[at], evaluator, frame) : Value::none();
+}
+
+Value run_slice(const Node& node, Evaluator& evaluator, Value* frame) {
+  std::array<Value, 4> parts;
+  for (std::size_t at = 0; at < parts.size(); ++at) {
+    parts[at] = bound_of(node, at, evaluator, frame);
+    if (parts[at].is_failed()) return parts[at];
+  }
+  return finish_slice(node, evaluator, parts);
+}
+
+/// `list[from:to]`, quick where that is a list and numbers.
+Value run_plain_slice(const Node& node, Evaluator& evaluator, Value* frame) {
+  const Value list = evaluate(node[0], evaluator, frame);
+  if (list.is_failed()) return list;
+  const Value from = bound_of(node, 1, evaluator, frame);
+  if (from.is_failed()) return from;
+  const Value to = bound_of(node, 2, evaluator, frame);
+  constexpr Kinds kPlain = kinds(Kind::Int, Kind::None);
+  if (!list.is_list() || !is_one_of(from, kPlain) || !is_one_of(to, kPlain)) {
+    return finish_slice(node, evaluator, {list, from, to, Value::none()});
+  }
+  const std::int64_t size = list.size;
+  const auto place = [&](Value bound) {
+    return std::clamp<std::int64_t>(bound.integer < 0 ? bound.integer + size : bound.integer, 0,
+                                    size);
+  };
+  const std::int64_t start = from.is_none() ? 0 : place(from);
+  const std::int64_t end = to.is_none() ? size : std::max(place(to), start);
+  return end - start == size ? list : Value::list({list.first + start, list.first + end});
+}
+
 /// An item at a position that is not known is whatever all the items are.
 Value any_item(Context& context, Value list) {
   if (!list.is_list() || list.size == 0) return Value::unknown();
@@ -112,10 +144,6 @@ Value any_item(Context& context, Value list) {
 }  // namespace
 
 Value item_at(Context& context, Value list, Value position) {
-  if (list.is_list() && position.is_int() &&
-      static_cast<std::uint64_t>(position.integer) < list.size) [[likely]] {
-    return list.first[position.integer];
-  }
   if (!is_one_of(list, kLists | kStrings)) {
     return context.wrong_kind("what is indexed", kLists | kStrings, list);
   }
@@ -138,7 +166,7 @@ Node::Run list_runner(const Node& node) {
     case Step::SpreadList:
       return run_spread_list;
     case Step::Slice:
-      return run_slice;
+      return node.children[3] == nullptr ? run_plain_slice : run_slice;
     default:
       return nullptr;
   }

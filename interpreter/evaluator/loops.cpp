@@ -16,11 +16,16 @@ Value start_clause(const Node& clause, Evaluator& evaluator, Value* frame) {
     lists[at] = evaluate(clause[at], evaluator, frame);
     if (lists[at].is_failed()) return lists[at];
   }
-  if (lists.size() == 1 && lists[0].is_list()) return Value::count(lists[0].size);
+  const auto is_like_first = [&](Value list) {
+    return list.is_list() && list.size == lists[0].size;
+  };
+  if (lists.size() <= 2 && is_like_first(lists.front()) && is_like_first(lists.back())) {
+    return Value::count(lists[0].size);
+  }
   return evaluator.checked(clause, common_length(evaluator, lists));
 }
 
-bool bind_turn(const Node& clause, std::size_t turn, Evaluator& evaluator, Value* frame) {
+inline bool bind_turn(const Node& clause, std::size_t turn, Evaluator& evaluator, Value* frame) {
   for (std::size_t at = 0; at < clause.children.size(); ++at) {
     const Value item = nth_of(frame[clause.slot + at], turn);
     const Pattern& pattern = clause.pattern->items[at];

@@ -36,7 +36,7 @@ Value bits(Evaluator& /*evaluator*/, Arguments arguments) {
   return arguments[0].is_unknown() ? Value() : Value::number(bit_width(arguments[0].dtype));
 }
 
-constexpr auto kBuiltins = std::to_array<Builtin>({
+constexpr auto kBuiltins = table_of({
     {"floor", 1, 1, {kNumbers}, kIntegers, rounded<Rounding::Down>},
     {"ceil", 1, 1, {kNumbers}, kIntegers, rounded<Rounding::Up>},
     {"round", 1, 1, {kNumbers}, kIntegers, rounded<Rounding::HalfToEven>},

@@ -1,5 +1,6 @@
 #include "interpreter/evaluator/patterns.hpp"
 
+#include "interpreter/evaluator/runners.hpp"
 #include "interpreter/values/knowledge.hpp"
 #include "interpreter/values/logic.hpp"
 #include "interpreter/values/printing.hpp"
@@ -15,20 +16,19 @@ class Matcher {
 
   bool match(const Pattern& pattern, Value value) {
     if (pattern.kind == Kind::Bind) frame_[pattern.slot] = value;
-    return pattern.kind <= Kind::Bind || match_other(pattern, value);
+    if (pattern.kind <= Kind::Bind) return true;
+    return pattern.kind == Kind::List ? match_list(pattern, shape_of(value))
+                                      : match_other(pattern, value);
   }
 
+  /// A name takes an input's shape.
   bool match_input(const Pattern& pattern, Value value) {
-    if (!value.is(Value::Kind::Tensor)) return match(pattern, value);
-    if (pattern.kind == Kind::Both) {
-      return match_input(pattern.items[0], value) && name_whole(pattern, value.tensor->shape);
-    }
-    const bool wants_tensor = pattern.kind == Kind::Typed || pattern.kind == Kind::Container;
-    return match(pattern, wants_tensor ? value : value.tensor->shape);
+    return pattern.kind < Kind::Both ? match(pattern, shape_of(value))
+                                     : match_whole(pattern, value);
   }
 
   /// On failure, `turn()` is the tensor at fault.
-  bool repeat(const Pattern& pattern, Value list) {
+  [[gnu::noinline]] bool repeat(const Pattern& pattern, Value list) {
     const auto tensors =
         list.is_list() ? list.items() : std::span<const Value>(&list, list.is_none() ? 0 : 1);
     const auto starts = pattern.items.subspan(1);
@@ -51,10 +51,15 @@ class Matcher {
   std::size_t turn() const { return turn_; }
 
  private:
-  bool match_other(const Pattern& pattern, Value value) {
+  [[gnu::noinline]] bool match_whole(const Pattern& pattern, Value value) {
+    if (pattern.kind == Kind::Both) {
+      return match_input(pattern.items[0], value) && name_whole(pattern, shape_of(value));
+    }
+    return match(pattern, pattern.kind == Kind::Each ? shape_of(value) : value);
+  }
+
+  [[gnu::noinline]] bool match_other(const Pattern& pattern, Value value) {
     switch (pattern.kind) {
-      case Kind::List:
-        return match_list(pattern, shape_of(value));
       case Kind::Merge:
         return match_again(pattern, value);
       case Kind::Require:
@@ -92,7 +97,7 @@ class Matcher {
     return !frame_[pattern.slot].is_failed();
   }
 
-  bool match_required(Value wanted, Value value) {
+  [[gnu::noinline]] bool match_required(Value wanted, Value value) {
     if (wanted.is_failed()) return false;
     if (!wanted.is_size() || !value.is_size()) return !merge(evaluator_, value, wanted).is_failed();
     if (value.is_unknown() || learn(evaluator_, equal(evaluator_, value, wanted))) return true;
@@ -110,7 +115,7 @@ class Matcher {
     return !value.is_failed() && match(pattern.items[1], value);
   }
 
-  bool match_unknown(const Pattern& pattern, Value list) {
+  [[gnu::noinline]] bool match_unknown(const Pattern& pattern, Value list) {
     if (!list.is_unknown() && !list.is_none()) {
       return fail(evaluator_.wrong_kind("what brackets match", kLists | kTensors, list));
     }
@@ -132,14 +137,18 @@ class Matcher {
     return false;
   }
 
-  bool match_list(const Pattern& pattern, Value list) {
+  [[gnu::cold, gnu::noinline]] bool refuse_rank(Value list, bool at_least, std::size_t rank) {
+    evaluator_.reject("Shape must be {}rank {} but is rank {}", at_least ? "at least " : "", rank,
+                      list.size);
+    return blame(list);
+  }
+
+  [[gnu::noinline]] bool match_list(const Pattern& pattern, Value list) {
     if (!list.is_list()) return match_unknown(pattern, list);
     const std::size_t count = pattern.items.size();
     const bool has_run = pattern.run != Pattern::kNoRun;
     if (has_run ? list.size < count - 1 : list.size != count) {
-      evaluator_.reject("Shape must be {}rank {} but is rank {}", has_run ? "at least " : "",
-                        has_run ? count - 1 : count, list.size);
-      return blame(list);
+      return refuse_rank(list, has_run, has_run ? count - 1 : count);
     }
     const std::size_t before = has_run ? pattern.run : count;
     for (std::size_t at = 0; at < before; ++at) {
@@ -155,7 +164,7 @@ class Matcher {
     return true;
   }
 
-  bool match_at(const Pattern& pattern, Value list) {
+  [[gnu::noinline]] bool match_at(const Pattern& pattern, Value list) {
     Value axis = evaluate(*pattern.operand, evaluator_, frame_);
     if (!axis.is_size()) return fail(evaluator_.wrong_kind("an axis", kIntegers, axis));
     if (!list.is_list()) return match_unknown(pattern, list);
@@ -177,7 +186,7 @@ class Matcher {
            match(pattern.items[2], Value::list(list.items().subspan(at + 1)));
   }
 
-  bool match_typed(const Pattern& pattern, Value value) {
+  [[gnu::noinline]] bool match_typed(const Pattern& pattern, Value value) {
     const ScalarType wanted = pattern.operand->constant.dtype;
     const ScalarType found = value.is(Value::Kind::Tensor) ? value.tensor->dtype : wanted;
     if (found != wanted && found != ScalarType::Undefined) {
@@ -187,7 +196,7 @@ class Matcher {
     return match(pattern.items[0], shape_of(value));
   }
 
-  bool match_container(const Pattern& pattern, Value value) {
+  [[gnu::noinline]] bool match_container(const Pattern& pattern, Value value) {
     const Truth fit = fits(pattern, value);
     if (fit == Truth::False) {
       return fail(
@@ -213,15 +222,22 @@ bool match(const Pattern& pattern, Value value, Evaluator& evaluator, Value* fra
   return Matcher(evaluator, frame).match(pattern, value);
 }
 
-bool match_input(const Pattern& pattern, Value value, std::size_t input, Evaluator& evaluator,
-                 Value* frame) {
-  Matcher matcher(evaluator, frame);
-  if (pattern.kind == Kind::Repeat ? matcher.repeat(pattern, value)
-                                   : matcher.match_input(pattern, value)) {
-    return true;
+Value run_match_inputs(const Node& node, Evaluator& evaluator, Value* frame) {
+  std::size_t input = 0;
+  for (std::size_t at = 0; at < node.children.size(); ++at) {
+    const Value value = evaluate(node[at], evaluator, frame);
+    const Pattern& pattern = node.pattern->items[at];
+    Matcher matcher(evaluator, frame);
+    if (value.is_failed() ||
+        !(pattern.kind == Kind::Repeat ? matcher.repeat(pattern, value)
+                                       : matcher.match_input(pattern, value))) {
+      evaluator.failure.input = static_cast<int>(input + matcher.turn());
+      return evaluator.blame(node[at]);
+    }
+    input += value.is_list() ? value.size : 1;
   }
-  evaluator.failure.input = static_cast<int>(input + matcher.turn());
-  return false;
+  if (evaluator.observer != nullptr) evaluator.observer->reached(node, frame);
+  return Value::none();
 }
 
 Truth fits(const Pattern& pattern, Value value) {

@@ -7,11 +7,6 @@ namespace dimly::detail {
 /// Binds the pattern's names in `frame`. False with a failure if the value does not match.
 bool match(const Pattern& pattern, Value value, Evaluator& evaluator, Value* frame);
 
-/// The same for an input, or a list input: a name takes a tensor's shape. `input` is its place
-/// among the node's inputs, for messages.
-bool match_input(const Pattern& pattern, Value value, std::size_t input, Evaluator& evaluator,
-                 Value* frame);
-
 /// Whether an input's presence, form and rank let the pattern choose its arm.
 Truth fits(const Pattern& pattern, Value value);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "interpreter/evaluator/evaluator.hpp"
+#include "interpreter/values/logic.hpp"
 
 namespace dimly::detail {
 
@@ -13,7 +14,13 @@ Node::Run loop_runner(const Node& node);
 Node::Run arm_runner(const Node& node);
 
 /// Evaluates a condition to a truth.
-Value evaluate_truth(const Node& node, Evaluator& evaluator, Value* frame);
+inline Value evaluate_truth(const Node& node, Evaluator& evaluator, Value* frame) {
+  const Value value = evaluate(node, evaluator, frame);
+  return value.is(Value::Kind::Bool) ? value : truth_of(evaluator, value);
+}
+
+/// Matches the inputs of an arm.
+Value run_match_inputs(const Node& node, Evaluator& evaluator, Value* frame);
 
 /// `list[position]`, also of a string.
 Value item_at(Context& context, Value list, Value position);

@@ -59,7 +59,7 @@ class SignatureMatcher {
   }
 
   /// Finds the length of the lists that the attributes leave open, which must all share it.
-  bool measure_lists() {
+  [[gnu::noinline]] bool measure_lists() {
     const Port* open = nullptr;
     std::size_t open_lists = 0;
     std::size_t taken = 0;
@@ -96,7 +96,7 @@ class SignatureMatcher {
     return true;
   }
 
-  bool miscounted() {
+  [[gnu::noinline]] bool miscounted() {
     std::size_t least = 0;
     std::size_t most = 0;
     bool is_open = false;
@@ -123,7 +123,7 @@ class SignatureMatcher {
     return take(port, port.type_slot != kNoSlot ? frame_ + port.type_slot : nullptr);
   }
 
-  bool take_list(const Port& port) {
+  [[gnu::noinline]] bool take_list(const Port& port) {
     const std::size_t length = told_length(port).value_or(open_length_);
     if (length > inputs_.size() - next_) return miscounted();
     frame_[port.slot] = Value::list(inputs_.subspan(next_, length));
@@ -150,6 +150,13 @@ class SignatureMatcher {
   /// Checks the next input, and lets it tell its type variable.
   bool take(const Port& port, Value* variable) {
     const Value input = inputs_[next_++];
+    const bool tells_nothing = !input.is_none() && !input.tensor->is_container() &&
+                               input.tensor->dtype == ScalarType::Undefined &&
+                               port.containers.empty();
+    return tells_nothing || check(port, input, variable);
+  }
+
+  [[gnu::noinline]] bool check(const Port& port, Value input, Value* variable) {
     if (input.is_none()) {
       return port.count == Count::Optional || (port.is_list() && port.takes_anything) ||
              refuse(port, "cannot be left out");
@@ -206,6 +213,14 @@ class SignatureMatcher {
 
   Value complete(const Port& port, Value input, std::size_t at) {
     if (input.is_none()) return input;
+    const Tensor& tensor = *input.tensor;
+    if (!port.containers.empty() || tensor.contents != nullptr) return convert(port, input, at);
+    if (tensor.dtype != ScalarType::Undefined) return input;
+    return evaluator_.make(
+        {tensor.form, port.dtype_in(frame_, at), tensor.shape, nullptr, tensor.parts});
+  }
+
+  [[gnu::noinline]] Value convert(const Port& port, Value input, std::size_t at) {
     if (!port.containers.empty() && input.tensor->says_nothing()) {
       for (auto form = port.containers.rbegin(); form != port.containers.rend(); ++form) {
         input = make_container(evaluator_, *form, input);

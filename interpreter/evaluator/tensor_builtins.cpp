@@ -12,7 +12,7 @@ using Form = Type::Kind;
 
 /// Makes a function of a tensor pass `none` and `?` through.
 template <Value (*function)(Evaluator&, const Tensor&)>
-Value of_tensor(Evaluator& evaluator, Arguments arguments) {
+inline Value of_tensor(Evaluator& evaluator, Arguments arguments) {
   const Value value = arguments[0];
   return value.is(Kind::Tensor) ? function(evaluator, *value.tensor) : value.without_origin();
 }
@@ -146,12 +146,12 @@ Value call(Evaluator& evaluator, Arguments arguments) {
 constexpr Kinds kInput = kTensors | kNone;
 constexpr Kinds kTensorOrShape = kTensors | kLists;
 constexpr Kinds kFunctions = kinds(Kind::Unknown, Kind::Function);
-constexpr auto kBuiltins = std::to_array<Builtin>({
-    {"shape", 1, 1, {kInput}, kLists | kNone, of_tensor<shape>},
-    {"dtype", 1, 1, {kInput}, kDTypes | kNone, of_tensor<dtype>},
-    {"contents", 1, 1, {kInput}, kAnyKind, of_tensor<contents>},
-    {"elements", 1, 1, {kInput}, kLists | kNone, of_tensor<elements>},
-    {"has_contents", 1, 1, {kInput}, kTruths, has_contents},
+constexpr auto kBuiltins = table_of({
+    inlined<of_tensor<shape>, kInput>("shape", kLists | kNone),
+    inlined<of_tensor<dtype>, kInput>("dtype", kDTypes | kNone),
+    inlined<of_tensor<contents>, kInput>("contents", kAnyKind),
+    inlined<of_tensor<elements>, kInput>("elements", kLists | kNone),
+    inlined<has_contents, kInput>("has_contents", kTruths),
     {"contents_shape", 1, 1, {kInput}, kLists | kNone, of_tensor<contents_shape>},
     {"held", 1, 1, {kInput}, kLists, held},
     {"handle", 1, 1, {kInput | kLists}, kTensors, handle},

@@ -41,6 +41,7 @@ void OpAccess::infer(const Binding& binding, std::span<const Type> inputs, Infer
   const Value outputs = run(evaluator, binding, inputs);
   result.facts_.clear();
   result.assumptions_.clear();
+  if (evaluator.facts.has_assumptions()) result.assumptions_ = evaluator.facts.assumptions();
   result.ok_ = !outputs.is_failed();
   result.output_count_ = result.ok_ ? outputs.size : 0;
   if (!result.ok_) {
@@ -51,7 +52,6 @@ void OpAccess::infer(const Binding& binding, std::span<const Type> inputs, Infer
   for (std::size_t at = 0; at < outputs.size; ++at)
     export_type(outputs.first[at], result.outputs_[at]);
   if (!evaluator.facts.empty()) result.facts_ = evaluator.facts.constraints();
-  if (evaluator.facts.has_assumptions()) result.assumptions_ = evaluator.facts.assumptions();
 }
 
 }  // namespace detail

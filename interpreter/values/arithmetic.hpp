@@ -19,9 +19,9 @@ enum class Rounding : std::uint8_t { Down, Up, TowardsZero, HalfToEven };
 /// Any operands, lists and strings for `Add` included.
 Value compute(Context& context, Arithmetic operation, Value a, Value b);
 
-/// The same, quick for plain numbers.
+/// The usual cases of plain numbers, and `Failed` for all others.
 template <Arithmetic operation>
-Value compute(Context& context, Value a, Value b) {
+Value compute_plain(Value a, Value b) {
   using enum Arithmetic;
   if (a.is_int() && b.is_int()) [[likely]] {
     std::int64_t result = 0;
@@ -42,7 +42,13 @@ Value compute(Context& context, Value a, Value b) {
       if (a.integer >= 0 && b.integer > 0) return Value::number(a.integer % b.integer);
     }
   }
-  return compute(context, operation, a, b);
+  return Value::failed();
+}
+
+template <Arithmetic operation>
+Value compute(Context& context, Value a, Value b) {
+  const Value result = compute_plain<operation>(a, b);
+  return result.is_failed() ? compute(context, operation, a, b) : result;
 }
 
 /// The smaller or the larger; the left one if they are equal.

@@ -9,12 +9,12 @@ namespace {
 
 using Kind = Value::Kind;
 
-Value import_dim(Context& context, const Dim& dim) {
+inline Value import_dim(Context& context, const Dim& dim) {
   if (dim.is_number()) return Value::number(dim.number());
   return dim.is_symbolic() ? Value::of(DimAccess::to_expr(dim, context.algebra)) : Value::unknown();
 }
 
-Value import_shape(Context& context, const Type& type, int input) {
+inline Value import_shape(Context& context, const Type& type, int input) {
   const auto source = static_cast<std::uint16_t>(input >= 0xFFFF ? 0 : input + 1);
   Value shape;
   shape.size = Value::kWholeShape;
@@ -53,7 +53,7 @@ Value import_element(Context& context, const Element& element, ScalarType dtype)
 }
 
 /// False if the contents do not fill their shape.
-bool import_contents(Context& context, const Contents& contents, Tensor& tensor) {
+[[gnu::noinline]] bool import_contents(Context& context, const Contents& contents, Tensor& tensor) {
   Wide count = 1;
   for (const std::int64_t size : contents.shape) count = size < 0 ? -1 : saturate(count * size);
   if (count != contents.elements.size() || contents.shape.size() > context.limits.nesting ||
@@ -71,7 +71,7 @@ bool import_contents(Context& context, const Contents& contents, Tensor& tensor)
   return true;
 }
 
-Value import_parts(Context& context, const Type& type, const Tensor& tensor) {
+[[gnu::noinline]] Value import_parts(Context& context, const Type& type, const Tensor& tensor) {
   if (tensor.is_container() && type.inner.size() != 1) {
     return context.reject("A container holds one type, not {}", type.inner.size());
   }
@@ -85,9 +85,13 @@ Value import_parts(Context& context, const Type& type, const Tensor& tensor) {
   return with_parts(context, tensor, {inner, import_dim(context, type.length)});
 }
 
-void export_dim(Value value, Dim& dim) {
+[[gnu::noinline]] void export_symbolic(Value value, Dim& dim) {
+  dim = DimAccess::from_expr(value.expr);
+}
+
+inline void export_dim(Value value, Dim& dim) {
   if (value.is(Kind::Symbolic)) [[unlikely]] {
-    dim = DimAccess::from_expr(value.expr);
+    export_symbolic(value, dim);
   } else {
     DimAccess::set_number(dim, value.is_int() ? value.integer : 0, value.is_int());
   }
@@ -115,12 +119,25 @@ Element export_element(Value value) {
   }
 }
 
-void export_contents(const Elements& elements, std::optional<Contents>& contents) {
+[[gnu::noinline]] void export_contents(const Elements& elements,
+                                       std::optional<Contents>& contents) {
   if (!contents) contents.emplace();
   contents->shape.clear();
   contents->elements.clear();
   for (const Value size : elements.shape.items()) contents->shape.push_back(size.integer);
   for (const Value item : elements.flat.items()) contents->elements.push_back(export_element(item));
+}
+
+/// Rules may keep notes on any tensor with `holding`, but only handles show what they hold.
+[[gnu::noinline]] void export_parts(const Tensor& tensor, Type& type) {
+  using enum ScalarType;
+  const bool shows = tensor.is_container() || tensor.dtype == Undefined ||
+                     tensor.dtype == Resource || tensor.dtype == Variant;
+  const Parts parts = shows && tensor.parts != nullptr ? *tensor.parts : Parts{Value::list({})};
+  export_dim(parts.length, type.length);
+  type.inner.resize(parts.inner.size);
+  for (std::size_t at = 0; at < type.inner.size(); ++at)
+    export_type(parts.inner.first[at], type.inner[at]);
 }
 
 }  // namespace
@@ -154,11 +171,8 @@ void export_type(Value value, Type& type) {
   } else {
     type.contents.reset();
   }
-  export_dim(tensor.parts != nullptr ? tensor.parts->length : Value(), type.length);
-  type.inner.resize(tensor.parts != nullptr ? tensor.parts->inner.size : 0);
-  for (std::size_t at = 0; at < type.inner.size(); ++at) {
-    export_type(tensor.parts->inner.first[at], type.inner[at]);
-  }
+  if (tensor.parts != nullptr || !type.inner.empty() || !type.length.is_unknown())
+    export_parts(tensor, type);
 }
 
 Value import_attribute(Context& context, const Attribute& attribute) {

@@ -109,8 +109,8 @@ class SignatureMatcher {
     const std::string wanted = is_open         ? fmt::format("at least {}", least)
                                : least == most ? fmt::format("{}", least)
                                                : fmt::format("{} to {}", least, most);
-    evaluator_.reject("{} takes {} input{}, but has {}", *binding_.name, wanted,
-                      wanted == "1" ? "" : "s", inputs_.size());
+    evaluator_.reject("Wrong number of inputs passed: {} while {} expected", inputs_.size(),
+                      wanted);
     return false;
   }
 

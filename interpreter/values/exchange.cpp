@@ -128,12 +128,8 @@ Element export_element(Value value) {
   for (const Value item : elements.flat.items()) contents->elements.push_back(export_element(item));
 }
 
-/// Rules may keep notes on any tensor with `holding`, but only handles show what they hold.
 [[gnu::noinline]] void export_parts(const Tensor& tensor, Type& type) {
-  using enum ScalarType;
-  const bool shows = tensor.is_container() || tensor.dtype == Undefined ||
-                     tensor.dtype == Resource || tensor.dtype == Variant;
-  const Parts parts = shows && tensor.parts != nullptr ? *tensor.parts : Parts{Value::list({})};
+  const Parts parts = tensor.parts != nullptr ? *tensor.parts : Parts{Value::list({})};
   export_dim(parts.length, type.length);
   type.inner.resize(parts.inner.size);
   for (std::size_t at = 0; at < type.inner.size(); ++at)

@@ -1,3 +1,12 @@
 subdir('unit')
 subdir('recorder')
 subdir('cli')
+
+own_cases = ['stdlib', 'ops', 'tests/language', 'tests/cases', 'tests/recorded']
+test(
+  'cases',
+  dimly_cli,
+  args: ['test', own_cases, '--known-failures', 'tests/tf-differences.txt'],
+  workdir: meson.project_source_root(),
+  timeout: 120,
+)

@@ -68,11 +68,17 @@ def open_backend(options: argparse.Namespace, examples: dict[str, list[Node]]) -
     return OnnxRuntime(pack, options.library, examples)
 
 
+def public(ops: Sequence[str]) -> list[str]:
+    """Internal ops are recorded only if they are asked for."""
+    return [op for op in ops if not op.startswith("_")]
+
+
 def match_ops(patterns: Sequence[str], available: Sequence[str], pack: str) -> list[str]:
     chosen: set[str] = set()
     for pattern in patterns:
         name = pattern.removeprefix(pack + ".")
-        matches = [op for op in available if fnmatch.fnmatchcase(op, name)]
+        visible = available if name.startswith("_") else public(available)
+        matches = [op for op in visible if fnmatch.fnmatchcase(op, name)]
         if not matches:
             close = difflib.get_close_matches(name, available, 1)
             hint = f"; did you mean {close[0]}?" if close else ""
@@ -108,8 +114,9 @@ def run(options: argparse.Namespace) -> int:
     examples = read_sources(options.sources, pack)
     backend = open_backend(options, examples)
     try:
-        everything = [op for op in backend.ops() if op in examples or not examples]
-        ops = match_ops(options.ops, backend.ops(), pack) if options.ops else everything
+        available = backend.ops()
+        default = [op for op in available if op in examples] if examples else public(available)
+        ops = match_ops(options.ops, available, pack) if options.ops else default
         recorded = {
             op: record(
                 backend, op, examples.get(op, []), options.seed, options.cases, options.effort

@@ -124,7 +124,7 @@ class TensorFlow:
         return f"# The answers of TensorFlow {version}'s shape functions, for seed {seed}.\n"
 
     def ops(self) -> list[str]:
-        return [op for op in self._ops if not op.startswith("_")]
+        return self._ops
 
     def signatures(self, op: str) -> list[Signature]:
         definition = self._definitions[op]

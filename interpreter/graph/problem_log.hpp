@@ -39,6 +39,7 @@ class ProblemLog {
     if (!pending_.empty()) pending_.erase(body);
   }
 
+  bool has_failures() const { return !failures_.empty(); }
   void report(Findings& findings);
 
  private:

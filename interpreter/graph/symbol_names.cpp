@@ -7,10 +7,10 @@ namespace {
 
 class SymbolNamer {
  public:
-  SymbolNamer(Algebra& algebra, const Program& program, const Inputs& inputs)
-      : algebra_(algebra), taken_(inputs.symbols), reserved_(inputs.symbols) {
-    for (const Type& type : program.types) collect_symbols(type, reserved_);
-  }
+  SymbolNamer(Algebra& algebra, const Inputs& inputs) : algebra_(algebra), taken_(inputs.symbols) {}
+
+  /// Keeps invented names clear of those in a type.
+  void reserve(const Type& type) { collect_symbols(type, reserved_); }
 
   void adopt_names(Value type, const Type& declared) {
     if (!type.is(Value::Kind::Tensor)) return;
@@ -25,7 +25,7 @@ class SymbolNamer {
     std::string name;
     do {
       name = fmt::format("_{}", count_++);
-    } while (reserved_.contains(name));
+    } while (taken_.contains(name) || reserved_.contains(name));
     algebra_.rename(symbol, name);
   }
 
@@ -53,7 +53,12 @@ class SymbolNamer {
 void name_invented_symbols(Walker& walker, const Program& program, const Inputs& inputs) {
   Algebra& algebra = walker.evaluator.algebra;
   if (algebra.invented_count() == 0) return;
-  SymbolNamer namer(algebra, program, inputs);
+  SymbolNamer namer(algebra, inputs);
+  // Annotations survive only where inference fell short. Otherwise their names are free, and an
+  // annotated model gets the same names again.
+  if (!walker.lost_symbols.empty() || walker.log.has_failures()) {
+    for (const Type& type : program.types) namer.reserve(type);
+  }
   const auto adopt = [&](ValueId id) {
     const Program::Value& value = program.values[id];
     if (walker.values[id] == nullptr || value.declared == kNoId) return;
@@ -62,8 +67,12 @@ void name_invented_symbols(Walker& walker, const Program& program, const Inputs&
   // The names on the outputs are the ones that users know.
   std::ranges::for_each(program.main().outputs, adopt);
   for (ValueId id = 0; id < program.own_values; ++id) adopt(id);
-  for (ValueId id = 0; id < program.own_values; ++id) {
-    if (walker.values[id] != nullptr) for_each_symbol(walker.values[id]->value, namer);
+  for (const bool in_main : {true, false}) {
+    for (ValueId id = 0; id < program.own_values; ++id) {
+      if (walker.values[id] == nullptr || (program.values[id].body == kMainBody) != in_main)
+        continue;
+      for_each_symbol(walker.values[id]->value, namer);
+    }
   }
   // The rest appear only in contents, assumptions and problems.
   for (const Atom* symbol : algebra.invented_symbols()) namer(*symbol);

@@ -1,11 +1,15 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
+#include <cstring>
 #include <functional>
 #include <string_view>
 #include <vector>
+
+#include "interpreter/symbolic/intern_table.hpp"
 
 namespace dimly::detail {
 
@@ -51,8 +55,20 @@ class NameTable {
     std::uint32_t id;
   };
 
+  /// Exporters' names are long paths, so this takes them sixteen bytes at a time.
   static std::uint32_t hash_of(std::string_view name) {
-    return static_cast<std::uint32_t>(std::hash<std::string_view>{}(name));
+    constexpr std::size_t kStride = 16;
+    if (name.size() < kStride)
+      return static_cast<std::uint32_t>(std::hash<std::string_view>{}(name));
+    std::uint64_t hash = name.size();
+    const auto take = [&](std::size_t at) {
+      std::array<std::uint64_t, 2> words = {};
+      std::memcpy(words.data(), name.data() + at, kStride);
+      hash = mix_hash(mix_hash(hash, words[0]), words[1]);
+    };
+    for (std::size_t at = 0; at + kStride < name.size(); at += kStride) take(at);
+    take(name.size() - kStride);
+    return static_cast<std::uint32_t>(mix_hash(hash, 0));
   }
 
   std::size_t slot_of(std::string_view name, std::uint32_t hash) const {

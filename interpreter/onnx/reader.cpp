@@ -299,33 +299,28 @@ class Reader {
   void read_node(std::string_view message, NodeParts& node) {
     node.load(message);
     const NodeId id = builder_.begin_node(node.name, node.inputs, node.outputs.size());
-    const bool has_key = make_key(node);
-    OpId op = has_key ? ops_.find(key_) : kNoId;
+    const std::string_view key = op_key(node);
+    OpId op = ops_.find(key);
     if (op == kNoId) {
       const std::size_t bodies = file_.program.bodies.size();
       op = builder_.add_op(read_op(node, id));
       // A subgraph means something else wherever it stands.
-      if (has_key && file_.program.bodies.size() == bodies) ops_.add(key_, op);
+      if (!key.empty() && file_.program.bodies.size() == bodies) ops_.add(key, op);
     }
     builder_.finish_node(id, op, node.outputs);
   }
 
-  /// Puts all that the node's op depends on into `key_`, unless that is too long.
-  bool make_key(const NodeParts& node) {
-    key_.clear();
-    const auto add_count = [&](std::size_t count) {
-      for (; count >= 0x80; count >>= 7U) key_ += static_cast<char>(count | 0x80U);
-      key_ += static_cast<char>(count);
-    };
+  /// All that the node's op depends on, until the next call; empty if that is too long.
+  std::string_view op_key(const NodeParts& node) {
+    char* end = write_varint(op_key_.data(), node.outputs.size());
     const auto add = [&](std::string_view part) {
-      if (key_.size() + part.size() > kLongestKey) return false;
-      add_count(part.size());
-      if (!part.empty()) key_ += part;
+      if (static_cast<std::size_t>(end - op_key_.data()) + part.size() > kLongestKey) return false;
+      end = write_sized(end, part);
       return true;
     };
-    add_count(node.outputs.size());
-    return add(node.op_type) && add(node.domain) && add(node.overload) &&
-           std::ranges::all_of(node.attributes, add);
+    const bool fits = add(node.op_type) && add(node.domain) && add(node.overload) &&
+                      std::ranges::all_of(node.attributes, add);
+    return {op_key_.data(), fits ? end : op_key_.data()};
   }
 
   Program::Op read_op(const NodeParts& node, NodeId id) {
@@ -356,6 +351,7 @@ class Reader {
   Keys constant_types_;
   Keys ops_;
   std::string key_;
+  std::array<char, kLongestKey + protozero::max_varint_length> op_key_ = {};
 };
 
 }  // namespace

@@ -1,6 +1,8 @@
-// The fields of onnx.proto that inference reads or writes.
+// The fields of onnx.proto that inference reads or writes, and their wire format.
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <protozero/pbf_reader.hpp>
 #include <string_view>
 
@@ -74,6 +76,18 @@ constexpr auto kElementType = varint_field(1), kShape = bytes_field(2), kDim = b
 }  // namespace type_proto
 namespace dim_proto {
 constexpr auto kValue = varint_field(1), kParam = bytes_field(2), kDenotation = bytes_field(3);
+}
+
+inline std::size_t varint_size(std::uint64_t value) { return (std::bit_width(value | 1U) + 6) / 7; }
+
+/// Both give the end of what they wrote, for which there must be room.
+inline char* write_varint(char* out, std::uint64_t value) {
+  for (; value >= 0x80; value >>= 7U) *out++ = static_cast<char>(value | 0x80U);
+  *out++ = static_cast<char>(value);
+  return out;
+}
+inline char* write_sized(char* out, std::string_view bytes) {
+  return std::copy(bytes.begin(), bytes.end(), write_varint(out, bytes.size()));
 }
 
 /// A message's fields one by one. Malformed bytes throw a `protozero::exception`.

@@ -71,8 +71,8 @@ std::uint32_t field_of(Type::Kind kind) {
 }  // namespace
 
 void put_varint(std::string& out, std::uint64_t value) {
-  for (; value >= 0x80; value >>= 7U) out += static_cast<char>(value | 0x80U);
-  out += static_cast<char>(value);
+  std::array<char, protozero::max_varint_length> bytes = {};
+  out.append(bytes.data(), write_varint(bytes.data(), value));
 }
 
 void put_bytes(std::string& out, std::uint32_t field, std::string_view bytes) {

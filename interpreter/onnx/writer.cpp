@@ -152,17 +152,33 @@ class Writer {
         if (id != kNoId && program_.values[id].body == site.body) described_[id] = true;
       }
     }
-    std::string out;
-    std::string info;
-    for (const NodeId node : program_.bodies[site.body].nodes) {
+    std::size_t size = 0;
+    for_each_undescribed(site.body, [&](std::string_view, std::string_view, std::size_t info_size) {
+      size += 1 + varint_size(info_size) + info_size;
+    });
+    std::string infos(size, '\0');
+    char* out = infos.data();
+    for_each_undescribed(
+        site.body, [&](std::string_view name, std::string_view type, std::size_t info_size) {
+          out = write_varint(write_varint(out, graph_proto::kValueInfo), info_size);
+          out = write_sized(write_varint(out, value_info_proto::kName), name);
+          out = std::copy(type.begin(), type.end(), out);
+        });
+    return infos;
+  }
+
+  /// Gives the name and the `type` field of each new `ValueInfoProto`, and its size.
+  template <typename Visit>
+  void for_each_undescribed(BodyId body, Visit visit) {
+    for (const NodeId node : program_.bodies[body].nodes) {
       for (const ValueId id : program_.outputs_of(program_.nodes[node])) {
-        if (id == kNoId || described_[id] || type_field(id).empty()) continue;
-        info.clear();
-        put_bytes(info, value_info_proto::kName, program_.values[id].name);
-        put_bytes(out, graph_proto::kValueInfo, info += type_field(id));
+        if (id == kNoId || described_[id]) continue;
+        const std::string_view name = program_.values[id].name;
+        const std::string& type = type_field(id);
+        if (!type.empty())
+          visit(name, type, 1 + varint_size(name.size()) + name.size() + type.size());
       }
     }
-    return out;
   }
 
   /// The `type` field for a value; empty if there is nothing to say.

@@ -1,0 +1,188 @@
+#include "graph_helpers.hpp"
+
+using namespace dimly;
+using namespace dimly::testing;
+using Lines = std::vector<std::string>;
+using Status = ValueView::Status;
+
+TEST_SUITE_BEGIN("graph");
+
+TEST_CASE("contents carry sizes from one tensor to another") {
+  const GraphInference result =
+      infer(graph("x:float32[b,t,8]", "first:int64[1]=[0] rest:int64[1]=[-1]",
+                  {node("s", "Shape", "x"), node("b", "Gather", "s first"),
+                   node("to", "Concat(axis=0)", "b rest"), node("y", "Reshape", "x to")}));
+  CHECK(type_of(result, "to") == "int64[2]=[b,-1]");
+  CHECK(type_of(result, "y") == "float32[b,8*t]");
+  CHECK(result.find("z") == nullptr);
+  CHECK(result.ok());
+}
+
+TEST_CASE("a fact from a later node sharpens earlier results") {
+  const GraphInference result =
+      infer(graph("x:float32[b,k]", "w:float32[768,4]",
+                  {node("early", "Relu", "x"), node("y", "MatMul", "x w")}));
+  CHECK(type_of(result, "early") == "float32[b,768]");
+  CHECK(result.constraints() == Lines{"k == 768"});
+}
+
+TEST_CASE("nodes that are alike do not share a size that depends on data") {
+  const GraphInference result = infer(graph(
+      "x:float32[n] y:float32[n]", "", {node("a", "NonZero", "x"), node("b", "NonZero", "y")}));
+  CHECK(type_of(result, "a") == "int64[1,_0]");
+  CHECK(type_of(result, "b") == "int64[1,_1]");
+  CHECK(result.value(2).status == Status::DataDependent);
+}
+
+TEST_CASE("invented names avoid the graph's own") {
+  const GraphInference result =
+      infer(graph("x:float32[_0,?] y:float32[x_dim1]", "", {node("a", "NonZero", "x")}));
+  CHECK(type_of(result, "x") == "float32[_0,x_dim1_2]");
+  CHECK(type_of(result, "a") == "int64[2,_1]");
+}
+
+TEST_CASE("a rejected node is reported, and inference goes on") {
+  const GraphInference result =
+      infer(graph("a:float32[2,3] b:float32[4,5]", "",
+                  {node("bad", "MatMul", "a b"), node("after", "Relu", "bad"),
+                   node("good", "Transpose", "a")}));
+  REQUIRE(result.problems().size() == 1);
+  CHECK_FALSE(result.ok());
+  CHECK_HAS(problems_of(result), "node 'bad', onnx.MatMul: ");
+  CHECK_HAS(problems_of(result), "input b: float32[4,5]");
+  CHECK(type_of(result, "good") == "float32[3,2]");
+  CHECK_HAS(*result.explain("after"), "first lost at node 'bad'");
+}
+
+TEST_CASE("an op with no rule gets a stub that loads, and a rule can be supplied") {
+  const Graph custom =
+      graph("x:float32[n,3]", "",
+            {node("y", "com.example.Twice(axis=0)", "x"), node("z", "com.example.Twice", "y")});
+  const GraphInference without = infer(custom);
+  REQUIRE(without.problems().size() == 1);
+  CHECK(without.ok());
+  CHECK_HAS(*without.explain("z"), "there is no rule for com.example.Twice");
+
+  Registry registry;
+  REQUIRE(registry.load_text(without.problems()[0].stub).empty());
+  CHECK(problems_of(*infer_graph(registry, custom)) == "");
+  REQUIRE(registry.load_text("pack com.example\nop Twice(x: T) -> T { [n, *s] -> [2 * n, *s] }")
+              .empty());
+  const GraphInference with = *infer_graph(registry, custom);
+  CHECK(type_of(with, "z") == "float32[4*n,3]");
+  CHECK_HAS(problems_of(with), "no attribute 'axis'");
+}
+
+TEST_CASE("annotations are checked, and trusted only without a rule") {
+  Graph annotated =
+      graph("x:float32[n,3]", "",
+            {node("a", "Relu", "x"), node("b", "my.Op", "a"), node("c", "Neg", "b"),
+             node("d", "NonZero", "x"), node("e", "Abs", "d"), node("f", "Relu", "x")});
+  annotated.annotations = typed("a:float32[1,3] b:float32[n,7] e:int64[2,count] f:float32[rows,3]");
+  const GraphInference result = infer(annotated);
+  CHECK(type_of(result, "a") == "float32[n,3]");
+  CHECK(type_of(result, "c") == "float32[n,7]");
+  CHECK(type_of(result, "d") == "int64[2,count]");
+  CHECK(type_of(result, "f") == "float32[n,3]");
+  CHECK(result.problems().size() == 2);
+  CHECK_HAS(problems_of(result), "'a' is declared as float32[1,3], but is float32[n,3]");
+}
+
+TEST_CASE("options replace inputs and bind sizes") {
+  const Graph split =
+      graph("x:float32[b,n]", "to:int64[3]=[0,-1,4]", {node("y", "Reshape", "x to")});
+  CHECK(type_of(infer(split, {.inputs = typed("x:[5,8]")}), "y") == "float32[5,2,4]");
+  CHECK(type_of(infer(split, {.sizes = {{"n", 12}}}), "y") == "float32[b,3,4]");
+  CHECK_HAS(error_of(infer_graph(shipped(), split, {.sizes = {{"m", 1}}})), "no size 'm'");
+  CHECK_HAS(error_of(infer_graph(shipped(), split, {.inputs = typed("z:[1]")})), "no input 'z'");
+}
+
+TEST_CASE("a size that breaks a constraint names it") {
+  const Graph product = graph("x:float32[b,k]", "w:float32[768,4]", {node("y", "MatMul", "x w")});
+  const GraphInference result = infer(product, {.sizes = {{"k", 5}}});
+  CHECK_FALSE(result.ok());
+  CHECK_HAS(problems_of(result), "the constraint k == 768 does not hold for k = 5");
+}
+
+TEST_CASE("an input's default is used only on request") {
+  const Graph reshape =
+      graph("x:float32[6] to:int64[2]", "to:int64[2]=[2,3]", {node("y", "Reshape", "x to")});
+  CHECK(infer(reshape).value(2).status != Status::Resolved);
+  CHECK(type_of(infer(reshape, {.use_defaults = true}), "y") == "float32[2,3]");
+}
+
+TEST_CASE("an explanation follows each size to its source") {
+  const GraphInference result = infer(graph(
+      "x:float32[n,3]", "", {node("both", "Concat(axis=0)", "x x"), node("y", "Relu", "both")}));
+  CHECK_HAS(*result.explain("y"), "size 0, 2*n, first appears at node 'both' (onnx.Concat)");
+  CHECK_HAS(*result.explain("y"), "size 1, 3, first appears at the input 'x'");
+  CHECK_HAS(error_of(result.explain("bothh")), "did you mean 'both'");
+}
+
+TEST_CASE("a malformed graph is refused with the cause") {
+  const auto refusal = [](std::vector<Node> nodes) {
+    return error_of(infer_graph(shipped(), graph("x", "", std::move(nodes))));
+  };
+  CHECK_HAS(refusal({node("a", "Neg", "q")}), "uses 'q', which no input");
+  CHECK_HAS(refusal({node("a", "Neg", "b"), node("b", "Neg", "x")}), "not sorted");
+  CHECK_HAS(refusal({node("a", "Neg", "b"), node("b", "Neg", "a")}), "cycle");
+  CHECK_HAS(refusal({node("a", "Neg", "a")}), "cycle");
+  CHECK_HAS(refusal({node("a", "Neg", "x"), node("a", "Neg", "x")}), "defined twice");
+  CHECK_HAS(
+      refusal({node("a", "If", "x", {body("then_branch", "", {node("b", "Neg", "a")}, "b")})}),
+      "cycle");
+}
+
+TEST_CASE("a function is inferred for each call, with forwarded attributes") {
+  Node join = node("out", "Concat", "in in");
+  join.forwarded = {{"axis", "along"}};
+  Graph calls = graph("x:float32[n,3]", "",
+                      {node("a", "local.Twice", "x"), node("b", "local.Twice(along=1)", "x")});
+  calls.functions = {body("local.Twice", "in", {join}, "out")};
+  calls.functions[0].defaults = {{"along", std::int64_t{0}}};
+  const GraphInference result = infer(calls);
+  CHECK(type_of(result, "a") == "float32[2*n,3]");
+  CHECK(type_of(result, "b") == "float32[n,6]");
+}
+
+TEST_CASE("a rejection inside a function names the way to it") {
+  Graph calls = graph("x:float32[2,3]", "", {node("y", "local.Square", "x")});
+  calls.functions = {body("local.Square", "in", {node("out", "MatMul", "in in")}, "out")};
+  CHECK_HAS(problems_of(infer(calls)), "node 'y/local.Square/out', onnx.MatMul");
+}
+
+TEST_CASE("functions that call each other are a problem") {
+  Graph calls = graph("x:float32[2]", "", {node("y", "local.F", "x")});
+  calls.functions = {body("local.F", "a", {node("b", "local.G", "a")}, "b"),
+                     body("local.G", "a", {node("b", "local.F", "a")}, "b")};
+  CHECK_HAS(problems_of(infer(calls)), "'local.F' calls itself");
+}
+
+namespace {
+
+/// Each function calls the next twice, and the last one runs `op` on its input and itself.
+Graph doubling(int levels, const std::string& op, const std::string& inputs) {
+  Graph calls = graph("x:float32[n]", "", {node("y", "local.F0", "x")});
+  for (int level = 0; level < levels; ++level) {
+    const std::string next = "local.F" + std::to_string(level + 1);
+    calls.functions.push_back(body("local.F" + std::to_string(level), "a",
+                                   {node("b", next, "a"), node("c", next, "b")}, "c"));
+  }
+  calls.functions.push_back(
+      body("local.F" + std::to_string(levels), "a", {node("c", op, inputs)}, "c"));
+  return calls;
+}
+
+}  // namespace
+
+TEST_CASE("functions that expand exponentially are shared, or refused") {
+  CHECK(type_of(infer(doubling(31, "Relu", "a")), "y") == "float32[n]");
+  CHECK_HAS(error_of(infer_graph(shipped(), doubling(32, "Relu", "a"))), "graph_nesting");
+  // Three levels visit 14 calls and 8 nodes.
+  CHECK(infer_graph(Registry({.graph_steps = 22}), doubling(3, "Concat(axis=0)", "a a")).ok());
+  CHECK_HAS(
+      error_of(infer_graph(Registry({.graph_steps = 21}), doubling(3, "Concat(axis=0)", "a a"))),
+      "graph_steps");
+}
+
+TEST_SUITE_END();

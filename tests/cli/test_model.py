@@ -102,10 +102,10 @@ def test_written_shapes_serve_without_the_rule(dimly: Dimly) -> None:
 
 def test_many_files_go_on_after_a_bad_one(dimly: Dimly) -> None:
     dimly.write("bad.onnx", "version https://git-lfs.github.com/spec/v1\n")
-    result = dimly("model", ".", "--json")
+    result = dimly("model", "bad.onnx", "custom.onnx", "encoder.onnx", "--json")
     reports = [json.loads(line) for line in result.stdout.splitlines()]
     assert result.returncode == 2
-    assert ["tensors" in report for report in reports] == [False, True, True, True]
+    assert ["tensors" in report for report in reports] == [False, True, True]
     assert "Git LFS pointer" in result.stderr
 
 

@@ -140,15 +140,18 @@ class TensorFlow:
         return False
 
     def ask(self, node: Node, margin_byte: int = MARGIN_BYTES[0]) -> Answer | None:
-        reply = self._worker((self._question(node), margin_byte))
+        reply = self._worker((self.question(node), margin_byte))
         if reply is None:
             return None
         status, wanted, text = (reply or "error\n\nmalformed NodeDef").split("\n", 2)
         return Answer(status == "ok", text, tuple(map(int, wanted.split())))
 
-    def _question(self, node: Node) -> str:
+    def question(self, node: Node) -> str:
+        """The node as question.hpp reads it."""
         attrs = self._signatures[node.op].attrs
         lines = [f"op {node.op}"]
+        if node.version is not None:
+            lines.append(f"version {node.version}")
         lines += [f"attr {k} {attrs[k].kind} {_proto(v)}" for k, v in node.attrs.items()]
         for tensor in filter(None, node.inputs):
             lines.append(f"input {_sizes(tensor.shape)}")

@@ -3,16 +3,13 @@
 
 #include <cstdlib>
 #include <cstring>
-#include <map>
-#include <memory>
 #include <new>
-#include <sstream>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "google/protobuf/util/json_util.h"
-#include "tensorflow/core/framework/attr_value_util.h"
+#include "question.hpp"
 #include "tensorflow/core/framework/node_def_util.h"
 #include "tensorflow/core/framework/op.h"
 #include "tensorflow/core/framework/shape_inference.h"
@@ -22,10 +19,10 @@
 namespace {
 
 namespace tf = tensorflow;
+using recorder::Question;
 using tf::shape_inference::DimensionHandle;
 using tf::shape_inference::InferenceContext;
 using tf::shape_inference::ShapeHandle;
-using HandleData = std::vector<std::pair<tf::PartialTensorShape, tf::DataType>>;
 
 // Some shape functions read past the end of a shape or a constant. Every allocation is followed
 // by a margin of a chosen byte, so that such an answer crashes or changes with that byte.
@@ -47,81 +44,6 @@ class MarginAllocator : public tf::Allocator {
   }
   void DeallocateRaw(void* memory) override { std::free(memory); }
 };
-
-struct Question {
-  tf::NodeDef node;
-  std::vector<tf::PartialTensorShape> shapes;
-  std::map<std::size_t, tf::Tensor> constants;
-  std::vector<std::unique_ptr<HandleData>> handles;
-};
-
-// Reads "KIND TEXT", in protobuf's text format. That is slow, and the same values keep coming.
-const tf::AttrValue& read_value(std::istream& line) {
-  static std::map<std::string, tf::AttrValue> known;
-  std::string text;
-  std::getline(line >> std::ws, text);
-  if (const auto found = known.find(text); found != known.end()) return found->second;
-  const std::size_t space = text.find(' ');
-  tf::AttrValue value;
-  if (!tf::ParseAttrValue(text.substr(0, space), text.substr(space + 1), &value)) {
-    throw std::invalid_argument(text);
-  }
-  return known[text] = value;
-}
-
-// Reads "RANK SIZE...", with -1 for what is unknown.
-tf::PartialTensorShape read_shape(std::istream& line) {
-  int rank = 0;
-  line >> rank;
-  if (rank < 0) return {};
-  std::vector<int64_t> sizes(rank);
-  for (int64_t& size : sizes) line >> size;
-  return tf::PartialTensorShape(sizes);
-}
-
-tf::Tensor read_constant(std::istream& line) {
-  static MarginAllocator allocator;
-  tf::Tensor constant;
-  if (!constant.FromProto(&allocator, read_value(line).tensor())) {
-    throw std::invalid_argument("constant");
-  }
-  return constant;
-}
-
-// Takes in one of "op NAME", "attr NAME VALUE", "input SHAPE" and, for the input before it,
-// "constant VALUE" or "holds SHAPE VALUE".
-void read_line(std::istream& line, Question& question) {
-  std::string word;
-  line >> word;
-  if (word == "op") {
-    line >> *question.node.mutable_op();
-  } else if (word == "attr") {
-    line >> word;
-    (*question.node.mutable_attr())[word] = read_value(line);
-  } else if (word == "input") {
-    question.shapes.push_back(read_shape(line));
-    question.handles.emplace_back();
-  } else if (word == "constant") {
-    question.constants[question.shapes.size() - 1] = read_constant(line);
-  } else if (word == "holds") {
-    auto& held = question.handles.back();
-    if (!held) held = std::make_unique<HandleData>();
-    const tf::PartialTensorShape shape = read_shape(line);
-    held->emplace_back(shape, read_value(line).type());
-  }
-}
-
-Question read_question(const char* text) {
-  Question question;
-  std::istringstream lines(text);
-  std::istringstream words;
-  for (std::string line; std::getline(lines, line);) {
-    words.clear();
-    words.str(line);
-    read_line(words, question);
-  }
-  return question;
-}
 
 std::string type_name(tf::DataType type) {
   type = tf::BaseType(type);
@@ -202,10 +124,8 @@ std::string answer(Question question) {
   tf::DataTypeVector types;
   require(tf::OutputTypesForNode(question.node, op->op_def, &types));
 
-  std::vector<const tf::Tensor*> constants(question.shapes.size());
-  for (const auto& [input, constant] : question.constants) constants[input] = &constant;
-  InferenceContext context(TF_GRAPH_DEF_VERSION, question.node, op->op_def, question.shapes,
-                           constants, {}, question.handles);
+  InferenceContext context(question.version, question.node, op->op_def, question.shapes,
+                           question.input_tensors(), {}, question.handles);
   require(context.construction_status());
 
   // Called directly, since InferenceContext::Run would append the node's description to errors.
@@ -243,10 +163,11 @@ const char* recorder_ops() {
 // Three lines: "ok" or "error", the inputs whose contents were asked for, and the outputs or the
 // message. Empty if there is no answer.
 const char* recorder_ask(const char* question, int margin) {
+  static MarginAllocator allocator;
   static std::string text;
   margin_byte = margin;
   try {
-    text = answer(read_question(question));
+    text = answer(recorder::read_question(question, allocator));
   } catch (const std::exception&) {
     text.clear();
   }

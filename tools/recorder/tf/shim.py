@@ -15,6 +15,7 @@ from typing import Any
 from recorder.case import RecorderError
 
 SOURCE = Path(__file__).with_name("shim.cpp")
+HEADER = Path(__file__).with_name("question.hpp")
 LIBRARIES = ("libtensorflow_cc.so.2", "libtensorflow_framework.so.2")
 
 
@@ -32,23 +33,23 @@ def find_tensorflow() -> Path:
     return package
 
 
-def cached_path(package: Path) -> Path:
+def cached_path(package: Path, source: Path, suffix: str) -> Path:
     installed = (package / LIBRARIES[0]).stat()
     identity = f"{package} {installed.st_size} {installed.st_mtime_ns}".encode()
-    digest = hashlib.sha256(identity + SOURCE.read_bytes()).hexdigest()[:16]
+    digest = hashlib.sha256(identity + source.read_bytes() + HEADER.read_bytes()).hexdigest()[:16]
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return cache / "dimly" / f"recorder-{digest}.so"
+    return cache / "dimly" / f"{source.stem}-{digest}{suffix}"
 
 
-def build(package: Path, target: Path) -> None:
+def build(package: Path, source: Path, target: Path, options: list[str]) -> None:
     print(f"compiling {target}, which happens once", file=sys.stderr)
     compiler = shlex.split(os.environ.get("CXX") or "c++")
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         built = Path(scratch) / target.name
         # NDEBUG and the alignment must agree with the way the wheel was built.
-        flags = ["-std=c++17", "-O1", "-w", "-DNDEBUG", "-DEIGEN_MAX_ALIGN_BYTES=64"]
-        flags += ["-shared", "-fPIC", f"-I{package}/include", str(SOURCE), "-o", str(built)]
+        flags = ["-std=c++17", "-w", "-DNDEBUG", "-DEIGEN_MAX_ALIGN_BYTES=64"]
+        flags += [f"-I{package}/include", str(source), *options, "-o", str(built)]
         flags += [f"-L{package}", f"-Wl,-rpath,{package}", "-Wl,--no-as-needed"]
         flags += [f"-l:{name}" for name in LIBRARIES]
         try:
@@ -56,7 +57,7 @@ def build(package: Path, target: Path) -> None:
         except FileNotFoundError:
             raise RecorderError(f"{compiler[0]} was not found; install g++ or set CXX") from None
         if result.returncode != 0:
-            raise RecorderError(f"cannot compile {SOURCE}:\n{result.stderr[-2000:]}")
+            raise RecorderError(f"cannot compile {source}:\n{result.stderr[-2000:]}")
         built.replace(target)
 
 
@@ -70,9 +71,9 @@ def load(path: Path) -> ctypes.CDLL:
 class Shim:
     def __init__(self) -> None:
         package = find_tensorflow()
-        path = cached_path(package)
+        path = cached_path(package, SOURCE, ".so")
         if not path.exists():
-            build(package, path)
+            build(package, SOURCE, path, ["-O1", "-shared", "-fPIC"])
         os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
         self._library = load(path)
         for name in ("recorder_version", "recorder_ops", "recorder_ask"):

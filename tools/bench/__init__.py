@@ -1,0 +1,1 @@
+"""Measures dimly and its peers on the same work; see docs/performance.md."""

@@ -1,0 +1,92 @@
+// Times the library: in_process [BENCHMARK_OPTION...] FILE...
+// Each *.onnx file is one benchmark, and all *.infer files together are two.
+#include <benchmark/benchmark.h>
+
+#include <dimly/conformance.hpp>
+#include <dimly/io.hpp>
+#include <dimly/model.hpp>
+#include <fstream>
+#include <iostream>
+#include <sstream>
+
+namespace {
+
+namespace fs = std::filesystem;
+using dimly::Registry;
+
+struct Prepared {
+  dimly::OpReference reference;
+  dimly::Op op;
+  std::vector<dimly::Type> inputs;
+};
+
+dimly::OpReference reference_of(const dimly::Case& item) {
+  std::string text = item.id();
+  text.resize(text.size() - dimly::to_string(item.inputs()).size());
+  text.resize(text.rfind(':'));
+  return dimly::OpReference::parse(text).value();
+}
+
+void add_accepted_cases(const fs::path& file, const Registry& registry,
+                        std::vector<Prepared>& cases) {
+  const std::string text = dimly::read_text_file(file).value();
+  const dimly::Suite suite = dimly::Suite::parse(text, file.string(), registry).value();
+  for (const dimly::Case& item : suite.cases) {
+    const std::span<const dimly::Type> inputs = item.inputs();
+    if (item.op() == nullptr || !item.op()->infer(inputs)) continue;
+    cases.push_back({reference_of(item), *item.op(), {inputs.begin(), inputs.end()}});
+  }
+}
+
+template <typename Infer>
+void time_cases(const char* name, const std::vector<Prepared>& cases, Infer infer) {
+  benchmark::RegisterBenchmark(name, [&cases, infer](benchmark::State& state) {
+    dimly::Inference result;
+    while (state.KeepRunning()) {
+      for (const Prepared& item : cases) infer(item, result);
+    }
+    state.counters["cases"] = static_cast<double>(cases.size());
+  });
+}
+
+void time_cases(const std::vector<Prepared>& cases, const Registry& registry) {
+  time_cases("bound", cases, [](const Prepared& item, dimly::Inference& result) {
+    item.op.infer(item.inputs, result);
+  });
+  time_cases("binding", cases, [&registry](const Prepared& item, dimly::Inference& result) {
+    registry.op(item.reference)->infer(item.inputs, result);
+  });
+}
+
+std::string annotate(std::string_view bytes, const Registry& registry) {
+  const dimly::ModelInference inference = dimly::Model::view(bytes)->infer(registry).value();
+  if (!inference.ok()) throw std::runtime_error(inference.problems().front().to_string());
+  return inference.annotated().value();
+}
+
+void time_model(const fs::path& file, const Registry& registry) {
+  std::ostringstream read;
+  read << std::ifstream(file, std::ios::binary).rdbuf();
+  const std::string bytes = read.str();
+  annotate(bytes, registry);  // Rules are loaded at their first use.
+  benchmark::RegisterBenchmark(file.stem().c_str(), [bytes, &registry](benchmark::State& state) {
+    while (state.KeepRunning()) benchmark::DoNotOptimize(annotate(bytes, registry));
+  });
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  benchmark::Initialize(&argc, argv);
+  const Registry registry;
+  std::vector<Prepared> cases;
+  for (const fs::path file : std::span(argv + 1, argv + argc)) {
+    if (file.extension() == ".onnx") time_model(file, registry);
+    if (file.extension() == ".infer") add_accepted_cases(file, registry, cases);
+  }
+  if (!cases.empty()) time_cases(cases, registry);
+  benchmark::RunSpecifiedBenchmarks();
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

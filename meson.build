@@ -7,6 +7,10 @@ project(
   default_options: ['cpp_std=c++20', 'optimization=2', 'debug=false', 'warning_level=2'],
 )
 
+# A subproject gives its parent the library, and a wheel holds the Python package alone.
+for_wheel = get_option('wheel')
+standalone = not meson.is_subproject() and not for_wheel
+
 cpp = meson.get_compiler('cpp')
 # GCC takes the evaluator's 16-byte values apart and packs them again at every step.
 if get_option('optimization') in ['2', '3'] and cpp.get_id() == 'gcc'
@@ -14,6 +18,10 @@ if get_option('optimization') in ['2', '3'] and cpp.get_id() == 'gcc'
 endif
 cpp.check_header('tao/pegtl.hpp', required: true)
 fmt = dependency('fmt', version: '>=9')
+foreach header, package : {'tao/pegtl.hpp': 'tao-pegtl-dev', 'protozero/version.hpp': 'libprotozero-dev'}
+  assert(cpp.has_header(header), f'<@header@> is missing; Debian has it in @package@')
+endforeach
+fmt = dependency('fmt', version: '>=9', not_found_message: 'Debian has it in libfmt-dev')
 threads = dependency('threads')
 
 public_headers = include_directories('interpreter/include')
@@ -31,23 +39,32 @@ dimly_library = static_library(
   dependencies: [fmt, threads],
   cpp_args: ['-DDIMLY_VERSION="@0@"'.format(meson.project_version())],
   gnu_symbol_visibility: 'inlineshidden',
+  pic: true,
+  install: standalone,
 )
 dimly_dep = declare_dependency(
   link_with: dimly_library,
   include_directories: public_headers,
   dependencies: [fmt, threads],
 )
+meson.override_dependency('dimly', dimly_dep)
 
-subdir('tools')
-# Declared here so that it is built as build/dimly.
-dimly_cli = executable(
-  'dimly',
-  cli_sources,
-  dependencies: [dimly_dep, dependency('CLI11')],
-  install: true,
-)
+if for_wheel
+  subdir('tools/cli')
+  subdir('tools/python')
+elif standalone
+  subdir('tools')
+  # Declared here so that it is built as build/dimly.
+  dimly_cli = executable(
+    'dimly',
+    cli_sources,
+    dependencies: [dimly_dep, dependency('CLI11')],
+    install: true,
+  )
+  subdir('tools/install')
+endif
 
-tests_wanted = get_option('tests').disable_auto_if(meson.is_subproject())
+tests_wanted = get_option('tests').require(standalone)
 if dependency('doctest', required: tests_wanted).found()
   subdir('tests')
 endif

@@ -10,3 +10,4 @@ test(
   workdir: meson.project_source_root(),
   timeout: 120,
 )
+subdir('embedding')

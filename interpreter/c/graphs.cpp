@@ -1,0 +1,213 @@
+// Graphs, models and what is inferred of them.
+#include <dimly/model.hpp>
+
+#include "interpreter/c/boundary.hpp"
+
+struct dimly_graph {
+  dimly::Graph graph;
+};
+
+struct dimly_model {
+  dimly::Model model;
+};
+
+struct dimly_graph_inference {
+  dimly::GraphInference inference;
+  std::optional<dimly::ModelInference> of_model;
+  /// One for each problem.
+  std::vector<dimly_error> errors;
+};
+
+namespace dimly::c {
+namespace {
+
+static_assert(DIMLY_STALE_ANNOTATION == static_cast<int>(Problem::Kind::StaleAnnotation));
+
+std::vector<std::string> to_names(const char* const* names, std::size_t count) {
+  std::vector<std::string> result;
+  for (const char* name : array(names, count)) result.emplace_back(text(name));
+  return result;
+}
+
+Node to_node(const dimly_node& given) {
+  Node node{to_reference(given.op, given.attributes, given.attribute_count, Limits())};
+  node.inputs = to_names(given.inputs, given.input_count);
+  node.outputs = to_names(given.outputs, given.output_count);
+  if (given.name != nullptr) node.name = given.name;
+  for (const dimly_graph* subgraph : array(given.subgraphs, given.subgraph_count)) {
+    node.subgraphs.push_back(required(subgraph).graph);
+  }
+  return node;
+}
+
+GraphOptions to_options(const dimly_graph_options* given) {
+  GraphOptions options;
+  if (given == nullptr) return options;
+  for (const auto& [name, type] : array(given->inputs, given->input_count)) {
+    options.inputs.push_back({text(name), object(type)});
+  }
+  options.sizes = to_sizes(given->sizes, given->size_count);
+  options.use_defaults = given->use_defaults;
+  return options;
+}
+
+dimly_graph_inference* give_inference(const GraphInference& inference,
+                                      std::optional<ModelInference> of_model = {}) {
+  std::vector<dimly_error> errors;
+  for (const Problem& problem : inference.problems()) errors.push_back({problem.error});
+  return new dimly_graph_inference{inference, std::move(of_model), std::move(errors)};
+}
+
+const ModelInference& of_model(const dimly_graph_inference* handle) {
+  if (!required(handle).of_model) misuse("only the inference of a model can be written");
+  return *handle->of_model;
+}
+
+}  // namespace
+}  // namespace dimly::c
+
+using namespace dimly;
+using namespace dimly::c;
+
+dimly_graph* dimly_graph_new(const char* name) {
+  return guarded([&] { return new dimly_graph{Graph{name == nullptr ? "" : name}}; });
+}
+
+void dimly_graph_free(dimly_graph* graph) { delete graph; }
+
+bool dimly_graph_add_input(dimly_graph* graph, const char* name, const dimly_type* type) {
+  return succeeds([&] {
+    required(graph).graph.inputs.push_back({text(name), type == nullptr ? Type() : object(type)});
+  });
+}
+
+bool dimly_graph_add_constant(dimly_graph* graph, const char* name, const dimly_type* type) {
+  return succeeds([&] { required(graph).graph.constants.push_back({text(name), object(type)}); });
+}
+
+bool dimly_graph_add_node(dimly_graph* graph, const dimly_node* node, dimly_error** error) {
+  return succeeds(error, [&] { required(graph).graph.nodes.push_back(to_node(required(node))); });
+}
+
+bool dimly_graph_add_output(dimly_graph* graph, const char* name) {
+  return succeeds([&] { required(graph).graph.outputs.emplace_back(text(name)); });
+}
+
+bool dimly_graph_annotate(dimly_graph* graph, const char* name, const dimly_type* type) {
+  return succeeds([&] { required(graph).graph.annotations.push_back({text(name), object(type)}); });
+}
+
+bool dimly_graph_add_function(dimly_graph* graph, const dimly_graph* function,
+                              const dimly_attribute* defaults, size_t count) {
+  return succeeds([&] {
+    Graph copy = required(function).graph;
+    copy.defaults = to_attributes(defaults, count);
+    required(graph).graph.functions.push_back(std::move(copy));
+  });
+}
+
+bool dimly_graph_forward(dimly_graph* graph, const char* attribute, const char* source) {
+  return graph != nullptr && !graph->graph.nodes.empty() && succeeds([&] {
+           graph->graph.nodes.back().forwarded.emplace_back(text(attribute), text(source));
+         });
+}
+
+dimly_model* dimly_model_open(const dimly_registry* registry, const char* path,
+                              dimly_error** error) {
+  return guarded(error, [&] {
+    return new dimly_model{take(Model::open(text(path), required(registry).registry.limits()))};
+  });
+}
+
+dimly_model* dimly_model_from_bytes(const dimly_registry* registry, const void* bytes, size_t size,
+                                    dimly_error** error) {
+  return guarded(error, [&] {
+    const std::span<const char> given = array(static_cast<const char*>(bytes), size);
+    const Limits& limits = required(registry).registry.limits();
+    return new dimly_model{take(Model::from_bytes({given.begin(), given.end()}, limits))};
+  });
+}
+
+void dimly_model_free(dimly_model* model) { delete model; }
+
+dimly_graph_inference* dimly_graph_infer(const dimly_registry* registry, const dimly_graph* graph,
+                                         const dimly_graph_options* options, dimly_error** error) {
+  return guarded(error, [&] {
+    return give_inference(
+        take(infer_graph(required(registry).registry, required(graph).graph, to_options(options))));
+  });
+}
+
+dimly_graph_inference* dimly_model_infer(const dimly_registry* registry, const dimly_model* model,
+                                         const dimly_graph_options* options, dimly_error** error) {
+  return guarded(error, [&] {
+    const ModelInference inference =
+        take(required(model).model.infer(required(registry).registry, to_options(options)));
+    return give_inference(inference, inference);
+  });
+}
+
+void dimly_graph_inference_free(dimly_graph_inference* inference) { delete inference; }
+
+bool dimly_graph_inference_ok(const dimly_graph_inference* inference) {
+  return inference != nullptr && inference->inference.ok();
+}
+
+const dimly_type* dimly_graph_inference_find(const dimly_graph_inference* inference,
+                                             const char* name) {
+  return guarded([&] { return lend(required(inference).inference.find(text(name))); });
+}
+
+bool dimly_graph_inference_value(const dimly_graph_inference* inference, size_t position,
+                                 dimly_graph_value* value) {
+  if (inference == nullptr || position >= inference->inference.value_count()) return false;
+  return succeeds([&] {
+    const ValueView view = inference->inference.value(position);
+    required(value) = {{view.name.data(), view.name.size()},
+                       {view.scope.data(), view.scope.size()},
+                       lend(view.type)};
+  });
+}
+
+bool dimly_graph_inference_problem(const dimly_graph_inference* inference, size_t position,
+                                   dimly_problem* problem) {
+  if (inference == nullptr || problem == nullptr || position >= inference->errors.size()) {
+    return false;
+  }
+  const Problem& found = inference->inference.problems()[position];
+  *problem = {static_cast<int>(found.kind), &inference->errors[position], found.node.c_str(),
+              found.op.c_str()};
+  return true;
+}
+
+const char* dimly_graph_inference_constraint(const dimly_graph_inference* inference,
+                                             size_t position) {
+  return guarded([&] { return text_at(required(inference).inference.constraints(), position); });
+}
+
+const char* dimly_graph_inference_assumption(const dimly_graph_inference* inference,
+                                             size_t position) {
+  return guarded([&] { return text_at(required(inference).inference.assumptions(), position); });
+}
+
+char* dimly_graph_inference_explain(const dimly_graph_inference* inference, const char* name,
+                                    dimly_error** error) {
+  return guarded(
+      error, [&] { return give_text(take(required(inference).inference.explain(text(name)))); });
+}
+
+char* dimly_graph_inference_annotated(const dimly_graph_inference* inference, size_t* size,
+                                      dimly_error** error) {
+  return guarded(error, [&] {
+    const std::string bytes = take(of_model(inference).annotated());
+    required(size) = bytes.size();
+    return give_text(bytes);
+  });
+}
+
+bool dimly_graph_inference_write(const dimly_graph_inference* inference, const char* path,
+                                 dimly_error** error) {
+  return succeeds(error, [&] {
+    if (std::optional<Error> failure = of_model(inference).write(text(path))) fail(*failure);
+  });
+}

@@ -1,0 +1,7 @@
+library_sources += files(
+  'errors.cpp',
+  'graphs.cpp',
+  'rules.cpp',
+  'types.cpp',
+  'values.cpp',
+)

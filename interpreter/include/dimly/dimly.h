@@ -1,0 +1,436 @@
+// The C interface of dimly, for C99 and later.
+//
+// Ownership. A pointer to non-const that a function returns is yours: give it to the `_free`
+// function of its type, which also takes NULL. A pointer to const is borrowed from the handle that
+// it came from, until that is changed or freed. Arguments are copied and never kept, and handles
+// may be freed in any order.
+//
+// Failure. No function aborts or lets an exception out. One that fails returns NULL or false. If
+// it has an `error` parameter and that is not NULL, it sets `*error`: to NULL on success, else to
+// an error that is yours. Without that parameter it fails only on a bad argument or for lack of
+// memory. A NULL handle is a bad argument, and a function that only reads one gives NULL or 0.
+//
+// Threads. Any number of threads may use a handle at once through pointers to const.
+//
+// Text is UTF-8 and ends in a zero byte, unless it comes with a size.
+#ifndef DIMLY_DIMLY_H
+#define DIMLY_DIMLY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <dimly/export.hpp>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/// Why something could not be done.
+typedef struct dimly_error dimly_error;
+/// A size: a number, an expression over named sizes, or unknown.
+typedef struct dimly_dim dimly_dim;
+/// What is known of one input or output.
+typedef struct dimly_type dimly_type;
+/// The value of an attribute, or an argument or the result of a host function.
+typedef struct dimly_value dimly_value;
+/// A set of rules: the shipped packs, and whatever is loaded on top of them.
+typedef struct dimly_registry dimly_registry;
+/// A rule with its attributes bound.
+typedef struct dimly_op dimly_op;
+/// The result of inferring one op.
+typedef struct dimly_inference dimly_inference;
+/// A graph, subgraph or function that the host builds.
+typedef struct dimly_graph dimly_graph;
+/// The graph of an ONNX model.
+typedef struct dimly_model dimly_model;
+/// What is known of every value of a graph or a model.
+typedef struct dimly_graph_inference dimly_graph_inference;
+
+/// The value of a symbol or of a limit.
+typedef struct dimly_named_number {
+  const char* name;
+  int64_t number;
+} dimly_named_number;
+
+typedef struct dimly_named_type {
+  const char* name;
+  const dimly_type* type;
+} dimly_named_type;
+
+typedef struct dimly_attribute {
+  const char* name;
+  const dimly_value* value;
+} dimly_attribute;
+
+/// Borrowed text that need not end in a zero byte.
+typedef struct dimly_view {
+  const char* data;
+  size_t size;
+} dimly_view;
+
+/// Such as "0.1.0".
+DIMLY_API const char* dimly_version(void);
+/// Frees a `char*` that any of these functions returned.
+DIMLY_API void dimly_string_free(char* text);
+
+// Errors
+
+typedef int dimly_error_kind;
+enum {
+  DIMLY_NO_ERROR,
+  DIMLY_REJECTED,    ///< The op cannot run on these inputs or attribute values.
+  DIMLY_RULE_FAULT,  ///< A mistake in a rule.
+  DIMLY_LIMIT,       ///< A limit was passed, or memory ran out.
+  DIMLY_USAGE,       ///< An unknown op or attribute, or a bad argument.
+  DIMLY_MALFORMED,   ///< Text or a model that cannot be parsed.
+  DIMLY_UNREADABLE   ///< A file that cannot be read or written.
+};
+
+DIMLY_API dimly_error_kind dimly_error_get_kind(const dimly_error* error);
+DIMLY_API const char* dimly_error_message(const dimly_error* error);
+/// The place of the rule that rejected, or of the text at fault. Line 0 is nowhere.
+DIMLY_API const char* dimly_error_file(const dimly_error* error);
+DIMLY_API int dimly_error_line(const dimly_error* error);
+DIMLY_API int dimly_error_column(const dimly_error* error);
+/// The input and its dimension that a rejection is about, or -1.
+DIMLY_API int dimly_error_input(const dimly_error* error);
+DIMLY_API int dimly_error_dimension(const dimly_error* error);
+/// All of the above with the source line and a caret, safe to print on a terminal.
+DIMLY_API char* dimly_error_to_string(const dimly_error* error);
+/// Loading rules reports every mistake. This is the next one, or NULL.
+DIMLY_API const dimly_error* dimly_error_next(const dimly_error* error);
+DIMLY_API void dimly_error_free(dimly_error* error);
+
+// Sizes
+
+DIMLY_API dimly_dim* dimly_dim_new_unknown(void);
+DIMLY_API dimly_dim* dimly_dim_new_number(int64_t number);
+/// Any text is a name.
+DIMLY_API dimly_dim* dimly_dim_new_symbol(const char* name);
+
+typedef int dimly_operator;
+enum {
+  DIMLY_ADD,
+  DIMLY_SUBTRACT,
+  DIMLY_MULTIPLY,
+  DIMLY_FLOOR_DIV,
+  DIMLY_FLOOR_MOD,
+  DIMLY_MIN,
+  DIMLY_MAX
+};
+
+/// The result is canonical, and unknown where it is undefined or too large.
+DIMLY_API dimly_dim* dimly_dim_combine(const dimly_dim* a, dimly_operator how, const dimly_dim* b);
+/// Whether it is a number, which is then stored in `*number`.
+DIMLY_API bool dimly_dim_number(const dimly_dim* dim, int64_t* number);
+DIMLY_API bool dimly_dim_is_symbolic(const dimly_dim* dim);
+/// Whether they are provably equal at all sizes. Unknown equals unknown.
+DIMLY_API bool dimly_dim_equal(const dimly_dim* a, const dimly_dim* b);
+/// `7`, `?` or `(h+1)//2`.
+DIMLY_API char* dimly_dim_to_string(const dimly_dim* dim);
+DIMLY_API void dimly_dim_free(dimly_dim* dim);
+
+// Types
+
+/// The type of a tensor's elements. New ones are added at the end.
+typedef int dimly_dtype;
+enum {
+  DIMLY_UNKNOWN_DTYPE,
+  DIMLY_BOOL,
+  DIMLY_STRING,
+  DIMLY_INT2,
+  DIMLY_INT4,
+  DIMLY_INT8,
+  DIMLY_INT16,
+  DIMLY_INT32,
+  DIMLY_INT64,
+  DIMLY_UINT2,
+  DIMLY_UINT4,
+  DIMLY_UINT8,
+  DIMLY_UINT16,
+  DIMLY_UINT32,
+  DIMLY_UINT64,
+  DIMLY_FLOAT16,
+  DIMLY_BFLOAT16,
+  DIMLY_FLOAT32,
+  DIMLY_FLOAT64,
+  DIMLY_COMPLEX64,
+  DIMLY_COMPLEX128,
+  DIMLY_FLOAT4E2M1,
+  DIMLY_FLOAT8E4M3FN,
+  DIMLY_FLOAT8E4M3FNUZ,
+  DIMLY_FLOAT8E4M3B11FNUZ,
+  DIMLY_FLOAT8E5M2,
+  DIMLY_FLOAT8E5M2FNUZ,
+  DIMLY_FLOAT8E8M0,
+  DIMLY_QINT8,
+  DIMLY_QUINT8,
+  DIMLY_QINT16,
+  DIMLY_QUINT16,
+  DIMLY_QINT32,
+  DIMLY_RESOURCE,
+  DIMLY_VARIANT,
+  DIMLY_FLOAT6E2M3,
+  DIMLY_FLOAT6E3M2
+};
+
+typedef int dimly_type_kind;
+enum { DIMLY_TENSOR, DIMLY_ABSENT, DIMLY_SEQUENCE, DIMLY_OPTIONAL, DIMLY_SPARSE, DIMLY_MAP };
+
+/// Stands for a rank or a size that is not known.
+enum { DIMLY_UNKNOWN = -1 };
+
+/// Reads one value of the notation, such as `float32[batch,3]`.
+DIMLY_API dimly_type* dimly_type_parse(const char* text, dimly_error** error);
+/// The rank or any size may be `DIMLY_UNKNOWN`. Without `sizes`, all sizes are.
+DIMLY_API dimly_type* dimly_type_new_tensor(dimly_dtype dtype, int rank, const int64_t* sizes);
+/// An optional input that is left out.
+DIMLY_API dimly_type* dimly_type_new_absent(void);
+/// A sequence, optional, sparse tensor or map. `key` is for a map only.
+DIMLY_API dimly_type* dimly_type_new_container(dimly_type_kind kind, dimly_dtype key,
+                                               const dimly_type* inner);
+DIMLY_API dimly_type* dimly_type_copy(const dimly_type* type);
+/// The type with these values for its symbols; other symbols stay.
+DIMLY_API dimly_type* dimly_type_at(const dimly_type* type, const dimly_named_number* sizes,
+                                    size_t count);
+DIMLY_API void dimly_type_free(dimly_type* type);
+
+DIMLY_API bool dimly_type_set_dim(dimly_type* type, int axis, const dimly_dim* dim);
+/// Sets a sequence's length.
+DIMLY_API bool dimly_type_set_length(dimly_type* type, const dimly_dim* length);
+/// These set a tensor's contents in row-major order. They must fill a shape of known numbers.
+DIMLY_API bool dimly_type_set_ints(dimly_type* type, const int64_t* elements, size_t count);
+DIMLY_API bool dimly_type_set_floats(dimly_type* type, const double* elements, size_t count);
+/// Replaces one element of the contents by a size, which may be symbolic or unknown.
+DIMLY_API bool dimly_type_set_element(dimly_type* type, size_t position, const dimly_dim* element);
+
+DIMLY_API dimly_type_kind dimly_type_get_kind(const dimly_type* type);
+/// A tensor's element type, or a map's key type.
+DIMLY_API dimly_dtype dimly_type_dtype(const dimly_type* type);
+/// The rank, or `DIMLY_UNKNOWN`.
+DIMLY_API int dimly_type_rank(const dimly_type* type);
+/// A size if it is a number, else `DIMLY_UNKNOWN`.
+DIMLY_API int64_t dimly_type_size(const dimly_type* type, int axis);
+DIMLY_API const dimly_dim* dimly_type_dim(const dimly_type* type, int axis);
+DIMLY_API const dimly_dim* dimly_type_length(const dimly_type* type);
+/// What a container holds (position 0) or a handle refers to. NULL past the last.
+DIMLY_API const dimly_type* dimly_type_inner(const dimly_type* type, size_t position);
+/// An element of integer contents, or NULL.
+DIMLY_API const dimly_dim* dimly_type_element(const dimly_type* type, size_t position);
+/// Whether an element is a known float or truth value, which is then stored in `*element`.
+DIMLY_API bool dimly_type_float_element(const dimly_type* type, size_t position, double* element);
+DIMLY_API bool dimly_type_equal(const dimly_type* a, const dimly_type* b);
+/// The notation.
+DIMLY_API char* dimly_type_to_string(const dimly_type* type);
+
+// Values
+
+DIMLY_API dimly_value* dimly_value_new_int(int64_t number);
+DIMLY_API dimly_value* dimly_value_new_float(double number);
+DIMLY_API dimly_value* dimly_value_new_bool(bool truth);
+DIMLY_API dimly_value* dimly_value_new_string(const char* bytes, size_t size);
+DIMLY_API dimly_value* dimly_value_new_dtype(dimly_dtype dtype);
+/// Serves for `shape(...)`, `tensor(...)` and `type(...)`.
+DIMLY_API dimly_value* dimly_value_new_type(const dimly_type* type);
+DIMLY_API dimly_value* dimly_value_new_ints(const int64_t* numbers, size_t count);
+/// An empty list, to append to.
+DIMLY_API dimly_value* dimly_value_new_list(void);
+DIMLY_API bool dimly_value_append(dimly_value* list, const dimly_value* item);
+DIMLY_API void dimly_value_free(dimly_value* value);
+
+/// Each of these gives false or NULL for a value of another kind.
+DIMLY_API bool dimly_value_int(const dimly_value* value, int64_t* number);
+DIMLY_API bool dimly_value_float(const dimly_value* value, double* number);
+DIMLY_API bool dimly_value_bool(const dimly_value* value, bool* truth);
+DIMLY_API bool dimly_value_string(const dimly_value* value, dimly_view* bytes);
+DIMLY_API bool dimly_value_dtype(const dimly_value* value, dimly_dtype* dtype);
+DIMLY_API const dimly_type* dimly_value_type(const dimly_value* value);
+DIMLY_API bool dimly_value_list(const dimly_value* value, size_t* count);
+DIMLY_API const dimly_value* dimly_value_item(const dimly_value* list, size_t position);
+
+// Rules
+
+/// The shipped packs. `limits` changes the named fields of `dimly::Limits`, and may be NULL.
+DIMLY_API dimly_registry* dimly_registry_new(const dimly_named_number* limits, size_t count,
+                                             dimly_error** error);
+/// A cheap copy. What is loaded into one does not reach the other.
+DIMLY_API dimly_registry* dimly_registry_copy(const dimly_registry* registry);
+DIMLY_API void dimly_registry_free(dimly_registry* registry);
+
+/// Loads `*.shape` files, and folders of them, as one unit. After a mistake nothing is loaded.
+DIMLY_API bool dimly_registry_load(dimly_registry* registry, const char* const* paths, size_t count,
+                                   dimly_error** error);
+/// The same for text. `name` stands for the file in messages, and may be NULL.
+DIMLY_API bool dimly_registry_load_text(dimly_registry* registry, const char* text,
+                                        const char* name, dimly_error** error);
+
+/// A function that rules can call. It returns a new value, which dimly frees. To reject the inputs
+/// it returns NULL, and may point `*reason` at text that outlives the call. It is not called while
+/// an argument outside a tensor is unknown or symbolic. It must be pure, and safe to call from many
+/// threads.
+typedef dimly_value* (*dimly_function)(void* context, const dimly_value* const* arguments,
+                                       size_t count, const char** reason);
+
+/// Lets the rules that are loaded afterwards call `function`. `release` may be NULL; otherwise it
+/// gets `context` once, when no registry or op needs the function any more or when this call fails.
+DIMLY_API bool dimly_registry_add_function(dimly_registry* registry, const char* name,
+                                           size_t argument_count, dimly_function function,
+                                           void* context, void (*release)(void* context));
+
+// One op
+
+/// Looks an op up and binds its attributes. `reference` is at least a name, and at most
+/// `onnx.Split@13(axis=1) outputs 3`; `attributes` adds to those that it has.
+DIMLY_API dimly_op* dimly_op_new(const dimly_registry* registry, const char* reference,
+                                 const dimly_attribute* attributes, size_t count,
+                                 dimly_error** error);
+DIMLY_API void dimly_op_free(dimly_op* op);
+
+/// An empty result. Using one for many inferences reuses its memory.
+DIMLY_API dimly_inference* dimly_inference_new(void);
+DIMLY_API void dimly_inference_free(dimly_inference* inference);
+
+/// Fills `result`, whose own outputs may be among the inputs. A rejection is a failure, and leaves
+/// no outputs.
+DIMLY_API bool dimly_op_infer(const dimly_op* op, const dimly_type* const* inputs, size_t count,
+                              dimly_inference* result, dimly_error** error);
+
+DIMLY_API size_t dimly_inference_output_count(const dimly_inference* inference);
+DIMLY_API const dimly_type* dimly_inference_output(const dimly_inference* inference,
+                                                   size_t position);
+/// What the symbols must satisfy for the op to run, such as `k == 768`. NULL past the last.
+DIMLY_API const char* dimly_inference_fact(const dimly_inference* inference, size_t position);
+/// What the outputs rely on without proof. NULL past the last.
+DIMLY_API const char* dimly_inference_assumption(const dimly_inference* inference, size_t position);
+
+// Graphs and models
+
+/// One use of an op or of a function. Fields that are not needed stay zero.
+typedef struct dimly_node {
+  /// As for `dimly_op_new`.
+  const char* op;
+  const dimly_attribute* attributes;
+  size_t attribute_count;
+  /// Values by name. An empty name leaves an optional one out.
+  const char* const* inputs;
+  size_t input_count;
+  const char* const* outputs;
+  size_t output_count;
+  /// Only for messages.
+  const char* name;
+  /// Each is the value of the attribute that has its name, and sees the values around the node.
+  const dimly_graph* const* subgraphs;
+  size_t subgraph_count;
+} dimly_node;
+
+/// `name` is the attribute that holds a subgraph or the op name that calls a function, else NULL.
+DIMLY_API dimly_graph* dimly_graph_new(const char* name);
+DIMLY_API void dimly_graph_free(dimly_graph* graph);
+
+/// Each value is defined once, before its use. Subgraphs and functions get their inputs' types from
+/// the node that runs them, so there `type` may be NULL.
+DIMLY_API bool dimly_graph_add_input(dimly_graph* graph, const char* name, const dimly_type* type);
+DIMLY_API bool dimly_graph_add_constant(dimly_graph* graph, const char* name,
+                                        const dimly_type* type);
+DIMLY_API bool dimly_graph_add_node(dimly_graph* graph, const dimly_node* node,
+                                    dimly_error** error);
+DIMLY_API bool dimly_graph_add_output(dimly_graph* graph, const char* name);
+/// What the host believes of a computed value. It is checked, and relied on only if no rule gives
+/// that value.
+DIMLY_API bool dimly_graph_annotate(dimly_graph* graph, const char* name, const dimly_type* type);
+/// Adds a function to the main graph, with values for the attributes that a call leaves out.
+DIMLY_API bool dimly_graph_add_function(dimly_graph* graph, const dimly_graph* function,
+                                        const dimly_attribute* defaults, size_t count);
+/// Inside a function: the node that was added last takes `attribute` from the function's `source`.
+DIMLY_API bool dimly_graph_forward(dimly_graph* graph, const char* attribute, const char* source);
+
+/// Maps a file, which must not be changed in place while the model or an inference of it lives.
+/// The limits are the registry's.
+DIMLY_API dimly_model* dimly_model_open(const dimly_registry* registry, const char* path,
+                                        dimly_error** error);
+/// Copies a serialized `ModelProto`.
+DIMLY_API dimly_model* dimly_model_from_bytes(const dimly_registry* registry, const void* bytes,
+                                              size_t size, dimly_error** error);
+DIMLY_API void dimly_model_free(dimly_model* model);
+
+/// Fields that are not needed stay zero.
+typedef struct dimly_graph_options {
+  /// Types that replace the declared ones. One without an element type keeps the declared one.
+  const dimly_named_type* inputs;
+  size_t input_count;
+  /// Values for symbols of the inputs.
+  const dimly_named_number* sizes;
+  size_t size_count;
+  /// Takes an input that has a default value to be that constant.
+  bool use_defaults;
+} dimly_graph_options;
+
+/// These infer every value; `options` may be NULL. A failure means that there is no result at all.
+/// What goes wrong at a node is among the result's problems.
+DIMLY_API dimly_graph_inference* dimly_graph_infer(const dimly_registry* registry,
+                                                   const dimly_graph* graph,
+                                                   const dimly_graph_options* options,
+                                                   dimly_error** error);
+DIMLY_API dimly_graph_inference* dimly_model_infer(const dimly_registry* registry,
+                                                   const dimly_model* model,
+                                                   const dimly_graph_options* options,
+                                                   dimly_error** error);
+DIMLY_API void dimly_graph_inference_free(dimly_graph_inference* inference);
+
+typedef int dimly_problem_kind;
+enum {
+  DIMLY_NODE_FAILED,        ///< A node was rejected, or its rule could not run.
+  DIMLY_BROKEN_CONSTRAINT,  ///< The options' sizes do not satisfy a constraint.
+  DIMLY_NO_RULE,            ///< This and the kinds below are warnings.
+  DIMLY_DEAD_BRANCH,        ///< A node was rejected in a subgraph that need not run.
+  DIMLY_UNKNOWN_ATTRIBUTE,
+  DIMLY_STALE_ANNOTATION
+};
+
+/// Something wrong with a graph, after which inference went on. Its pointers are borrowed.
+typedef struct dimly_problem {
+  dimly_problem_kind kind;
+  const dimly_error* error;
+  /// The name of the node that it is about and its op with the attributes, or empty.
+  const char* node;
+  const char* op;
+} dimly_problem;
+
+/// One value of an inferred graph. Its pointers are borrowed.
+typedef struct dimly_graph_value {
+  dimly_view name;
+  /// Empty in the main graph; else the nodes and attributes that lead here, as in `loop/body`.
+  dimly_view scope;
+  const dimly_type* type;
+} dimly_graph_value;
+
+/// Whether every problem is only a warning.
+DIMLY_API bool dimly_graph_inference_ok(const dimly_graph_inference* inference);
+/// The type of a value, or NULL if there is none of that name.
+DIMLY_API const dimly_type* dimly_graph_inference_find(const dimly_graph_inference* inference,
+                                                       const char* name);
+/// These four give false or NULL past the last.
+DIMLY_API bool dimly_graph_inference_value(const dimly_graph_inference* inference, size_t position,
+                                           dimly_graph_value* value);
+DIMLY_API bool dimly_graph_inference_problem(const dimly_graph_inference* inference,
+                                             size_t position, dimly_problem* problem);
+DIMLY_API const char* dimly_graph_inference_constraint(const dimly_graph_inference* inference,
+                                                       size_t position);
+DIMLY_API const char* dimly_graph_inference_assumption(const dimly_graph_inference* inference,
+                                                       size_t position);
+/// A few lines on how a value got its shape, or on which node lost it and why.
+DIMLY_API char* dimly_graph_inference_explain(const dimly_graph_inference* inference,
+                                              const char* name, dimly_error** error);
+/// For a model: its `*size` bytes with the inferred types written in.
+DIMLY_API char* dimly_graph_inference_annotated(const dimly_graph_inference* inference,
+                                                size_t* size, dimly_error** error);
+/// Writes the same to a file, which may be the model's own. After a failure the file is untouched.
+DIMLY_API bool dimly_graph_inference_write(const dimly_graph_inference* inference, const char* path,
+                                           dimly_error** error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

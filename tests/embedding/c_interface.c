@@ -1,0 +1,333 @@
+// The C interface, from C. It frees all that it owns, so the sanitizers also check the ownership.
+#include <dimly/dimly.h>
+#include <stdio.h>
+#include <string.h>
+
+static int failures = 0;
+
+static void check(bool holds, const char* claim, int line) {
+  if (holds) return;
+  ++failures;
+  fprintf(stderr, "line %d: %s\n", line, claim);
+}
+#define CHECK(claim) check(claim, #claim, __LINE__)
+#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+static bool same(const char* got, const char* wanted) {
+  if (got != NULL && strcmp(got, wanted) == 0) return true;
+  fprintf(stderr, "got %s\n", got != NULL ? got : "NULL");
+  return false;
+}
+
+static bool takes(char* got, const char* wanted) {
+  const bool result = same(got, wanted);
+  dimly_string_free(got);
+  return result;
+}
+
+static bool is_type(const dimly_type* type, const char* wanted) {
+  return takes(dimly_type_to_string(type), wanted);
+}
+
+static bool takes_type(dimly_type* type, const char* wanted) {
+  const bool result = is_type(type, wanted);
+  dimly_type_free(type);
+  return result;
+}
+
+static bool takes_error(dimly_error* error, dimly_error_kind kind, const char* part) {
+  const bool result =
+      dimly_error_get_kind(error) == kind && strstr(dimly_error_message(error), part);
+  if (!result && error != NULL) fprintf(stderr, "got %s\n", dimly_error_message(error));
+  dimly_error_free(error);
+  return result;
+}
+
+// Infers an op on one or two inputs.
+static bool infer(const dimly_op* op, const char* first, const char* second,
+                  dimly_inference* result, dimly_error** error) {
+  dimly_type* a = dimly_type_parse(first, NULL);
+  dimly_type* b = dimly_type_parse(second, NULL);
+  const dimly_type* inputs[] = {a, b};
+  const bool ok = dimly_op_infer(op, inputs, second != NULL ? 2 : 1, result, error);
+  dimly_type_free(a);
+  dimly_type_free(b);
+  return ok;
+}
+
+static void test_dtypes(void) {
+  const char* names =
+      "bool string int2 int4 int8 int16 int32 int64 uint2 uint4 uint8 uint16 uint32 uint64 float16 "
+      "bfloat16 float32 float64 complex64 complex128 float4e2m1 float8e4m3fn float8e4m3fnuz "
+      "float8e4m3b11fnuz float8e5m2 float8e5m2fnuz float8e8m0 qint8 quint8 qint16 quint16 qint32 "
+      "resource variant float6e2m3 float6e3m2 ";
+  for (dimly_dtype dtype = DIMLY_BOOL; dtype <= DIMLY_FLOAT6E3M2; ++dtype) {
+    char wanted[32];
+    const int length = (int)strcspn(names, " ");
+    snprintf(wanted, sizeof wanted, "%.*s[]", length, names);
+    CHECK(takes_type(dimly_type_new_tensor(dtype, 0, NULL), wanted));
+    names += length + 1;
+  }
+}
+
+static void test_symbolic_types(void) {
+  dimly_dim* n = dimly_dim_new_symbol("n");
+  dimly_dim* twice = dimly_dim_combine(n, DIMLY_ADD, n);
+  dimly_type* type = dimly_type_new_tensor(DIMLY_FLOAT32, 3, (int64_t[]){1, DIMLY_UNKNOWN, 3});
+  CHECK(dimly_type_set_dim(type, 0, twice));
+  CHECK(!dimly_type_set_dim(type, 3, n) && !dimly_type_set_dim(type, -1, n));
+  CHECK(is_type(type, "float32[2*n,?,3]"));
+  CHECK(dimly_type_rank(type) == 3 && dimly_type_dtype(type) == DIMLY_FLOAT32);
+  CHECK(dimly_type_size(type, 0) == DIMLY_UNKNOWN && dimly_type_size(type, 2) == 3);
+  CHECK(dimly_dim_equal(dimly_type_dim(type, 0), twice) && dimly_dim_is_symbolic(twice));
+  CHECK(takes_type(dimly_type_at(type, &(dimly_named_number){"n", 4}, 1), "float32[8,?,3]"));
+
+  dimly_type* list = dimly_type_new_container(DIMLY_SEQUENCE, DIMLY_UNKNOWN_DTYPE, type);
+  CHECK(dimly_type_set_length(list, n) && !dimly_type_set_length(type, n));
+  CHECK(takes(dimly_dim_to_string(dimly_type_length(list)), "n"));
+  CHECK(dimly_type_equal(dimly_type_inner(list, 0), type) && dimly_type_inner(list, 1) == NULL);
+  CHECK(takes_type(dimly_type_new_absent(), "_"));
+  dimly_type_free(list);
+  dimly_type_free(type);
+  dimly_dim_free(twice);
+  dimly_dim_free(n);
+}
+
+static void test_contents(void) {
+  dimly_dim* unknown = dimly_dim_new_unknown();
+  dimly_type* ints = dimly_type_new_tensor(DIMLY_INT64, 1, (int64_t[]){2});
+  CHECK(!dimly_type_set_element(ints, 0, unknown) && !dimly_type_set_ints(ints, (int64_t[]){4}, 1));
+  CHECK(dimly_type_set_ints(ints, (int64_t[]){4, -1}, 2) &&
+        dimly_type_set_element(ints, 0, unknown));
+  int64_t number = 0;
+  CHECK(dimly_dim_number(dimly_type_element(ints, 1), &number) && number == -1);
+  CHECK(takes_type(ints, "int64[2]=[?,-1]"));
+  dimly_dim_free(unknown);
+
+  dimly_type* scale = dimly_type_new_tensor(DIMLY_FLOAT32, 0, NULL);
+  double real = 0;
+  CHECK(dimly_type_set_floats(scale, (double[]){0.5}, 1));
+  CHECK(dimly_type_float_element(scale, 0, &real) && real == 0.5);
+  CHECK(dimly_type_element(scale, 0) == NULL && !dimly_type_float_element(scale, 1, &real));
+  dimly_type_free(scale);
+}
+
+static void test_op(const dimly_registry* registry, dimly_inference* result) {
+  dimly_value* axis = dimly_value_new_int(0);
+  dimly_error* error = NULL;
+  dimly_op* op =
+      dimly_op_new(registry, "onnx.Concat@13", &(dimly_attribute){"axis", axis}, 1, &error);
+  dimly_value_free(axis);
+  CHECK(error == NULL && infer(op, "[n,k]", "[n,3]", result, &error));
+  CHECK(same(dimly_inference_fact(result, 0), "k == 3") && dimly_inference_fact(result, 1) == NULL);
+
+  const dimly_type* own[] = {dimly_inference_output(result, 0), dimly_inference_output(result, 0)};
+  CHECK(dimly_op_infer(op, own, 2, result, NULL));
+  CHECK(is_type(dimly_inference_output(result, 0), "[4*n,3]"));
+
+  CHECK(!infer(op, "[2,3]", "[2,4]", result, &error));
+  CHECK(dimly_inference_output_count(result) == 0 && dimly_error_line(error) > 0);
+  CHECK(takes_error(error, DIMLY_REJECTED, "3 and 4"));
+  dimly_op_free(op);
+
+  CHECK(dimly_op_new(registry, "onnx.Concot", NULL, 0, &error) == NULL);
+  CHECK(takes_error(error, DIMLY_USAGE, "onnx.Concat"));
+}
+
+static void test_loading(const dimly_registry* shipped, dimly_inference* result) {
+  dimly_registry* registry = dimly_registry_copy(shipped);
+  dimly_error* error = NULL;
+  CHECK(!dimly_registry_load_text(registry, "op A { s -> x }\nop B { s -> y }", "m.shape", &error));
+  CHECK(same(dimly_error_file(error), "m.shape") && dimly_error_column(error) == 13);
+  CHECK(dimly_error_line(dimly_error_next(error)) == 2);
+  CHECK(takes_error(error, DIMLY_RULE_FAULT, "x"));
+  CHECK(!dimly_registry_load(registry, (const char*[]){"no/such.shape"}, 1, &error));
+  CHECK(takes_error(error, DIMLY_UNREADABLE, ""));
+
+  CHECK(dimly_registry_load_text(registry, "op Pair { [n]; [?, n] -> [n] }", NULL, &error));
+  dimly_op* op = dimly_op_new(registry, "Pair", NULL, 0, NULL);
+  dimly_registry_free(registry);
+  CHECK(!infer(op, "[2]", "[1,3]", result, &error));
+  CHECK(dimly_error_input(error) == 1 && dimly_error_dimension(error) == 1);
+  CHECK(dimly_op_new(shipped, "Pair", NULL, 0, NULL) == NULL);
+  dimly_error_free(error);
+  dimly_op_free(op);
+}
+
+static void test_limits(dimly_inference* result) {
+  dimly_error* error = NULL;
+  CHECK(dimly_registry_new(&(dimly_named_number){"ranks", 2}, 1, &error) == NULL);
+  CHECK(takes_error(error, DIMLY_USAGE, "ranks"));
+  dimly_registry* registry = dimly_registry_new(&(dimly_named_number){"rank", 2}, 1, NULL);
+  dimly_op* op = dimly_op_new(registry, "onnx.Relu", NULL, 0, NULL);
+  CHECK(infer(op, "[1,2]", NULL, result, NULL) && !infer(op, "[1,2,3]", NULL, result, &error));
+  CHECK(takes_error(error, DIMLY_LIMIT, "rank"));
+  dimly_op_free(op);
+  dimly_registry_free(registry);
+}
+
+static dimly_value* rotate(void* context, const dimly_value* const* arguments, size_t count,
+                           const char** reason) {
+  size_t length = 0;
+  if (context == NULL || count != 1 || !dimly_value_list(arguments[0], &length) || length == 0) {
+    *reason = "nothing to rotate";
+    return NULL;
+  }
+  dimly_value* list = dimly_value_new_list();
+  for (size_t at = 1; at <= length; ++at) {
+    dimly_value_append(list, dimly_value_item(arguments[0], at % length));
+  }
+  return list;
+}
+
+static void count_release(void* context) { ++*(int*)context; }
+
+static void test_host_function(dimly_inference* result) {
+  int released = 0;
+  dimly_error* error = NULL;
+  dimly_registry* registry = dimly_registry_new(NULL, 0, NULL);
+  CHECK(dimly_registry_add_function(registry, "rotate", 1, rotate, &released, count_release));
+  CHECK(dimly_registry_load_text(registry, "op Rotate { s -> rotate(s) }", NULL, NULL));
+  dimly_op* op = dimly_op_new(registry, "Rotate", NULL, 0, NULL);
+  dimly_registry_free(registry);
+  CHECK(infer(op, "[1,2,3]", NULL, result, NULL));
+  CHECK(is_type(dimly_inference_output(result, 0), "[2,3,1]"));
+  CHECK(!infer(op, "[]", NULL, result, &error) && released == 0);
+  CHECK(takes_error(error, DIMLY_REJECTED, "nothing to rotate"));
+  dimly_op_free(op);
+  CHECK(released == 1);
+  CHECK(!dimly_registry_add_function(NULL, "f", 1, rotate, &released, count_release) &&
+        released == 2);
+}
+
+static bool add_node(dimly_graph* graph, const char* op, const char* input, const char* output) {
+  const dimly_node node = {.op = op,
+                           .inputs = &input,
+                           .input_count = 1,
+                           .outputs = &output,
+                           .output_count = 1,
+                           .name = output};
+  return dimly_graph_add_node(graph, &node, NULL);
+}
+
+static dimly_graph* new_body(const char* name, const char* op, const char* output) {
+  dimly_graph* body = dimly_graph_new(name);
+  CHECK(add_node(body, op, "x", output) && dimly_graph_add_output(body, output));
+  return body;
+}
+
+static void add_function(dimly_graph* graph) {
+  dimly_graph* function = new_body("Flat", "onnx.Flatten", "out");
+  dimly_value* zero = dimly_value_new_int(0);
+  CHECK(dimly_graph_add_input(function, "x", NULL) && dimly_graph_forward(function, "axis", "at"));
+  CHECK(dimly_graph_add_function(graph, function, &(dimly_attribute){"at", zero}, 1));
+  dimly_value_free(zero);
+  dimly_graph_free(function);
+}
+
+static void add_choice(dimly_graph* graph) {
+  dimly_type* yes = dimly_type_parse("bool[]=true", NULL);
+  dimly_graph* then = new_body("then_branch", "onnx.Transpose", "a");
+  dimly_graph* otherwise = new_body("else_branch", "onnx.Relu", "b");
+  const dimly_node node = {.op = "onnx.If",
+                           .inputs = (const char*[]){"yes"},
+                           .input_count = 1,
+                           .outputs = (const char*[]){"chosen"},
+                           .output_count = 1,
+                           .subgraphs = (const dimly_graph*[]){then, otherwise},
+                           .subgraph_count = 2};
+  CHECK(dimly_graph_add_constant(graph, "yes", yes) && dimly_graph_add_node(graph, &node, NULL));
+  dimly_graph_free(otherwise);
+  dimly_graph_free(then);
+  dimly_type_free(yes);
+}
+
+static void test_graph(const dimly_registry* registry) {
+  dimly_type* x = dimly_type_parse("float32[n,3]", NULL);
+  dimly_graph* graph = dimly_graph_new(NULL);
+  CHECK(dimly_graph_add_input(graph, "x", x) && add_node(graph, "Flat", "x", "flat"));
+  add_function(graph);
+  add_choice(graph);
+  CHECK(add_node(graph, "Mystery", "x", "told") && dimly_graph_annotate(graph, "told", x));
+  dimly_graph_inference* result = dimly_graph_infer(registry, graph, NULL, NULL);
+  dimly_graph_free(graph);
+  dimly_type_free(x);
+
+  CHECK(is_type(dimly_graph_inference_find(result, "flat"), "float32[1,3*n]"));
+  CHECK(is_type(dimly_graph_inference_find(result, "chosen"), "float32[3,n]"));
+  CHECK(is_type(dimly_graph_inference_find(result, "told"), "float32[n,3]"));
+  dimly_problem problem;
+  CHECK(dimly_graph_inference_ok(result) && !dimly_graph_inference_problem(result, 1, &problem));
+  CHECK(dimly_graph_inference_problem(result, 0, &problem) && problem.kind == DIMLY_NO_RULE &&
+        same(problem.node, "told"));
+  dimly_graph_value value;
+  CHECK(dimly_graph_inference_value(result, 0, &value) && value.name.size == 1 &&
+        value.name.data[0] == 'x');
+  dimly_error* error = NULL;
+  CHECK(!dimly_graph_inference_write(result, "never.onnx", &error));
+  CHECK(takes_error(error, DIMLY_USAGE, "model"));
+  dimly_graph_inference_free(result);
+}
+
+static void test_model(const dimly_registry* shipped, const char* path) {
+  dimly_registry* registry = dimly_registry_copy(shipped);
+  const char* rules =
+      "pack com.example\nop Patchify(x: T) -> T { ignore size\n [n, ?, h, ?] -> [n, h, 768] }";
+  CHECK(dimly_registry_load_text(registry, rules, NULL, NULL));
+  dimly_model* model = dimly_model_open(registry, path, NULL);
+  const dimly_graph_options options = {.sizes = &(dimly_named_number){"batch", 2}, .size_count = 1};
+  dimly_graph_inference* result = dimly_model_infer(registry, model, &options, NULL);
+  dimly_model_free(model);
+  dimly_registry_free(registry);
+  size_t size = 0;
+  char* bytes = dimly_graph_inference_annotated(result, &size, NULL);
+  dimly_graph_inference_free(result);
+
+  // Without the rule, the types come from what was written.
+  model = dimly_model_from_bytes(shipped, bytes, size, NULL);
+  dimly_string_free(bytes);
+  result = dimly_model_infer(shipped, model, NULL, NULL);
+  CHECK(is_type(dimly_graph_inference_find(result, "tokens"), "float32[2,height,64]"));
+  char* story = dimly_graph_inference_explain(result, "tokens", NULL);
+  CHECK(story != NULL && strstr(story, "MatMul"));
+  dimly_string_free(story);
+  dimly_graph_inference_free(result);
+  dimly_model_free(model);
+
+  dimly_error* error = NULL;
+  CHECK(dimly_model_from_bytes(shipped, "\xff\xff", 2, &error) == NULL);
+  CHECK(takes_error(error, DIMLY_MALFORMED, ""));
+}
+
+static void test_bad_arguments(const dimly_registry* registry, dimly_inference* result) {
+  dimly_error* error = NULL;
+  CHECK(!dimly_op_infer(NULL, NULL, 0, result, &error) && takes_error(error, DIMLY_USAGE, "NULL"));
+  CHECK(dimly_type_parse("[1,", &error) == NULL && takes_error(error, DIMLY_MALFORMED, ""));
+  CHECK(dimly_op_new(registry, "onnx.Relu", NULL, 1, NULL) == NULL);
+  CHECK(dimly_type_new_tensor(999, 0, NULL) == NULL && dimly_type_new_tensor(0, -2, NULL) == NULL);
+  CHECK(dimly_type_new_tensor(DIMLY_BOOL, 1, (int64_t[]){-5}) == NULL);
+  CHECK(dimly_type_to_string(NULL) == NULL && dimly_type_dim(NULL, 0) == NULL);
+  CHECK(dimly_graph_infer(registry, NULL, NULL, NULL) == NULL && !dimly_value_int(NULL, NULL));
+  dimly_dim* one = dimly_dim_new_number(1);
+  CHECK(dimly_dim_combine(one, 99, one) == NULL && dimly_dim_combine(one, DIMLY_ADD, NULL) == NULL);
+  dimly_dim_free(one);
+}
+
+int main(int argc, char** argv) {
+  if (argc != 2) return 2;
+  dimly_registry* registry = dimly_registry_new(NULL, 0, NULL);
+  dimly_inference* result = dimly_inference_new();
+  test_dtypes();
+  test_symbolic_types();
+  test_contents();
+  test_op(registry, result);
+  test_loading(registry, result);
+  test_limits(result);
+  test_host_function(result);
+  test_graph(registry);
+  test_model(registry, argv[1]);
+  test_bad_arguments(registry, result);
+  dimly_inference_free(result);
+  dimly_registry_free(registry);
+  return failures == 0 ? 0 : 1;
+}

@@ -1,0 +1,29 @@
+add_languages('c', native: false)
+c_interface = executable(
+  'c_interface',
+  'c_interface.c',
+  dependencies: dimly_dep,
+  override_options: ['c_std=c99'],
+  build_by_default: false,
+)
+example_model = meson.project_source_root() / 'examples/custom_op/model.onnx'
+test('c_interface', c_interface, args: example_model)
+
+threads_test = executable('threads', 'threads.cpp', dependencies: dimly_dep, build_by_default: false)
+test('threads', threads_test, args: example_model, timeout: 300)
+
+# These work in temporary folders, on an installed copy or a copy of the sources.
+package_pytest = find_program('pytest', required: get_option('tests'))
+if package_pytest.found()
+  foreach name : ['install', 'subproject', 'thread_sanitizer', 'wheel']
+    test(
+      name,
+      package_pytest,
+      args: ['-q', '-p', 'no:cacheprovider', files(f'test_@name@.py')],
+      env: {'DIMLY_BUILD': meson.project_build_root(), 'PYTHONDONTWRITEBYTECODE': '1'},
+      depends: [dimly_cli, dimly_shared],
+      suite: 'package',
+      timeout: 3600,
+    )
+  endforeach
+endif

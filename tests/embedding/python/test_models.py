@@ -1,0 +1,88 @@
+"""Models from Python, and the stand-ins for `onnx.shape_inference`."""
+
+import inspect
+from pathlib import Path
+
+import dimly
+import onnx
+import pytest
+
+
+def make_model(columns: int = 3, declared: str = "?,?") -> onnx.ModelProto:
+    return onnx.parser.parse_model(f"""
+        <ir_version: 9, opset_import: ["": 18]>
+        graph (float[n,{columns}] x, float[3,5] w) => (float[{declared}] z) {{
+          y = MatMul(x, w)
+          z = Concat <axis = 0> (y, y)
+        }}""")
+
+
+def sizes(value: onnx.ValueInfoProto) -> list[int | str]:
+    return [dim.dim_param or dim.dim_value for dim in value.type.tensor_type.shape.dim]
+
+
+def test_forms_of_models(tmp_path: Path) -> None:
+    proto, path = make_model(), tmp_path / "model.onnx"
+    onnx.save(proto, path)
+    for model in (proto, path, str(path), path.read_bytes(), bytearray(path.read_bytes())):
+        result = dimly.infer_model(model)
+        assert (list(result), result["z"].shape) == (["x", "w", "y", "z"], ("2*n", 5))
+        assert (result.ok, result.outputs, result.unresolved) == (True, ("z",), ())
+
+
+def test_options() -> None:
+    assert dimly.infer_model(make_model(), sizes={"n": 4})["z"].shape == (8, 5)
+    result = dimly.infer_model(make_model(), inputs={"x": (1, "k")})
+    assert (str(result["y"]), result.constraints) == ("float32[1,5]", ("k == 3",))
+    assert "MatMul" in result.explain("y")
+
+
+def test_problems_are_values_and_unusable_models_raise() -> None:
+    result = dimly.infer_model(make_model(columns=4))
+    (problem,) = result.problems
+    assert (result.ok, problem.kind, problem.op) == (False, "failed", "onnx.MatMul@18")
+    assert isinstance(problem.error, dimly.RejectedError)
+    with pytest.raises(dimly.MalformedError):
+        dimly.infer_model(b"\xff\xff")
+    with pytest.raises(OSError, match=r"such\.onnx"):
+        dimly.infer_model("no/such.onnx")
+
+
+@pytest.mark.parametrize("name", ["infer_shapes", "infer_shapes_path"])
+def test_the_arguments_are_those_of_onnx(name: str) -> None:
+    ours, theirs = (
+        [
+            (parameter.name, parameter.default)
+            for parameter in inspect.signature(getattr(module, name)).parameters.values()
+            if parameter.kind != parameter.KEYWORD_ONLY
+        ]
+        for module in (dimly.onnx, onnx.shape_inference)
+    )
+    assert ours == theirs
+
+
+def test_infer_shapes() -> None:
+    model = make_model()
+    for given in (model, model.SerializeToString()):
+        inferred = dimly.onnx.infer_shapes(given, True, True, True)
+        onnx.checker.check_model(inferred, full_check=True)
+        assert sizes(inferred.graph.value_info[0]) == ["n", 5]
+        assert sizes(inferred.graph.output[0]) == ["2*n", 5]
+    assert model == make_model()
+
+
+@pytest.mark.parametrize("model", [make_model(columns=4), make_model(declared="?,6")])
+def test_only_strict_mode_raises(model: onnx.ModelProto) -> None:
+    dimly.onnx.infer_shapes(model)
+    with pytest.raises(onnx.shape_inference.InferenceError) as raised:
+        dimly.onnx.infer_shapes(model, strict_mode=True)
+    assert isinstance(raised.value, dimly.onnx.InferenceError)
+
+
+def test_infer_shapes_path(tmp_path: Path) -> None:
+    path, output = tmp_path / "model.onnx", tmp_path / "inferred.onnx"
+    onnx.save(make_model(), path)
+    dimly.onnx.infer_shapes_path(path, output)
+    assert onnx.load(path) == make_model()
+    dimly.onnx.infer_shapes_path(str(path))
+    assert onnx.load(path) == onnx.load(output) == dimly.onnx.infer_shapes(make_model())

@@ -1,0 +1,230 @@
+"""Types, and the ways from Python's values to inputs and attributes."""
+
+import itertools
+import numbers
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Literal, Protocol, TypeAlias, get_args, runtime_checkable
+
+from . import _native
+
+#: A number, an expression or a name such as "(h+1)//2", or None for an unknown size.
+Size: TypeAlias = int | str | None
+Kind: TypeAlias = Literal["tensor", "absent", "sequence", "optional", "sparse", "map"]
+
+# In the order of dimly::Type::Kind.
+KINDS: tuple[Kind, ...] = get_args(Kind)
+# Larger arrays are data rather than shapes, axes or scales.
+MOST_ELEMENTS = 256
+
+
+class DType(str):
+    """An element type's name, marked as such for an attribute or a host function's result."""
+
+    __slots__ = ()
+
+
+class Type:
+    """What is known of one input or output. It is immutable, and `str` gives its notation."""
+
+    __slots__ = ("_type",)
+
+    def __init__(
+        self, shape: Iterable[Size] | None = None, dtype: str | None = None, contents: Any = None
+    ) -> None:
+        """A tensor. `contents` is a scalar or nested lists, and stands in for a missing shape."""
+        if isinstance(shape, str | bytes):
+            raise TypeError("a shape is a tuple of sizes; Type.parse reads the notation")
+        sizes, elements = ([], None) if contents is None else flatten(contents)
+        if elements is not None and dtype == "string":
+            elements = [item.encode() if isinstance(item, str) else item for item in elements]
+        if shape is None and elements is not None:
+            shape = sizes
+        self._type = _native.Type(dtype, None if shape is None else tuple(shape), sizes, elements)
+
+    @staticmethod
+    def parse(text: str) -> "Type":
+        """Reads one value of the notation, such as `float32[batch,3]` or `seq(int64[2])`."""
+        return wrap(_native.parse_type(text))
+
+    @property
+    def kind(self) -> Kind:
+        return KINDS[self._type.kind()]
+
+    @property
+    def dtype(self) -> str | None:
+        """A tensor's element type such as "float32", or a map's key type."""
+        return self._type.dtype() or None
+
+    @property
+    def shape(self) -> tuple[Size, ...] | None:
+        """None if the rank is unknown."""
+        return self._type.shape()
+
+    @property
+    def contents(self) -> Any:
+        """The elements as a scalar or nested lists, or None if they are unknown."""
+        contents = self._type.contents()
+        return None if contents is None else nest(*contents)
+
+    @property
+    def inner(self) -> tuple["Type", ...]:
+        """The one type that a container holds, or the tensors that a handle refers to."""
+        return tuple(map(wrap, self._type.inner()))
+
+    @property
+    def length(self) -> Size:
+        """A sequence's length."""
+        return self._type.length()
+
+    def at(self, sizes: Mapping[str, int] | None = None, /, **more: int) -> "Type":
+        """The type with these values for its symbols; others stay."""
+        return wrap(self._type.at({**(sizes or {}), **more}))
+
+    def __eq__(self, other: object) -> bool:
+        return self._type.equals(other._type) if isinstance(other, Type) else NotImplemented
+
+    def __hash__(self) -> int:
+        # Equal sizes may be written differently, so only the rank counts.
+        return hash((self.kind, self.dtype, len(self.shape or ())))
+
+    def __str__(self) -> str:
+        return self._type.to_string()
+
+    def __repr__(self) -> str:
+        return f"Type.parse({str(self)!r})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Type.parse, (str(self),)
+
+
+@runtime_checkable
+class Array(Protocol):
+    """A NumPy array, or anything else with a shape and a dtype."""
+
+    @property
+    def shape(self) -> Any: ...
+    @property
+    def dtype(self) -> Any: ...
+
+
+#: The notation, a shape, an array, a `Type`, or None for an input that is left out.
+Input: TypeAlias = str | Sequence[Size] | Array | Type | None
+
+
+def wrap(native: _native.Type) -> Type:
+    result = Type.__new__(Type)
+    result._type = native
+    return result
+
+
+def flatten(contents: Any) -> tuple[list[int], list[Any]]:
+    """The shape and the elements of a scalar or of nested lists."""
+    if hasattr(contents, "tolist"):
+        contents = contents.tolist()
+    if not isinstance(contents, list | tuple):
+        return [], [contents]
+    rows = [flatten(row) for row in contents]
+    inner = rows[0][0] if rows else []
+    if any(shape != inner for shape, _ in rows):
+        raise ValueError("the rows of the contents differ in shape")
+    return [len(rows), *inner], [element for _, elements in rows for element in elements]
+
+
+def nest(shape: Sequence[int], elements: Sequence[Any]) -> Any:
+    if not shape:
+        return elements[0]
+    step = len(elements) // max(shape[0], 1)
+    return [nest(shape[1:], elements[at * step : (at + 1) * step]) for at in range(shape[0])]
+
+
+def dtype_name(dtype: Any) -> str:
+    """The notation's name for an element type of NumPy, PyTorch or TensorFlow."""
+    if getattr(dtype, "kind", None) in ("U", "S", "O", "T"):
+        return "string"
+    return str(getattr(dtype, "name", dtype)).removeprefix("torch.").replace("_", "")
+
+
+def array_type(array: Any) -> Type:
+    is_number = getattr(array.dtype, "kind", None) in ("b", "i", "u", "f")
+    is_small = is_number and hasattr(array, "tolist") and 0 < array.size <= MOST_ELEMENTS
+    try:
+        return Type(array.shape, dtype_name(array.dtype), array if is_small else None)
+    except OverflowError:  # The largest values of uint64.
+        return Type(array.shape, dtype_name(array.dtype))
+
+
+def to_type(value: Input) -> _native.Type:
+    if isinstance(value, Type):
+        return value._type
+    if value is None or isinstance(value, str):
+        return _native.parse_type("_" if value is None else value)
+    if isinstance(value, tuple | list):
+        return Type(value)._type
+    if isinstance(value, Array):
+        return array_type(value)._type
+    raise TypeError(f"an input is the notation, a shape, an array or a Type, not {value!r}")
+
+
+def is_input(item: object) -> bool:
+    """Whether an item of a list can only be an input, and not a size."""
+    if isinstance(item, str):
+        return "[" in item and not item.startswith("`")
+    return isinstance(item, tuple | list | Type) or bool(getattr(item, "ndim", 0))
+
+
+def to_inputs(values: Iterable[Any]) -> list[_native.Type]:
+    """Text may hold several inputs, and so may a list of inputs or an earlier result."""
+    types: list[_native.Type] = []
+    for value in values:
+        if isinstance(value, str):
+            types += _native.parse_types(value)
+        elif isinstance(value, tuple | list) and any(map(is_input, value)):
+            types += map(to_type, value)
+        else:
+            types.append(to_type(value))
+    return types
+
+
+def to_attribute(value: Any, dtypes: bool = False, lists: bool = False) -> "_native._Value":
+    """`dtypes` reads the name of an element type as that type, and `lists` an array as a list."""
+    if lists and hasattr(value, "tolist") and not isinstance(value, type):
+        value = value.tolist()
+    if isinstance(value, str):
+        is_dtype = isinstance(value, DType) or (dtypes and _native.is_dtype(value))
+        return str(value) if is_dtype else value.encode()
+    if isinstance(value, bool | bytes):
+        return value
+    if isinstance(value, numbers.Real):
+        return int(value) if isinstance(value, numbers.Integral) else float(value)
+    if isinstance(value, tuple | list) and any(item is None for item in value):
+        return Type(value)._type  # Only a shape has unknown items.
+    if isinstance(value, tuple | list | range):
+        return tuple(to_attribute(item, dtypes, lists) for item in value)
+    if isinstance(value, Type | Array) and not isinstance(value, type):
+        return to_type(value)
+    if hasattr(value, "itemsize"):  # numpy.float32, or a dtype object.
+        return dtype_name(getattr(value, "__name__", value))
+    raise TypeError(f"{value!r} cannot be the value of an attribute")
+
+
+def readings(attributes: Mapping[str, Any]) -> "Iterator[dict[str, _native._Value]]":
+    """What attributes may mean, likeliest first.
+
+    Only the rule knows whether "float32" is an element type, and whether an array is a tensor.
+    """
+    seen = []
+    for dtypes, lists in itertools.product((True, False), (False, True)):
+        reading = {name: to_attribute(value, dtypes, lists) for name, value in attributes.items()}
+        if reading not in seen:
+            seen.append(reading)
+            yield reading
+
+
+def from_attribute(value: "_native._Value") -> Any:
+    if isinstance(value, str):
+        return DType(value)
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, tuple):
+        return list(map(from_attribute, value))
+    return wrap(value) if isinstance(value, _native.Type) else value

@@ -1,0 +1,52 @@
+# The Python package: its sources, the extension and the program, all in one folder.
+python = import('python').find_installation(pure: false)
+package_dir = python.get_install_dir() / 'dimly'
+
+python.install_sources(
+  'dimly/__init__.py',
+  'dimly/__main__.py',
+  'dimly/_errors.py',
+  'dimly/_models.py',
+  'dimly/_native.pyi',
+  'dimly/_registry.py',
+  'dimly/_types.py',
+  'dimly/onnx.py',
+  'dimly/py.typed',
+  subdir: 'dimly',
+)
+install_data(meson.project_source_root() / 'NOTICE', install_dir: package_dir)
+
+# Systems often have fmt only as a shared library. The wheel carries a copy, so that it works where
+# fmt is not installed.
+fs = import('fs')
+fmt_file = 'libfmt.so.' + fmt.version().split('.')[0]
+fmt_path = fmt.get_variable(pkgconfig: 'libdir', default_value: '') / fmt_file
+if fs.is_file(fmt_path)
+  fs.copyfile(fmt_path, fmt_file, install: true, install_dir: package_dir)
+endif
+# Which of the two ends up in the wheel depends on the versions of meson and meson-python.
+beside_itself = {'build_rpath': '$ORIGIN', 'install_rpath': '$ORIGIN'}
+
+pybind11_headers = run_command(
+  python, '-c', 'import pybind11; print(pybind11.get_include())',
+  check: true,
+).stdout().strip()
+
+python.extension_module(
+  '_native',
+  'native.cpp',
+  cpp_args: ['-isystem', pybind11_headers],
+  kwargs: beside_itself,
+  link_args: cpp.get_supported_link_arguments('-Wl,--exclude-libs,ALL'),
+  dependencies: [dimly_dep, python.dependency()],
+  subdir: 'dimly',
+  install: true,
+)
+executable(
+  'dimly-program',
+  cli_sources,
+  kwargs: beside_itself,
+  dependencies: [dimly_dep, dependency('CLI11', not_found_message: 'Debian has it in libcli11-dev')],
+  install: true,
+  install_dir: package_dir,
+)

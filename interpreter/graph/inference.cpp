@@ -3,6 +3,7 @@
 
 #include "interpreter/graph/conclusions.hpp"
 #include "interpreter/registry/binding.hpp"
+#include "interpreter/symbolic/formula.hpp"
 #include "interpreter/values/exchange.hpp"
 
 namespace dimly::detail {
@@ -22,8 +23,49 @@ Status status_without_symbols(Value value) {
                                                                        : Status::Resolved;
 }
 
-Findings::Entry make_entry(Value value, const Walker& walker, const Inputs& inputs) {
-  Findings::Entry entry{export_type(value), status_without_symbols(value)};
+/// As `export_type`, but a symbolic size that many shapes share is printed only once.
+class Exporter {
+ public:
+  Type type(Value value) {
+    if (!value.is(Value::Kind::Tensor)) return export_type(value);
+    Tensor rest = *value.tensor;
+    const Value shape = std::exchange(rest.shape, {});
+    const Elements* sizes = holds_sizes(rest) ? std::exchange(rest.contents, nullptr) : nullptr;
+    Type type = export_type(Value::of(&rest));
+    type.has_rank = shape.is_list();
+    if (type.has_rank) append(shape, type.dims);
+    if (sizes == nullptr) return type;
+    type.contents.emplace();
+    for (const Value size : sizes->shape.items()) type.contents->shape.push_back(size.integer);
+    append(sizes->flat, type.contents->elements);
+    return type;
+  }
+
+ private:
+  static bool holds_sizes(const Tensor& tensor) {
+    return tensor.contents != nullptr &&
+           std::ranges::all_of(tensor.contents->flat.items(), &Value::is_size);
+  }
+
+  template <typename Item>
+  void append(Value sizes, std::vector<Item>& items) {
+    items.reserve(sizes.size);
+    for (const Value size : sizes.items()) items.emplace_back(dim(size));
+  }
+
+  Dim dim(Value size) {
+    if (!size.is(Value::Kind::Symbolic)) return size.is_int() ? Dim(size.integer) : Dim();
+    const auto [entry, is_new] = dims_.try_emplace(size.expr);
+    if (is_new) entry->second = DimAccess::from_expr(size.expr);
+    return entry->second;
+  }
+
+  std::unordered_map<const Expr*, Dim> dims_;
+};
+
+Findings::Entry make_entry(Value value, Exporter& exporter, const Walker& walker,
+                           const Inputs& inputs) {
+  Findings::Entry entry{exporter.type(value), status_without_symbols(value)};
   const auto judge = [&](const Atom& symbol) {
     if (symbol.is_invented() && walker.lost_symbols.contains(&symbol)) {
       entry.status = Status::Unresolved;
@@ -42,6 +84,7 @@ void gather_types(Walker& walker, const Inputs& inputs, Findings& findings) {
   for (TypeRef& type : types) type = type == nullptr ? nullptr : walker.types.current(type);
   name_invented_symbols(walker, program, inputs);
 
+  Exporter exporter;
   std::vector<std::uint32_t> entries(walker.types.size());
   findings.entries.reserve(std::min(entries.size(), types.size()) + 1);
   findings.entries.push_back({{}, Status::Unreached});
@@ -51,7 +94,7 @@ void gather_types(Walker& walker, const Inputs& inputs, Findings& findings) {
     std::uint32_t& entry = entries[types[id]->id];
     if (entry == 0) {
       entry = static_cast<std::uint32_t>(findings.entries.size());
-      findings.entries.push_back(make_entry(types[id]->value, walker, inputs));
+      findings.entries.push_back(make_entry(types[id]->value, exporter, walker, inputs));
     }
     findings.values[id].entry = entry;
   }

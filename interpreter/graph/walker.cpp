@@ -13,6 +13,14 @@ void forget_local_symbols(Type& type, const SymbolNames& global) {
   for (Type& inner : type.inner) forget_local_symbols(inner, global);
 }
 
+/// A rule that sees no symbol gives the same outputs whatever the facts are.
+ResultCache::Key key_of(const BoundOp& op, std::span<const TypeRef> inputs, const Facts& facts) {
+  const bool sees_symbols =
+      !op.rule || !OpAccess::binding(*op.rule).symbolic.empty() ||
+      std::ranges::any_of(inputs, [](TypeRef type) { return type->symbols != 0; });
+  return {op.id, sees_symbols ? facts.state() : 0, inputs};
+}
+
 }  // namespace
 
 Walker::Walker(const Registry& registry, const Program& program, const Inputs& inputs, bool profile)
@@ -126,7 +134,7 @@ bool Walker::run_node(NodeId id, Frame& frame) {
   frame.inputs.clear();
   for (const ValueId input : program_.inputs_of(node)) frame.inputs.push_back(current_type(input));
   while (!frame.inputs.empty() && frame.inputs.back() == types.absent()) frame.inputs.pop_back();
-  if (const auto* known = cache_.find({op.id, evaluator.facts.state(), frame.inputs})) {
+  if (const auto* known = cache_.find(key_of(op, frame.inputs, evaluator.facts))) {
     store(node, known->outputs);
     return true;
   }
@@ -137,7 +145,7 @@ bool Walker::run_node(NodeId id, Frame& frame) {
   // What the run learned holds from now on, so a repeat in the new state has nothing to add.
   if (outcome == Outcome::Done && !op.takes_subgraph &&
       evaluator.algebra.invented_count() == invented) {
-    cache_.add({op.id, evaluator.facts.state(), frame.inputs}, frame.outputs);
+    cache_.add(key_of(op, frame.inputs, evaluator.facts), frame.outputs);
   }
   store(node, frame.outputs);
   return outcome != Outcome::Rejected;

@@ -7,6 +7,9 @@
 namespace dimly::detail {
 namespace {
 
+/// A symbol and its facts stay in memory for good, so inventing one counts as this many visits.
+constexpr std::size_t kStepsPerSymbol = 32;
+
 /// A name in a subgraph or function may stand for another size at each run.
 void forget_local_symbols(Type& type, const SymbolNames& global) {
   for (Dim& dim : type.dims) dim = mentions_only(dim, global) ? dim : Dim();
@@ -146,6 +149,9 @@ bool Walker::run_node(NodeId id, Frame& frame) {
   if (outcome == Outcome::Done && !op.takes_subgraph &&
       evaluator.algebra.invented_count() == invented) {
     cache_.add(key_of(op, frame.inputs, evaluator.facts), frame.outputs);
+  }
+  if (nesting_ != 0 && op.rule && !op.takes_subgraph) {
+    steps_ += kStepsPerSymbol * (evaluator.algebra.invented_count() - invented);
   }
   store(node, frame.outputs);
   return outcome != Outcome::Rejected;

@@ -38,7 +38,8 @@ class Algebra::Sum {
   const Expr* finish() {
     if (overflowed_ || !fits(constant_)) return nullptr;
     const std::span<Term> terms = std::span(algebra_.terms_).subspan(start_);
-    std::ranges::sort(terms, {}, [](const Term& term) { return term.atom->id; });
+    const auto id_of = [](const Term& term) { return term.atom->id; };
+    if (!std::ranges::is_sorted(terms, {}, id_of)) std::ranges::sort(terms, {}, id_of);
     std::size_t kept = 0;
     for (std::size_t at = 0; at < terms.size();) {
       const Atom* atom = terms[at].atom;
@@ -145,6 +146,9 @@ const Expr* Algebra::invent(Interval range) {
 
 const Expr* Algebra::scale(const Expr* a, Wide factor, Wide offset) {
   if (a == nullptr || (factor == 1 && offset == 0)) return a;
+  if (factor == 1 && fits(offset) && fits(a->constant + offset)) {
+    return intern(a->terms, saturate(a->constant + offset));
+  }
   Sum sum(*this);
   sum.add(*a, factor);
   sum.add(offset);
@@ -153,6 +157,7 @@ const Expr* Algebra::scale(const Expr* a, Wide factor, Wide offset) {
 
 const Expr* Algebra::combine(const Expr* a, Wide times_a, const Expr* b, Wide times_b) {
   if (a == nullptr || b == nullptr) return nullptr;
+  if (b->is_constant() && fits(times_b)) return scale(a, times_a, b->constant * times_b);
   Sum sum(*this);
   sum.add(*a, times_a);
   sum.add(*b, times_b);

@@ -17,6 +17,10 @@ struct Piece {
   bool divides;
 };
 
+std::string digits_of(Wide number) {
+  return fits(number) ? fmt::format_int(saturate(number)).str() : fmt::format("{}", number);
+}
+
 bool is_identifier(std::string_view name) {
   const auto is_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
   constexpr std::array<std::string_view, 8> kReserved = {"_",   "min",  "max",   "inf",
@@ -62,7 +66,10 @@ class Printer {
 
  private:
   std::string infix(std::string_view a, std::string_view sign, std::string_view b) const {
-    return fmt::format("{0}{1}{2}{1}{3}", a, space_, sign, b);
+    std::string text;
+    text.reserve(a.size() + sign.size() + b.size() + 2 * space_.size());
+    text.append(a).append(space_).append(sign).append(space_).append(b);
+    return text;
   }
 
   std::string operand(const Expr& expr) const {
@@ -70,7 +77,7 @@ class Printer {
     const bool bare = expr.is_constant()
                           ? expr.constant >= 0
                           : atom != nullptr && (atom->operands.empty() || atom->is_extremum());
-    return bare ? sum(expr) : fmt::format("({})", sum(expr));
+    return bare ? sum(expr) : '(' + sum(expr) + ')';
   }
 
   std::string dividend(const Expr& expr) const {
@@ -146,20 +153,19 @@ class Printer {
   std::string sum(const std::vector<Piece>& parts, Wide constant) const {
     std::string text;
     if (parts.empty() || (constant > 0 && parts[0].coefficient < 0)) {
-      text = fmt::format("{}", std::exchange(constant, 0));
+      text = digits_of(std::exchange(constant, 0));
     }
     for (const auto& [coefficient, body, divides] : parts) {
       const Wide times = coefficient < 0 ? -coefficient : coefficient;
       const bool wrapped = divides && (times != 1 || (text.empty() && coefficient < 0));
-      std::string term = wrapped ? fmt::format("({})", body) : body;
-      if (times != 1) term = infix(fmt::format("{}", times), "*", term);
+      std::string term = wrapped ? '(' + body + ')' : body;
+      if (times != 1) term = infix(digits_of(times), "*", term);
       text = !text.empty()     ? infix(text, coefficient < 0 ? "-" : "+", term)
              : coefficient < 0 ? "-" + term
                                : term;
     }
     if (constant == 0) return text;
-    return infix(text, constant < 0 ? "-" : "+",
-                 fmt::format("{}", constant < 0 ? -constant : constant));
+    return infix(text, constant < 0 ? "-" : "+", digits_of(constant < 0 ? -constant : constant));
   }
 
   std::string_view space_;

@@ -4,6 +4,22 @@
 #include "interpreter/symbolic/ranges.hpp"
 
 namespace dimly::detail {
+namespace {
+
+/// Whether nothing ties the symbol of this term to the rest of the sum.
+bool stands_alone(const Expr& sum, const Term& term, const Facts* facts) {
+  const Atom& symbol = *term.atom;
+  const auto involves = [&](const Term& other) {
+    return !other.atom->operands.empty() && mentions(*other.atom->self, symbol);
+  };
+  if (std::ranges::any_of(sum.terms, involves)) return false;
+  if (facts == nullptr || !facts->may_concern(*symbol.self)) return true;
+  return std::ranges::none_of(facts->recent(), [&](const Facts::Change& change) {
+    return change.subject != symbol.self && mentions(*change.subject, symbol);
+  });
+}
+
+}  // namespace
 
 Interval Prover::range(const Atom& atom) {
   const Interval noted = atom.range.meet(atom.self->notes.range);
@@ -34,6 +50,15 @@ bool Prover::nonnegative(const Expr* expr) {
   if (known.low >= 0) return true;
   if (known.high < 0 || --attempts_left_ < 0) return false;
 
+  // A symbol that is free to take its worst value does, which ends most hopeless searches at once.
+  for (const Term& term : expr->terms) {
+    if (term.atom->kind != Atom::Kind::Symbol || !stands_alone(*expr, term, facts_)) continue;
+    const std::int64_t worst =
+        term.coefficient > 0 ? range(*term.atom).low : range(*term.atom).high;
+    constexpr std::int64_t kHuge = std::int64_t{1} << 48;
+    return worst < kHuge && worst > -kHuge &&
+           nonnegative(algebra_.with_term(expr, term, algebra_.number(worst)));
+  }
   // A minimum that is added must pass in every case, so nothing is lost by splitting on it first.
   for (const Term& term : expr->terms) {
     if (term.atom->is_extremum() &&
@@ -86,10 +111,14 @@ bool Prover::by_bounding(const Expr* expr, const Term& term) {
            (holds_for(operands[0]) ||
             (term.atom->kind == Atom::Kind::Mod && holds_for(algebra_.shift(operands[1], -1))));
   }
-  return std::ranges::any_of(operands, [&](const Expr* factor) {
+  return std::ranges::any_of(operands, [&](const Expr* const& factor) {
     const std::int64_t bound = term.coefficient > 0 ? range(*factor).low : range(*factor).high;
-    return bound > 0 && bound < kLargestSize / 2 &&
-           holds_for(algebra_.scale(algebra_.divide(term.atom->self, factor), bound));
+    if (bound <= 0 || bound >= kLargestSize / 2) return false;
+    const Expr* product = algebra_.number(bound);
+    for (const Expr* const& other : operands) {
+      if (&other != &factor) product = algebra_.multiply(product, other);
+    }
+    return holds_for(product);
   });
 }
 

@@ -14,7 +14,12 @@ Interval range_of_sum(const Expr& expr, RangeOfAtom range_of) {
   bool has_low = true;
   bool has_high = true;
   for (const Term& term : expr.terms) {
-    const Interval range = range_of(*term.atom).times({term.coefficient, term.coefficient});
+    Interval range = range_of(*term.atom);
+    if (term.coefficient != 1) {
+      range = {saturate(Wide{range.low} * term.coefficient),
+               saturate(Wide{range.high} * term.coefficient)};
+      if (term.coefficient < 0) std::swap(range.low, range.high);
+    }
     has_low &= range.low != kLowest;
     has_high &= range.high != kHighest;
     low += range.low;

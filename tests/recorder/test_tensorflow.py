@@ -57,6 +57,10 @@ class TensorFlowTest(ScratchTest):
         self.assertIsNotNone(self.backend.confirm(node, Answer(True, "in0"), Random(1)))
         self.assertIsNone(self.backend.confirm(node, Answer(True, "float32[2]"), Random(1)))
 
+    def test_internal_ops_need_their_underscore(self) -> None:
+        self.assertIn("op tf._HostRecv(", recorder("tf", "_Host*Recv").stdout)
+        self.assertIn("has no op", recorder("tf", "*HostRecv").stderr)
+
     def test_negative_and_overflowed_sizes_are_dropped(self) -> None:
         node = self.node("Relu(T=float32)", "[2]")
         for text in ("float32[-3]", "float32[4611686018427387904]"):

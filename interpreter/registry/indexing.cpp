@@ -12,7 +12,9 @@ namespace {
 
 /// Takes the next word off the text, after any separators.
 std::string_view take_word(std::string_view& text) {
-  const auto is_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  const auto is_word = [](char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
+  };
   const char* end = text.data() + text.size();
   const char* first = grammar::skip_space(text.data(), end, true);
   const char* last = std::find_if_not(first, end, is_word);

@@ -28,6 +28,18 @@ bool can_solve_for(const Expr& zero, const Term& term) {
   });
 }
 
+/// Whether `expr >= 0` gives a symbolic upper bound to the symbol that was invented last. That
+/// neither follows from the facts nor contradicts them, and searching for either proof is slow.
+bool caps_newest_symbol(const Expr& expr, const Algebra& algebra) {
+  return expr.terms.size() > 1 && algebra.invented_count() != 0 &&
+         std::ranges::find(expr.terms, Term{-1, algebra.invented_symbols().back()}) !=
+             expr.terms.end();
+}
+
+bool needs_every_case(const Term& extremum) {
+  return (extremum.atom->kind == Atom::Kind::Min) == (extremum.coefficient > 0);
+}
+
 }  // namespace
 
 bool Facts::learn(const Condition* condition) {
@@ -56,12 +68,18 @@ bool Facts::learn_within(const Expr* expr, Interval range) {
 
 bool Facts::learn_nonnegative(const Expr* expr) {
   expr = simplify(expr);
-  if (expr == nullptr || nonnegative(expr)) return true;
-  if (nonnegative(algebra_.scale(expr, -1, -1)) || expr->is_constant()) return false;
+  if (expr == nullptr) return true;
+  const bool is_definition = caps_newest_symbol(*expr, algebra_);
+  if (!is_definition && nonnegative(expr)) return true;
+  if (!is_definition && (nonnegative(algebra_.scale(expr, -1, -1)) || expr->is_constant())) {
+    return false;
+  }
   if (--effort_left_ < 0) return true;
 
   for (const Term& term : expr->terms) {
     if (!term.atom->is_extremum()) continue;
+    if (is_definition && needs_every_case(term)) return learn_cases(expr, term);
+    if (is_definition) continue;
     if (!learn_cases(expr, term)) return false;
     if (nonnegative(expr)) return true;
   }
@@ -75,7 +93,7 @@ bool Facts::learn_nonnegative(const Expr* expr) {
 
 /// `min(a,b) >= x` says it of both; `max(a,b) >= x` says it of the only one that can.
 bool Facts::learn_cases(const Expr* expr, const Term& term) {
-  const bool every = (term.atom->kind == Atom::Kind::Min) == (term.coefficient > 0);
+  const bool every = needs_every_case(term);
   const Expr* only = nullptr;
   for (const Expr* operand : term.atom->operands) {
     const Expr* option = algebra_.with_term(expr, term, operand);

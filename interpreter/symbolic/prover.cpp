@@ -15,8 +15,18 @@ bool stands_alone(const Expr& sum, const Term& term, const Facts* facts) {
   if (std::ranges::any_of(sum.terms, involves)) return false;
   if (facts == nullptr || !facts->may_concern(*symbol.self)) return true;
   return std::ranges::none_of(facts->recent(), [&](const Facts::Change& change) {
-    return change.subject != symbol.self && mentions(*change.subject, symbol);
+    return change.subject != symbol.self && is_about(*change.subject, sum) &&
+           mentions(*change.subject, symbol);
   });
+}
+
+/// A relation with an invented symbol bounds that symbol, and says next to nothing of older ones.
+/// Trying all those of a graph on every question would make each new symbol slow the rest down.
+bool is_about(const Expr& relation, const Expr& question) {
+  const std::uint32_t newest = relation.summary.newest_invented;
+  return newest == 0 || std::ranges::any_of(question.terms, [&](const Term& term) {
+           return term.atom->summary.newest_invented == newest;
+         });
 }
 
 }  // namespace
@@ -129,6 +139,7 @@ bool Prover::by_relations(const Expr* expr) {
   const bool proved = std::ranges::any_of(facts_->recent(), [&](const Facts::Change& change) {
     const Expr* key = change.subject;
     if (change.kind != Facts::Change::Kind::Range || key->terms.size() < 2) return false;
+    if (!is_about(*key, *expr)) return false;
     const auto shared =
         std::ranges::find_first_of(key->terms, expr->terms, {}, &Term::atom, &Term::atom);
     if (shared == key->terms.end()) return false;

@@ -6,6 +6,15 @@
 namespace dimly::detail {
 namespace {
 
+/// A relation with an invented symbol bounds that symbol, and says next to nothing of older ones.
+/// Trying all those of a graph on every question would make each new symbol slow the rest down.
+bool is_about(const Expr& relation, const Expr& question) {
+  const std::uint32_t newest = relation.summary.newest_invented;
+  return newest == 0 || std::ranges::any_of(question.terms, [&](const Term& term) {
+           return term.atom->summary.newest_invented == newest;
+         });
+}
+
 /// Whether nothing ties the symbol of this term to the rest of the sum.
 bool stands_alone(const Expr& sum, const Term& term, const Facts* facts) {
   const Atom& symbol = *term.atom;
@@ -18,15 +27,6 @@ bool stands_alone(const Expr& sum, const Term& term, const Facts* facts) {
     return change.subject != symbol.self && is_about(*change.subject, sum) &&
            mentions(*change.subject, symbol);
   });
-}
-
-/// A relation with an invented symbol bounds that symbol, and says next to nothing of older ones.
-/// Trying all those of a graph on every question would make each new symbol slow the rest down.
-bool is_about(const Expr& relation, const Expr& question) {
-  const std::uint32_t newest = relation.summary.newest_invented;
-  return newest == 0 || std::ranges::any_of(question.terms, [&](const Term& term) {
-           return term.atom->summary.newest_invented == newest;
-         });
 }
 
 }  // namespace

@@ -10,6 +10,8 @@ namespace dimly::detail {
 struct OpEntry;
 
 struct RegistryAccess {
+  static std::shared_ptr<const Layer>& top(Registry& registry) { return registry.top_; }
+
   /// The newest rule for `pack.Name` at or below `version`, or null. It lives as long as the
   /// registry.
   static const OpEntry* find(const Registry& registry, std::string_view name,

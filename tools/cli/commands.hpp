@@ -57,6 +57,21 @@ struct CheckOptions {
 };
 Exit run(const CheckOptions& options, const Context& context);
 
+struct FmtOptions {
+  std::vector<std::string> paths;
+  bool check = false;
+};
+Exit run(const FmtOptions& options, const Context& context);
+
+struct DocOptions {
+  std::string name;
+  bool markdown = false;
+};
+Exit run(const DocOptions& options, const Context& context);
+
+struct LspOptions {};
+Exit run(const LspOptions& options, const Context& context);
+
 struct ImportOptions {
   std::string file;
   std::string output;

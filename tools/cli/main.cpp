@@ -64,6 +64,22 @@ void declare(CLI::App& app, CheckOptions& options) {
   app.add_option("paths", options.paths, "*.shape files and folders")->required();
 }
 
+void declare(CLI::App& app, FmtOptions& options) {
+  app.add_option("paths", options.paths, "*.shape files, *.infer files and folders")->required();
+  app.add_flag("--check", options.check, "Change nothing, and fail if a file needs formatting");
+}
+
+void declare(CLI::App& app, DocOptions& options) {
+  app.add_option("name", options.name,
+                 "Such as onnx.Gather@11 or broadcast; without one, the standard library");
+  app.add_flag("--markdown", options.markdown, "Print Markdown");
+}
+
+void declare(CLI::App& app, LspOptions& /*options*/) {
+  app.add_flag("--stdio")->description(
+      "Accepted because some editors add it; there is no other mode");
+}
+
 void declare(CLI::App& app, ImportOptions& options) {
   app.add_option("file", options.file, "A C++ file with TensorFlow-style shape tests")->required();
   app.add_option("-o,--output", options.output, "Write here, not to standard output")
@@ -84,6 +100,9 @@ class CommandLine {
     add<TestOptions>("test", "Run conformance cases and the examples of rules");
     add<ModelOptions>("model", "Infer the shape of every tensor of ONNX models");
     add<CheckOptions>("check", "Report the mistakes in rule files");
+    add<FmtOptions>("fmt", "Format rule files and conformance files");
+    add<DocOptions>("doc", "Show the signature, comment and rule of an op or a function");
+    add<LspOptions>("lsp", "Serve an editor on standard input and output");
     add<OpsOptions>("ops", "List the ops that have rules");
     add<ImportOptions>("import", "Turn the INFER_OK tests of a C++ file into an *.infer file");
   }
@@ -105,7 +124,9 @@ class CommandLine {
       return Exit::Trouble;
     }
     const Context context = ContextAutoSet({rules_.begin(), rules_.end()});
-    return context.errors.empty() ? chosen_(context) : report(context.errors);
+    // These two are how broken rules get mended.
+    const bool needs_rules = !app_.got_subcommand("fmt") && !app_.got_subcommand("lsp");
+    return context.errors.empty() || !needs_rules ? chosen_(context) : report(context.errors);
   }
 
  private:

@@ -2,6 +2,8 @@ cli_sources = files(
   'allocations.cpp',
   'check.cpp',
   'coverage.cpp',
+  'doc.cpp',
+  'fmt.cpp',
   'import.cpp',
   'import/expressions.cpp',
   'import/statements.cpp',

@@ -1,0 +1,11 @@
+library_sources += files(
+  'case_layout.cpp',
+  'catalog.cpp',
+  'cursor.cpp',
+  'declarations.cpp',
+  'format.cpp',
+  'layout.cpp',
+  'rule_layout.cpp',
+  'sources.cpp',
+  'vocabulary.cpp',
+)

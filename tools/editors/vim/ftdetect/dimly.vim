@@ -1,0 +1,2 @@
+autocmd BufRead,BufNewFile *.shape setfiletype shape
+autocmd BufRead,BufNewFile *.infer setfiletype infer

@@ -1,0 +1,6 @@
+cli_sources += files(
+  'connection.cpp',
+  'positions.cpp',
+  'server.cpp',
+  'workspace.cpp',
+)

@@ -1,6 +1,7 @@
 subdir('unit')
 subdir('recorder')
 subdir('cli')
+subdir('docs')
 
 own_cases = ['stdlib', 'ops', 'tests/language', 'tests/cases', 'tests/recorded']
 test(

@@ -1,0 +1,76 @@
+"""The README and the manual say what dimly does. pages.py tells how their blocks are marked."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from pages import BINARY, FENCE, ROOT, Reader, matches
+
+PAGES = [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+
+
+def prose(page: Path) -> str:
+    return FENCE.sub("", page.read_text(encoding="utf-8"))
+
+
+def anchors(page: Path) -> set[str]:
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def leads_somewhere(page: Path, link: str) -> bool:
+    name, _, anchor = link.partition("#")
+    target = page.parent / name if name else page
+    return target.exists() and (not anchor or anchor in anchors(target))
+
+
+def doc(*arguments: str) -> str:
+    return subprocess.check_output([BINARY, "doc", *arguments], encoding="utf-8")
+
+
+@each_page
+def test_commands_and_snippets_do_what_the_page_shows(page: Path, tmp_path: Path) -> None:
+    faults = Reader(tmp_path).follow(page.read_text(encoding="utf-8"))
+    if faults:
+        pytest.fail("\n".join(f"{page.name}, {fault}" for fault in faults), pytrace=False)
+
+
+@each_page
+def test_links_lead_somewhere(page: Path) -> None:
+    links = re.findall(r"\]\(([^):\s]+)\)", re.sub(r"`[^`\n]*`", "", prose(page)))
+    assert [link for link in links if not leads_somewhere(page, link)] == []
+
+
+def test_the_standard_library_page_is_current() -> None:
+    page = (ROOT / "docs" / "stdlib.md").read_text(encoding="utf-8")
+    assert page == doc("--markdown"), "run: ./dev run doc --markdown > docs/stdlib.md"
+    assert "|  |" not in page, "a function has no comment"
+
+
+def test_doc_knows_every_built_in_function_of_the_manual() -> None:
+    tables = prose(ROOT / "docs" / "language.md").split("### Built-in functions")[1].split("\n## ")
+    first_cells = "".join(re.findall(r"^\| (`.*?) \|", tables[0], re.MULTILINE))
+    names = set(re.findall(r"`(\w+)\(", first_cells))
+    assert len(names) > 50
+    assert [name for name in names if "\nBuilt in\n" not in doc(name)] == []
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "```console\n$ dimly infer tf.Identity '[2]'\n[3]\n```",
+        "```console\n$ false\n```",
+        "```console\ndimly ops\n```",
+        "```shape\nop A { s -> t }\n```",
+        "```infer\nop tf.Identity\n[2] -> [3]\n```",
+    ],
+)
+def test_a_page_that_is_wrong_fails(page: str, tmp_path: Path) -> None:
+    assert len(Reader(tmp_path).follow(page)) == 1
+
+
+def test_dots_stand_for_part_of_a_line_or_for_whole_lines() -> None:
+    assert matches("a ... d\n...\nz\n", "a b c d\nx\ny\nz\n")
+    assert not matches("a ... z\n", "a\nz\n")

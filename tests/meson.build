@@ -12,3 +12,10 @@ test(
   timeout: 120,
 )
 subdir('embedding')
+test(
+  'blur',
+  find_program('bash'),
+  args: ['-c', '"$0" test --blur "$@" --known-failures <(cat tests/tf-*differences.txt)', dimly_cli, own_cases],
+  workdir: meson.project_source_root(),
+  timeout: 300,
+)

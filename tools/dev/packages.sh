@@ -5,7 +5,7 @@ BUILD_PACKAGES=(g++ meson ninja-build pkg-config python3
   tao-pegtl-dev libfmt-dev libcli11-dev libprotozero-dev nlohmann-json3-dev)
 TEST_PACKAGES=(doctest-dev librapidcheck-dev cmake git ccache neovim python3-dev python3-venv)
 CLANG_PACKAGES=(clang libclang-rt-dev)
-LINT_PACKAGES=(clang-format clang-tidy)
+LINT_PACKAGES=(clang-format clang-tidy-22 pybind11-dev libbenchmark-dev)
 
 # need PACKAGE...: installs through apt those that are missing. Without apt it names them, and
 # leaves it to the build to find them.

@@ -15,26 +15,25 @@ struct NamedType {
   Type type = {};
 };
 
-struct Graph;
-
-/// One use of an op, or a call of one of the graph's `functions`.
-struct Node {
-  /// Its number of `outputs` is taken from the node.
-  OpReference op;
-  /// Values by name. An empty name leaves an optional one out.
-  std::vector<std::string> inputs = {};
-  std::vector<std::string> outputs = {};
-  /// Only for messages.
-  std::string name = {};
-  /// Each is the value of the attribute that has its `name`, and sees the values around the node.
-  std::vector<Graph> subgraphs = {};
-  /// Inside a function: attributes of this node, each with the function's attribute that it takes.
-  std::vector<std::pair<std::string, std::string>> forwarded = {};
-};
-
 /// A graph, subgraph or function as a host describes it. Each value is defined once, before its
 /// use.
 struct Graph {
+  /// One use of an op, or a call of one of the graph's `functions`.
+  struct Node {
+    /// Its number of `outputs` is taken from the node.
+    OpReference op;
+    /// Values by name. An empty name leaves an optional one out.
+    std::vector<std::string> inputs = {};
+    std::vector<std::string> outputs = {};
+    /// Only for messages.
+    std::string name = {};
+    /// Each is the value of the attribute that has its `name`, and sees the values around the node.
+    std::vector<Graph> subgraphs = {};
+    /// Inside a function: attributes of this node, each with the function's attribute that it
+    /// takes.
+    std::vector<std::pair<std::string, std::string>> forwarded = {};
+  };
+
   /// For a subgraph, the attribute that holds it; for a function, the op name that calls it.
   std::string name = {};
   /// Subgraphs and functions get their inputs' types from the node that runs them.
@@ -50,6 +49,8 @@ struct Graph {
   /// Of a function only: values for the attributes that a call leaves out.
   Attributes defaults = {};
 };
+
+using Node = Graph::Node;
 
 struct GraphOptions {
   /// Types that replace the declared ones. One without an element type keeps the declared one.

@@ -58,19 +58,11 @@ elif standalone
   dimly_cli = executable(
     'dimly',
     cli_sources,
-    dependencies: [dimly_dep, dependency('CLI11')],
+    dependencies: [dimly_dep, dependency('CLI11'), dependency('nlohmann_json')],
     install: true,
   )
   subdir('tools/install')
 endif
-subdir('tools')
-# Declared here so that it is built as build/dimly.
-dimly_cli = executable(
-  'dimly',
-  cli_sources,
-  dependencies: [dimly_dep, dependency('CLI11'), dependency('nlohmann_json')],
-  install: true,
-)
 
 tests_wanted = get_option('tests').require(standalone)
 if dependency('doctest', required: tests_wanted).found()

@@ -51,6 +51,7 @@ meson.override_dependency('dimly', dimly_dep)
 
 if for_wheel
   subdir('tools/cli')
+  subdir('tools/lsp')
   subdir('tools/python')
 elif standalone
   subdir('tools')

@@ -32,7 +32,8 @@ std::vector<Definition> in_order(Definitions found) {
     return std::tuple(std::string_view(each->pack), each->kind, -each->version);
   };
   std::ranges::stable_sort(found, {}, key);
-  found.erase(std::ranges::unique(found, {}, key).begin(), found.end());
+  const auto same = [&](const Definition* a, const Definition* b) { return key(a) == key(b); };
+  found.erase(std::unique(found.begin(), found.end(), same), found.end());
   std::vector<Definition> copies;
   for (const Definition* each : found) copies.push_back(*each);
   return copies;

@@ -49,11 +49,13 @@ dimly_dep = declare_dependency(
 )
 meson.override_dependency('dimly', dimly_dep)
 
+program_placement = {}
 if for_wheel
   subdir('tools/cli')
   subdir('tools/lsp')
   subdir('tools/python')
-elif standalone
+endif
+if not meson.is_subproject()
   subdir('tools')
   # Declared here so that it is built as build/dimly.
   dimly_cli = executable(
@@ -61,7 +63,10 @@ elif standalone
     cli_sources,
     dependencies: [dimly_dep, dependency('CLI11'), dependency('nlohmann_json')],
     install: true,
+    kwargs: program_placement,
   )
+endif
+if standalone
   subdir('tools/install')
 endif
 

@@ -27,6 +27,8 @@ class Environment:
         run(sys.executable, "-m", "venv", "venv", cwd=folder)
         self.root = folder / "venv"
         self.examples = copy_examples(folder)
+        # Older versions keep only the last of several settings with one name.
+        self.run("pip", "install", "--no-compile", "pip>=23.1")
 
     def run(self, program: str, *arguments: str | Path) -> str:
         env = {**SAME_MESON, "PYTHONPATH": ""}
@@ -72,7 +74,7 @@ def test_from_a_git_url(source: Path, tmp_path: Path) -> None:
 
 def test_needs_no_installed_fmt(from_wheel: Environment) -> None:
     package = from_wheel.package()
-    libraries = run("ldd", "dimly-program", *package.glob("_native*.so"), cwd=package)
+    libraries = run("ldd", "dimly", *package.glob("_native*.so"), cwd=package)
     assert all(str(package) in line for line in libraries.splitlines() if "libfmt" in line)
 
 

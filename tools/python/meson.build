@@ -54,3 +54,4 @@ executable(
   install: true,
   install_dir: package_dir,
 )
+program_placement = beside_itself + {'install_dir': package_dir}

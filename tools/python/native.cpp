@@ -2,7 +2,9 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include <dimly/conformance.hpp>
 #include <dimly/dimly.hpp>
+#include <dimly/io.hpp>
 
 namespace py = pybind11;
 

@@ -5,11 +5,9 @@
 // says otherwise, so objects may be destroyed in any order.
 #pragma once
 
-#include <dimly/conformance.hpp>
 #include <dimly/dim.hpp>
 #include <dimly/error.hpp>
 #include <dimly/graph.hpp>
-#include <dimly/io.hpp>
 #include <dimly/limits.hpp>
 #include <dimly/model.hpp>
 #include <dimly/op.hpp>

@@ -8,7 +8,7 @@ import sys
 def main() -> None:
     # Python ignores this signal, and the program would inherit that.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    os.execv(os.path.join(os.path.dirname(__file__), "dimly-program"), ["dimly", *sys.argv[1:]])
+    os.execv(os.path.join(os.path.dirname(__file__), "dimly"), ["dimly", *sys.argv[1:]])
 
 
 if __name__ == "__main__":

@@ -16,9 +16,8 @@ cpp = meson.get_compiler('cpp')
 if get_option('optimization') in ['2', '3'] and cpp.get_id() == 'gcc'
   add_project_arguments('-fno-tree-sra', language: 'cpp')
 endif
-cpp.check_header('tao/pegtl.hpp', required: true)
-fmt = dependency('fmt', version: '>=9')
-foreach header, package : {'tao/pegtl.hpp': 'tao-pegtl-dev', 'protozero/version.hpp': 'libprotozero-dev'}
+header_libraries = {'tao/pegtl.hpp': 'tao-pegtl-dev', 'protozero/version.hpp': 'libprotozero-dev'}
+foreach header, package : header_libraries
   assert(cpp.has_header(header), f'<@header@> is missing; Debian has it in @package@')
 endforeach
 fmt = dependency('fmt', version: '>=9', not_found_message: 'Debian has it in libfmt-dev')
@@ -51,8 +50,6 @@ meson.override_dependency('dimly', dimly_dep)
 
 program_placement = {}
 if for_wheel
-  subdir('tools/cli')
-  subdir('tools/lsp')
   subdir('tools/python')
 endif
 if not meson.is_subproject()
@@ -61,7 +58,11 @@ if not meson.is_subproject()
   dimly_cli = executable(
     'dimly',
     cli_sources,
-    dependencies: [dimly_dep, dependency('CLI11'), dependency('nlohmann_json')],
+    dependencies: [
+      dimly_dep,
+      dependency('CLI11', not_found_message: 'Debian has it in libcli11-dev'),
+      dependency('nlohmann_json', not_found_message: 'Debian has it in nlohmann-json3-dev'),
+    ],
     install: true,
     kwargs: program_placement,
   )

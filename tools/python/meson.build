@@ -42,16 +42,4 @@ python.extension_module(
   subdir: 'dimly',
   install: true,
 )
-executable(
-  'dimly-program',
-  cli_sources,
-  kwargs: beside_itself,
-  dependencies: [
-    dimly_dep,
-    dependency('CLI11', not_found_message: 'Debian has it in libcli11-dev'),
-    dependency('nlohmann_json', not_found_message: 'Debian has it in nlohmann-json3-dev'),
-  ],
-  install: true,
-  install_dir: package_dir,
-)
 program_placement = beside_itself + {'install_dir': package_dir}

@@ -148,7 +148,8 @@ class OpChecker {
     for (std::size_t at = first; at < rule_.inputs.size(); ++at) {
       const Node* input = resolver_.slot_node(rule_.inputs[at].slot, text);
       if (rule_.inputs[at].is_list() && at == first && at + 1 == rule_.inputs.size()) return input;
-      parts.push_back(rule_.inputs[at].is_list() ? resolver_.make(Step::Spread, text, {input}) : input);
+      parts.push_back(rule_.inputs[at].is_list() ? resolver_.make(Step::Spread, text, {input})
+                                                 : input);
     }
     Node* list = resolver_.make(Step::SpreadList, text, parts);
     list->slot = resolver_.new_slots(parts.size());
@@ -174,7 +175,8 @@ class OpChecker {
       if (covers_rest && at + 1 >= given.size() && has_each(given.back())) {
         const bool is_first = at + 1 == given.size();
         patterns.push_back(is_first ? resolver_.repeated(given.back()[0]) : Pattern{});
-        values.push_back(is_first ? inputs_from(at, text) : resolver_.constant(Value::none(), text));
+        values.push_back(is_first ? inputs_from(at, text)
+                                  : resolver_.constant(Value::none(), text));
         continue;
       }
       patterns.push_back(pattern != nullptr ? input_pattern(*pattern, port) : Pattern{});

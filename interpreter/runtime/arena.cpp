@@ -9,7 +9,8 @@ void Arena::next_block(std::size_t bytes) {
   const std::size_t index = top_.blocks_used;
   if (index == blocks_.size()) blocks_.push_back({nullptr, 0});
   if (blocks_[index].size <= bytes) {
-    const std::size_t size = std::max(bytes + kAlignment, kFirstBlock << std::min(index, kDoublings));
+    const std::size_t size =
+        std::max(bytes + kAlignment, kFirstBlock << std::min(index, kDoublings));
     blocks_[index] = {std::make_unique_for_overwrite<std::byte[]>(size), size};
   }
   top_ = start_of(index);

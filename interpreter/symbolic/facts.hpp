@@ -78,7 +78,7 @@ class Facts {
   bool learn_nonzero(const Expr* expr);
   bool learn_within(const Expr* expr, Interval range);
   bool learn_cases(const Expr* expr, const Term& term);
-  bool narrow(const Expr* key, Interval range);
+  bool narrow(const Expr* key, Interval wanted);
   bool solve(const Expr* zero);
   bool replace(const Atom& symbol, const Expr* value);
   bool relearn(const Atom& symbol);

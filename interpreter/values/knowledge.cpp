@@ -24,9 +24,19 @@ Side merge_sizes(Context& context, Value a, Value b) {
   return a.kind == b.kind ? Side::Either : a.is_int() ? Side::Left : Side::Right;
 }
 
+/// Notes the input, and the dimension, that the later side came from, or else the earlier one.
+Value blame_either(Context& context, Value a, Value b) {
+  const Value culprit = b.source != 0 ? b : a;
+  context.failure.input = culprit.source - 1;
+  if (culprit.is_size() && culprit.source != 0)
+    context.failure.dimension = static_cast<int>(culprit.size);
+  return Value::failed();
+}
+
 Value merge_lists(Context& context, Value a, Value b) {
   if (a.size != b.size) {
-    return context.reject("Shapes must be equal rank, but are {} and {}", a.size, b.size);
+    context.reject("Shapes must be equal rank, but are {} and {}", a.size, b.size);
+    return blame_either(context, a, b);
   }
   const Context::Descent descent(context, a.size);
   if (!descent) return Value::failed();
@@ -46,7 +56,7 @@ Value merge_lists(Context& context, Value a, Value b) {
           to_text(context, left), to_text(context, right), to_text(context, a),
           to_text(context, b));
       context.failure.dimension = static_cast<int>(at);
-      return Value::failed();
+      return blame_either(context, a, b);
     }
     left_covers &= side != Side::Right;
     right_covers &= side != Side::Left;
@@ -190,8 +200,9 @@ Value merge(Context& context, Value a, Value b) {
   if (a.is_size() && b.is_size()) {
     const Side side = merge_sizes(context, a, b);
     if (side != Side::Conflict) return side == Side::Right ? b : a;
-    return context.reject("Dimensions must be equal, but are {} and {}", to_text(context, a),
-                          to_text(context, b));
+    context.reject("Dimensions must be equal, but are {} and {}", to_text(context, a),
+                   to_text(context, b));
+    return blame_either(context, a, b);
   }
   if (a.is_failed() || b.is_failed()) return Value::failed();
   if (a.is_none() || b.is_none()) return a.is_none() ? b : a;
@@ -199,8 +210,7 @@ Value merge(Context& context, Value a, Value b) {
   if (a.is_list() && b.is_list()) return merge_lists(context, a, b);
   if (a.is(Kind::Tensor) && b.is(Kind::Tensor)) return merge_tensors(context, *a.tensor, *b.tensor);
   if (a.kind != b.kind && !(is_one_of(a, kNumbers) && is_one_of(b, kNumbers))) {
-    context.fault("cannot merge {} with {}", describe(kinds(a.kind)),
-                         describe(kinds(b.kind)));
+    context.fault("cannot merge {} with {}", describe(kinds(a.kind)), describe(kinds(b.kind)));
     context.failure.found = kinds(a.kind, b.kind);
     return Value::failed();
   }

@@ -37,17 +37,21 @@ TEST_CASE("a mistake shows its place, its line, a caret and the nearest name") {
 
 TEST_CASE("the checker names each kind of mistake") {
   const std::pair<const char*, const char*> cases[] = {
-      {"op A { a; b -> brodcast(a, b) }", "1:16: unknown function 'brodcast'; did you mean 'broadcast'?"},
+      {"op A { a; b -> brodcast(a, b) }",
+       "1:16: unknown function 'brodcast'; did you mean 'broadcast'?"},
       {"op A { s -> [len(s, s)] }", "1:14: len() takes 1 argument, but is given 2"},
       {"op A { s -> broadcast(s) }", "1:13: broadcast() needs its argument 'b'"},
-      {"op A { s -> contents(s) }", "1:22: argument 1 of contents() must be a tensor or none, but this is a list or none"},
-      {"op A { s -> 3 }", "1:13: an output must be a list or a tensor or none, but this is an integer"},
+      {"op A { s -> contents(s) }",
+       "1:22: argument 1 of contents() must be a tensor or none, but this is a list or none"},
+      {"op A { s -> 3 }",
+       "1:13: an output must be a list or a tensor or none, but this is an integer"},
       {"op A(x: T) -> T { a; b -> a }", "1:19: the op has 1 input, but the arm has 2 patterns"},
       {"op A(x: T) -> T { s -> s; s }", "1:24: the op has 1 output, but the arm gives 2"},
       {"op A(x: flaot32) { ? -> }", "1:9: unknown type 'flaot32'; did you mean 'float32'?"},
       {"op A(x: T...) -> T { s -> s }", "1:22: 'x' is a list, so its pattern must end in '...'"},
       {"op A { s -> in1 }", "1:13: the op has no input 1"},
-      {"op A { s -> s\n[n] -> [n] }", "2:1: this arm is never reached: an earlier one fits the same ranks"},
+      {"op A { s -> s\n[n] -> [n] }",
+       "2:1: this arm is never reached: an earlier one fits the same ranks"},
       {"op A { s -> s }\nop A { s -> s }", "2:4: 'A' is already defined at r.shape:1"},
       {"op A { attr n: int = \"x\"\n s -> s }", "1:22: this default is not of kind int"},
       {"op A { [*a, *b] -> a }", "1:13: two runs need a dimension with 'at' between them"},
@@ -63,7 +67,8 @@ TEST_CASE("the checker names each kind of mistake") {
 }
 
 TEST_CASE("all the mistakes of a file are reported, after a syntax error too") {
-  CHECK(mistakes_in("fn f(x) = x +\nop A { s -> f(s) }\nop B { s -> t }\nop C { s s }\n").starts_with("2:4: expected"));
+  CHECK(mistakes_in("fn f(x) = x +\nop A { s -> f(s) }\nop B { s -> t }\nop C { s s }\n")
+            .starts_with("2:4: expected"));
   CHECK(mistakes_in("fn f(x) = [x\nop A { s -> f(s) }\nop B { s -> [tt] }\nop C { s s }\n") ==
         "2:1: expected ']' to close the '[' at line 1, but found 'op'\n"
         "3:14: unknown name 'tt'\n"
@@ -79,7 +84,9 @@ TEST_CASE("a load with a mistake loads nothing") {
 TEST_CASE("later rules replace earlier ones, but not what those call") {
   Registry registry;
   const Registry before = registry;
-  REQUIRE(registry.load_text("pack onnx\nfn broadcast(a, b) = [7]\nop Relu { s -> broadcast(s, s) }").empty());
+  REQUIRE(
+      registry.load_text("pack onnx\nfn broadcast(a, b) = [7]\nop Relu { s -> broadcast(s, s) }")
+          .empty());
   CHECK(infer(registry, "onnx.Relu", "[2]") == "[7]");
   CHECK(infer(registry, "onnx.Add", "[2];[1]") == "[2]");
   CHECK(infer(before, "onnx.Relu", "[2]") == "[2]");
@@ -105,7 +112,9 @@ TEST_CASE("a rejection says which input, dimension and line") {
 
 TEST_CASE("facts and assumptions come with the result") {
   Registry registry;
-  REQUIRE(registry.load_text("op A { [n, k] -> [n if assume n > 0 else 1] where { require k <= 512 } }").empty());
+  REQUIRE(
+      registry.load_text("op A { [n, k] -> [n if assume n > 0 else 1] where { require k <= 512 } }")
+          .empty());
   const Inference result = registry.op("A")->infer(*parse_types("[n,k]"));
   CHECK(result.facts() == std::vector<std::string>{"k <= 512"});
   CHECK(result.assumptions() == std::vector<std::string>{"n >= 1"});

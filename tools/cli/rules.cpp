@@ -10,7 +10,10 @@ Paths gather_files(std::span<const std::string> paths, std::span<const std::stri
   return find_files(Paths(paths.begin(), paths.end()), extensions, errors);
 }
 
-bool is_rule_file(const std::filesystem::path& path) { return path.extension() == ".shape"; }
+bool is_rule_file(const std::filesystem::path& path) {
+  const auto lower = [](unsigned char letter) { return std::tolower(letter); };
+  return std::ranges::equal(path.extension().string(), std::string_view(".shape"), {}, lower);
+}
 
 Registry with_rules(const Context& context, const Paths& files, std::vector<Error>& errors) {
   const auto is_loaded = [&](const std::filesystem::path& file) {

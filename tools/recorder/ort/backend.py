@@ -7,7 +7,7 @@ from pathlib import Path
 from random import Random
 
 import onnx
-import onnxruntime  # type: ignore[import-untyped]
+import onnxruntime
 
 from recorder.case import Answer, Node, RecorderError, Tensor
 from recorder.dice import MAX_CONTENTS

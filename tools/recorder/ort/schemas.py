@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import onnx
-from onnxruntime.capi import _pybind_state as runtime  # type: ignore[import-untyped]
+from onnxruntime.capi import _pybind_state as runtime
 
 from recorder.case import DType, Node, Tensor, Value
 from recorder.ort.model import type_name
@@ -99,7 +99,7 @@ class Schemas:
             schema = onnx.defs.get_schema(op, opset, self._domain)
         except onnx.defs.SchemaError:
             return False
-        return bool(schema.has_function or schema.has_context_dependent_function)  # type: ignore[attr-defined]
+        return bool(schema.has_function or schema.has_context_dependent_function)
 
     def _types(self, schema: Any, opset: int, variable: str) -> tuple[Value, ...]:
         constraints = {c.type_param_str: c.allowed_type_strs for c in schema.type_constraints}

@@ -77,15 +77,13 @@ std::span<const T> array(const T* items, std::size_t count) {
 
 /// Sizes, types and values are lent from inside other objects, so their handles are the C++
 /// objects themselves under another name.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
 #define DIMLY_ALIAS(Handle, Class)                                                            \
-  inline auto unwrap(std::add_pointer_t<Handle> handle) {                                     \
-    return reinterpret_cast<std::add_pointer_t<Class>>(handle);                               \
-  }                                                                                           \
+  inline auto unwrap(Handle* handle) { return reinterpret_cast<Class*>(handle); }             \
   inline auto unwrap(const Handle* handle) { return reinterpret_cast<const Class*>(handle); } \
   inline auto lend(const Class* object) { return reinterpret_cast<const Handle*>(object); }   \
-  inline auto give(Class object) {                                                            \
-    return reinterpret_cast<std::add_pointer_t<Handle>>(new Class(std::move(object)));        \
-  }
+  inline auto give(Class object) { return reinterpret_cast<Handle*>(new Class(std::move(object))); }
+// NOLINTEND(bugprone-macro-parentheses)
 DIMLY_ALIAS(dimly_dim, Dim)
 DIMLY_ALIAS(dimly_type, Type)
 DIMLY_ALIAS(dimly_value, Attribute)

@@ -59,9 +59,12 @@ dimly_graph_inference* give_inference(const GraphInference& inference,
 }
 
 const ModelInference& of_model(const dimly_graph_inference* handle) {
-  if (!required(handle).of_model) misuse("only the inference of a model can be written");
-  return *handle->of_model;
+  const std::optional<ModelInference>& inference = required(handle).of_model;
+  if (!inference) misuse("only the inference of a model can be written");
+  return *inference;
 }
+
+dimly_view to_view(std::string_view text) { return {std::to_address(text.begin()), text.size()}; }
 
 }  // namespace
 }  // namespace dimly::c
@@ -163,9 +166,7 @@ bool dimly_graph_inference_value(const dimly_graph_inference* inference, size_t 
   if (inference == nullptr || position >= inference->inference.value_count()) return false;
   return succeeds([&] {
     const ValueView view = inference->inference.value(position);
-    required(value) = {{view.name.data(), view.name.size()},
-                       {view.scope.data(), view.scope.size()},
-                       lend(view.type)};
+    required(value) = {to_view(view.name), to_view(view.scope), lend(view.type)};
   });
 }
 

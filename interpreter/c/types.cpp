@@ -145,7 +145,11 @@ bool dimly_type_set_floats(dimly_type* type, const double* elements, size_t coun
 }
 
 bool dimly_type_set_element(dimly_type* type, size_t position, const dimly_dim* element) {
-  return succeeds([&] { object(type).contents.value().elements.at(position) = object(element); });
+  return succeeds([&] {
+    std::optional<Contents>& contents = object(type).contents;
+    if (!contents) misuse("the tensor has no contents");
+    contents->elements.at(position) = object(element);
+  });
 }
 
 dimly_type_kind dimly_type_get_kind(const dimly_type* type) {

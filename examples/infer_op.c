@@ -23,7 +23,7 @@ int main(int argc, char** argv) {
     return 2;
   }
   const size_t count = (size_t)argc - 2;
-  dimly_type** inputs = calloc(count + 1, sizeof(dimly_type*));
+  dimly_type** inputs = (dimly_type**)calloc(count + 1, sizeof(dimly_type*));
   if (inputs == NULL) return 2;
 
   dimly_error* error = NULL;
@@ -42,7 +42,7 @@ int main(int argc, char** argv) {
   }
 
   for (size_t at = 0; at < count; ++at) dimly_type_free(inputs[at]);
-  free(inputs);
+  free((void*)inputs);
   dimly_error_free(error);
   dimly_op_free(op);
   dimly_registry_free(registry);

@@ -59,15 +59,14 @@ LazyTensor argmax(const LazyTensor& x, int axis) {
 
 }  // namespace
 
-int main() {
+int main() try {
   using dimly::ScalarType;
   const LazyTensor images("images", {ScalarType::Float, {32, 784}});
   const LazyTensor weights("weights", {ScalarType::Float, {784, 10}});
   const LazyTensor bias("bias", {ScalarType::Float, {10}});
-  try {
-    argmax(matmul(images, weights) + bias, 1).print();
-    matmul(weights, images);
-  } catch (const dimly::BadResult& mistake) {
-    std::cout << mistake.what() << '\n';
-  }
+  argmax(matmul(images, weights) + bias, 1).print();
+  // These do not fit, which shows at once and not when the tensor is computed.
+  matmul(weights, images);
+} catch (const std::exception& mistake) {
+  std::cout << mistake.what() << '\n';
 }

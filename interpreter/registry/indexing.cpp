@@ -78,17 +78,17 @@ void Layer::index_shipped_op(Declaration& declaration) {
   }
 }
 
-void Layer::add_text(std::string name, std::string text) {
-  RuleFile& file =
-      files_.emplace_back(RuleFile{{std::move(name), texts_.emplace_back(std::move(text))}});
-  std::vector<SyntaxTree> trees = parse_file(file);
+void Layer::add_text(std::string file, std::string text) {
+  RuleFile& added =
+      files_.emplace_back(RuleFile{{std::move(file), texts_.emplace_back(std::move(text))}});
+  std::vector<SyntaxTree> trees = parse_file(added);
   for (const SyntaxTree& tree : trees) {
     if (tree.kind == Syntax::Pack && &tree != trees.data()) {
-      report(file, tree.text, "'pack' must come first, and only once", Error::Kind::RuleFault);
+      report(added, tree.text, "'pack' must come first, and only once", Error::Kind::RuleFault);
     }
-    read_header(file, tree);
+    read_header(added, tree);
   }
-  for (SyntaxTree& tree : trees) index(file, std::move(tree));
+  for (SyntaxTree& tree : trees) index(added, std::move(tree));
 }
 
 /// After a syntax error, the declarations that follow are still read.
@@ -97,7 +97,7 @@ std::vector<SyntaxTree> Layer::parse_file(RuleFile& file) {
   auto whole = grammar::parse_rules(text, text, limits_.nesting);
   if (!whole.mistake) return std::move(whole.trees);
   const auto complain = [&](const grammar::Diagnostic& mistake) {
-    report(file, {mistake.at, 0}, mistake.message,
+    report(file, {mistake.at, mistake.at}, mistake.message,
            mistake.is_limit ? Error::Kind::Limit : Error::Kind::Malformed);
   };
   complain(*whole.mistake);

@@ -54,12 +54,11 @@ Result<const Rule*> Layer::rule_of(const OpEntry& entry) {
   return rule;
 }
 
-void Layer::list_ops(std::optional<std::string_view> wanted,
-                     std::vector<std::string>& names) const {
+void Layer::list_ops(std::optional<std::string_view> pack, std::vector<std::string>& names) const {
   for (const Layer* layer = this; layer != nullptr; layer = layer->below()) {
-    for (const auto& [pack_name, pack] : layer->packs_) {
-      if (wanted && *wanted != pack_name) continue;
-      for (const auto& [name, entry] : pack.ops) names.push_back(qualified(pack_name, name));
+    for (const auto& [pack_name, members] : layer->packs_) {
+      if (pack && *pack != pack_name) continue;
+      for (const auto& [name, entry] : members.ops) names.push_back(qualified(pack_name, name));
     }
   }
 }
@@ -144,7 +143,8 @@ const SyntaxTree* Layer::tree_of(Declaration& declaration) {
   const RuleFile& file = *declaration.file;
   auto parsed = grammar::parse_rules(file.source.text, declaration.text, context_.limits.nesting);
   if (parsed.mistake) {
-    report(file, {parsed.mistake->at, 0}, parsed.mistake->message, Error::Kind::Malformed);
+    report(file, {parsed.mistake->at, parsed.mistake->at}, parsed.mistake->message,
+           Error::Kind::Malformed);
     return nullptr;
   }
   declaration.tree = std::make_unique<SyntaxTree>(std::move(parsed.trees.front()));

@@ -7,7 +7,7 @@ git ls-files -z '*.cpp' '*.hpp' '*.c' '*.h' | xargs -0 clang-format --dry-run --
 ruff check --quiet .
 ruff format --quiet --check .
 git ls-files -z '*.py' ':!tests' | xargs -0 mypy --no-error-summary
-build/dimly fmt --check stdlib ops examples
+build/dimly fmt --check stdlib ops examples tests
 
 # Release 22 skips system headers, which makes it five times as quick as Debian's default.
 tidy=$(command -v clang-tidy-22 || command -v clang-tidy)

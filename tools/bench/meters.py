@@ -25,7 +25,7 @@ class Timing(NamedTuple):
 
 
 class ProcessTime(NamedTuple):
-    wall: float  # the median
+    wall: float  # the least
     cpu: float  # the mean, of user and system time together
 
 
@@ -76,7 +76,7 @@ def hyperfine(command: Command, runs: int) -> ProcessTime:
     options = ["--shell=none", f"--runs={runs}", "--export-json=hyperfine.json"]
     run(["hyperfine", *options, shlex.join(map(str, command))])
     (result,) = json.loads(Path("hyperfine.json").read_text())["results"]
-    return ProcessTime(result["median"], result["user"] + result["system"])
+    return ProcessTime(result["min"], result["user"] + result["system"])
 
 
 def peak_resident(command: Command) -> int:

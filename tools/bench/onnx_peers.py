@@ -1,7 +1,9 @@
 """Other tools' shape inference, each from a model's bytes to the annotated bytes."""
 
 import logging
-from collections.abc import Callable
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import onnx
 import onnx_ir
@@ -11,6 +13,8 @@ from onnxruntime.tools.symbolic_shape_infer import SymbolicShapeInference
 from bench.meters import best_call
 
 Peer = Callable[[bytes], object]
+# Seconds of CPU time. A symbolic peer can spend many minutes on one model.
+PATIENCE = 3
 
 logging.disable(logging.CRITICAL)
 
@@ -39,10 +43,29 @@ SYMBOLIC: dict[str, Peer] = {
 }
 
 
-def time_of(peer: Peer, model: bytes, budget: float) -> float | None:
-    """None if the peer gives up. Its first run, which fills its caches, is not counted."""
+class _TooSlow(BaseException):
+    """Not an `Exception`, which the peers would catch and go on."""
+
+
+def _interrupt(*_: object) -> None:
+    raise _TooSlow
+
+
+@contextmanager
+def _patience() -> Iterator[None]:
+    signal.signal(signal.SIGPROF, _interrupt)
+    signal.setitimer(signal.ITIMER_PROF, PATIENCE)
     try:
-        peer(model)
-    except Exception:  # They fail in many ways, down to a bare `assert`.
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+def time_of(peer: Peer, model: bytes, budget: float) -> float | None:
+    """None if the peer fails or is too slow. A first run fills its caches, and is not timed."""
+    try:
+        with _patience():
+            peer(model)
+    except (_TooSlow, Exception):  # They fail in many ways, down to a bare `assert`.
         return None
     return best_call(lambda: peer(model), budget)

@@ -65,9 +65,9 @@ def best_call(function: Callable[[], object], budget: float) -> float:
     """The least CPU time of as many calls as start within the budget; there is at least one."""
     times: list[float] = []
     while not times or sum(times) < budget:
-        start = time.process_time()
+        start = time.thread_time()
         function()
-        times.append(time.process_time() - start)
+        times.append(time.thread_time() - start)
     return min(times)
 
 

@@ -135,7 +135,9 @@ class OpChecker {
     if (one.kind == Syntax::Name && one.text == "_") return {.kind = Kind::Absent};
     // In one head of several, a repeat may stand for a single tensor or none.
     if (repeats && has_each(one)) return resolver_.repeated(one);
-    return resolver_.pattern(one, Resolver::Naming::Merges, kLists | kNone);
+    const bool may_be_absent = port == nullptr || port->count == Port::Count::Optional;
+    return resolver_.pattern(one, Resolver::Naming::Merges,
+                             may_be_absent ? kLists | kNone : kLists);
   }
 
   static bool has_each(const SyntaxTree& tree) {

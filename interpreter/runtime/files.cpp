@@ -190,15 +190,15 @@ std::optional<Error> write_file(const fs::path& path, std::string_view bytes) {
   return detail::write_pieces(path, {&bytes, 1});
 }
 
-std::optional<Error> detail::write_pieces(const fs::path& path, Pieces bytes) {
+std::optional<Error> detail::write_pieces(const fs::path& path, Pieces pieces) {
   struct stat old = {};
   if (::stat(path.c_str(), &old) != 0) {
-    return errno == ENOENT ? replace(path, bytes, nullptr) : failure("write", path);
+    return errno == ENOENT ? replace(path, pieces, nullptr) : failure("write", path);
   }
   if (::access(path.c_str(), W_OK) != 0) return failure("write", path);
-  if (S_ISREG(old.st_mode)) return replace(path, bytes, &old);
+  if (S_ISREG(old.st_mode)) return replace(path, pieces, &old);
   Descriptor device(path, O_WRONLY);
-  if (device && device.write(bytes) && device.close()) return std::nullopt;
+  if (device && device.write(pieces) && device.close()) return std::nullopt;
   return failure("write", path);
 }
 

@@ -304,18 +304,19 @@ const Condition* Algebra::connect(Condition::Kind kind, const Condition* left,
   return intern(Condition{kind, nullptr, left, right, hash, summary});
 }
 
-const Condition* Algebra::negate(const Condition* given) {
+const Condition* Algebra::negate(const Condition* condition) {
   using enum Condition::Kind;
-  if (given == nullptr) return nullptr;
-  switch (given->kind) {
+  if (condition == nullptr) return nullptr;
+  switch (condition->kind) {
     case AtLeastZero:
-      return condition(AtLeastZero, scale(given->expr, -1, -1));
+      return this->condition(AtLeastZero, scale(condition->expr, -1, -1));
     case Zero:
-      return condition(NonZero, given->expr);
+      return this->condition(NonZero, condition->expr);
     case NonZero:
-      return condition(Zero, given->expr);
+      return this->condition(Zero, condition->expr);
     default:
-      return connect(given->kind == And ? Or : And, negate(given->left), negate(given->right));
+      return connect(condition->kind == And ? Or : And, negate(condition->left),
+                     negate(condition->right));
   }
 }
 

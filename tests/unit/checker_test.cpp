@@ -42,7 +42,7 @@ TEST_CASE("the checker names each kind of mistake") {
       {"op A { s -> [len(s, s)] }", "1:14: len() takes 1 argument, but is given 2"},
       {"op A { s -> broadcast(s) }", "1:13: broadcast() needs its argument 'b'"},
       {"op A { s -> contents(s) }",
-       "1:22: argument 1 of contents() must be a tensor or none, but this is a list or none"},
+       "1:22: argument 1 of contents() must be a tensor or none, but this is a list"},
       {"op A { s -> 3 }",
        "1:13: an output must be a list or a tensor or none, but this is an integer"},
       {"op A(x: T) -> T { a; b -> a }", "1:19: the op has 1 input, but the arm has 2 patterns"},

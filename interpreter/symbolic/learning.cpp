@@ -15,6 +15,16 @@ bool is_settled(const Expr& expr) {
   });
 }
 
+/// Whether it has a value at all sizes, which a division by a symbol does not.
+bool is_total(const Expr& expr) {
+  return std::ranges::all_of(expr.terms, [](const Term& term) {
+    const Atom& atom = *term.atom;
+    const bool divides = atom.kind == Atom::Kind::Div || atom.kind == Atom::Kind::Mod;
+    return (!divides || atom.operands[1]->range.low > 0) &&
+           std::ranges::all_of(atom.operands, [](auto part) { return is_total(*part); });
+  });
+}
+
 /// Whether `zero == 0` may be solved for this term. A named symbol is never replaced by invented
 /// ones or by a difference, and an invented one never by a later one.
 bool can_solve_for(const Expr& zero, const Term& term) {
@@ -218,7 +228,8 @@ void Facts::learn_common(std::span<const Change> one, std::span<const Change> ot
   for (const auto& [subject, hull] : std::span(common).first(count)) {
     const Mark before = mark();
     effort_left_ = kEffort;
-    if (subject == nullptr) continue;
+    // One way may divide by what is zero in the other.
+    if (subject == nullptr || !is_total(*subject)) continue;
     // A bound that is only the largest size in disguise is no constraint.
     constexpr std::int64_t kHuge = std::int64_t{1} << 48;
     const Interval bounds{hull.low < -kHuge ? kLowest : hull.low,

@@ -84,6 +84,13 @@ const Node* Resolver::if_statement(Trees parts, std::string_view text) {
     Nodes steps;
     std::vector<Variable> bound;
   };
+  // Each `else if` runs inside the one before, and comparing the ways takes quadratic time.
+  if (const std::size_t limit = scope_.context().limits.call_depth; parts.size() / 2 > limit) {
+    scope_.report(file_, text, "this 'if' has too many ways (limit: call_depth)",
+                  Error::Kind::Limit);
+    gave_up_ = true;
+    return constant(Value::unknown(), text);
+  }
   std::vector<Way> ways(parts.size() / 2 + 1);
   for (std::size_t at = 0; 2 * at < parts.size(); ++at) {
     const bool is_else = 2 * at + 1 == parts.size();

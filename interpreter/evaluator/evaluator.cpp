@@ -71,7 +71,10 @@ Value Evaluator::run(const Binding& binding, std::span<const Value> inputs) {
     if (failure.found != 0 && !exhausted()) blame_contents(*this, inputs);
     facts.undo(facts_start);
   }
+  // A failure for want of steps is over, but a graph counts what each run has spent.
+  const std::int64_t left = std::max<std::int64_t>(steps_left(), 0);
   refill();
+  set_steps_left(left);
   frames.release(frame_start);
   in_contents = was_in_contents;
   active = outer;

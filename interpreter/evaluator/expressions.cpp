@@ -99,7 +99,8 @@ Value quick_test(Value a, Value b) {
 
 template <bool wanted>
 Value test_equal(Context& context, Value a, Value b) {
-  if (a.is(Value::Kind::String) && b.is(Value::Kind::String)) {
+  // Long strings cost steps, which `equal` counts.
+  if (a.is(Value::Kind::String) && b.is(Value::Kind::String) && a.size < 64) {
     return Value::boolean((a.text() == b.text()) == wanted);
   }
   const Value truth = equal(context, a, b);

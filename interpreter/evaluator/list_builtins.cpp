@@ -115,6 +115,9 @@ Value find(Evaluator& evaluator, Arguments arguments) {
   if (!evaluator.spend(container.size)) return Value::failed();
   if (container.is(Kind::String)) {
     if (!arguments[1].is(Kind::String)) return Value::unknown();
+    if (!evaluator.spend(std::size_t{container.size} * (arguments[1].size / 64))) {
+      return Value::failed();
+    }
     const std::size_t at = container.text().find(arguments[1].text());
     return at == std::string_view::npos ? Value::none() : Value::count(at);
   }
@@ -148,7 +151,7 @@ Value split(Evaluator& evaluator, Arguments arguments) {
   std::string_view rest = arguments[0].text();
   const std::string_view separator = arguments[1].text();
   if (separator.empty()) return evaluator.reject("A separator cannot be empty");
-  if (!evaluator.spend(rest.size())) return Value::failed();
+  if (!evaluator.spend(rest.size() * (1 + separator.size() / 64))) return Value::failed();
   const std::size_t start = evaluator.pending.size();
   for (std::size_t at = 0; at != std::string_view::npos;) {
     at = rest.find(separator);

@@ -9,6 +9,9 @@ namespace {
 
 /// A symbol and its facts stay in memory for good, so inventing one counts as this many visits.
 constexpr std::size_t kStepsPerSymbol = 32;
+/// A costly rule counts as many visits, or the limits on rules and graphs would multiply.
+constexpr std::size_t kOrdinaryRuleSteps = 1000;
+constexpr std::size_t kRuleStepsPerVisit = 64;
 
 /// A name in a subgraph or function may stand for another size at each run.
 void forget_local_symbols(Type& type, const SymbolNames& global) {
@@ -143,10 +146,11 @@ bool Walker::run_node(NodeId id, Frame& frame) {
   }
 
   const std::size_t invented = evaluator.algebra.invented_count();
+  const std::uint64_t state = evaluator.facts.state();
   frame.outputs.clear();
   const Outcome outcome = compute(id, op, frame);
-  // What the run learned holds from now on, so a repeat in the new state has nothing to add.
-  if (outcome == Outcome::Done && !op.takes_subgraph &&
+  // After a run that learned something, a repeat may learn more.
+  if (outcome == Outcome::Done && !op.takes_subgraph && evaluator.facts.state() == state &&
       evaluator.algebra.invented_count() == invented) {
     cache_.add(key_of(op, frame.inputs, evaluator.facts), frame.outputs);
   }
@@ -175,6 +179,10 @@ bool Walker::run_rule(const BoundOp& op, Frame& frame) {
   for (const TypeRef input : frame.inputs) frame.arguments.push_back(input->value);
   const Arena::Mark mark = evaluator.arena.mark();
   const Value results = evaluator.run(OpAccess::binding(*op.rule), frame.arguments);
+  const std::int64_t left = evaluator.steps_left();
+  evaluator.refill();
+  const auto spent = static_cast<std::size_t>(evaluator.steps_left() - left);
+  if (nesting_ != 0 && spent > kOrdinaryRuleSteps) steps_ += spent / kRuleStepsPerVisit;
   if (results.is_list()) {
     for (const Value result : results.items()) frame.outputs.push_back(types.intern(result));
   }

@@ -240,6 +240,9 @@ bool is_known(Context& context, Value value, bool numbers_only) {
     }
     case Kind::Tensor:
       return is_known(context, value.tensor->innermost().shape, numbers_only);
+    case Kind::String:
+      // `sorted` counts on this walk to pay for its comparisons.
+      return context.spend(value.size / 64);
     default:
       return true;
   }
@@ -254,7 +257,7 @@ bool same(Context& context, Value a, Value b) {
       return true;
     case Kind::String:
     case Kind::Function:
-      return a.text() == b.text();
+      return context.spend(a.size / 64) && a.text() == b.text();
     case Kind::Ratio:
       return a.ratio->top == b.ratio->top && a.ratio->bottom == b.ratio->bottom &&
              a.ratio->exact == b.ratio->exact;

@@ -103,7 +103,7 @@ Value equal(Context& context, Value a, Value b) {
     case Kind::Tensor:
       return context.fault("tensors cannot be compared; compare their shape() or contents()");
     default:
-      return Value::boolean(a.text() == b.text());
+      return context.spend(a.size / 64) ? Value::boolean(a.text() == b.text()) : Value::failed();
   }
 }
 
@@ -112,7 +112,9 @@ Value below(Context& context, Value a, Value b, bool or_equal) {
     return Value::boolean(or_equal ? left <= right : left < right);
   };
   if (is_whole(a) && is_whole(b)) return order(a.integer, b.integer);
-  if (a.is(Kind::String) && b.is(Kind::String)) return order(a.text(), b.text());
+  if (a.is(Kind::String) && b.is(Kind::String)) {
+    return context.spend(a.size / 64) ? order(a.text(), b.text()) : Value::failed();
+  }
   if (a.is_unknown() || b.is_unknown()) return Value::unknown();
   if (!is_one_of(a, kNumbers) || !is_one_of(b, kNumbers)) {
     return context.wrong_kind("each side of a comparison", kNumbers,
@@ -135,7 +137,7 @@ Value contains(Context& context, Value container, Value item) {
   if (container.is(Kind::String)) {
     if (item.is_unknown()) return Value::unknown();
     if (!item.is(Kind::String)) return context.wrong_kind("a substring", kStrings, item);
-    if (!context.spend(container.size)) return Value::failed();
+    if (!context.spend(std::size_t{container.size} * (1 + item.size / 64))) return Value::failed();
     return Value::boolean(container.text().find(item.text()) != std::string_view::npos);
   }
   if (!container.is_list()) {

@@ -19,3 +19,5 @@ test(
   workdir: meson.project_source_root(),
   timeout: 300,
 )
+subdir('properties')
+subdir('limits')

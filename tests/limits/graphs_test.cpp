@@ -1,0 +1,141 @@
+// The limits on graphs, each from both sides. Those of the model reader are in unit/onnx_test.cpp.
+#include <dimly/model.hpp>
+
+#include "support.hpp"
+
+namespace dimly::testing {
+namespace {
+
+constexpr Limits kDefault;
+
+Node node(const std::string& op, std::vector<std::string> inputs, const std::string& output) {
+  return {*OpReference::parse(op), std::move(inputs), {output}};
+}
+
+Graph around(Node only) {
+  return {.inputs = {{"x", *Type::parse("float32[n]")},
+                     {"c", *Type::parse("bool[]")},
+                     {"trips", *Type::parse("int64[]")}},
+          .nodes = {std::move(only)}};
+}
+
+std::string last_type(const Graph& graph, const Limits& limits = {}) {
+  const Result<GraphInference> inference = infer_graph(Registry(limits), graph);
+  if (!inference) return verdict(inference.error());
+  if (!inference->ok()) return verdict(inference->problems()[0].error);
+  return inference->find(graph.nodes.back().outputs[0])->to_string();
+}
+
+Graph branches(std::size_t depth) {
+  Node inner = node("onnx.Neg", {"x"}, "y0");
+  for (std::size_t level = 1; level <= depth; ++level) {
+    Node outer = node("onnx.If", {"c"}, fmt::format("y{}", level));
+    outer.subgraphs = {{.name = "then_branch", .nodes = {inner}, .outputs = inner.outputs},
+                       {.name = "else_branch", .outputs = {"x"}}};
+    inner = std::move(outer);
+  }
+  return around(inner);
+}
+
+/// Each loop makes its value longer, so each runs its body more than once.
+Graph loops(std::size_t depth) {
+  Node inner = node("onnx.Concat(axis=0)", {"v1", "x"}, "y0");
+  for (std::size_t level = 1; level <= depth; ++level) {
+    const auto name = [&](const char* stem) { return fmt::format("{}{}", stem, level); };
+    const std::string start = level == depth ? "x" : fmt::format("v{}", level + 1);
+    Node outer = node("onnx.Loop", {"trips", "c", start}, name("y"));
+    outer.subgraphs = {{.name = "body",
+                        .inputs = {{name("i")}, {name("c")}, {name("v")}},
+                        .nodes = {inner},
+                        .outputs = {name("c"), inner.outputs[0]}}};
+    inner = std::move(outer);
+  }
+  return around(inner);
+}
+
+/// Each function calls the one before it, each time on a size that it has not seen.
+Graph functions(std::size_t depth, std::size_t calls) {
+  Graph graph = around(node(fmt::format("f{}", depth), {"x"}, "y"));
+  graph.functions = {{"f1", {{"v0"}}, {}, {node("onnx.Unique", {"v0"}, "v1")}, {"v0"}}};
+  for (std::size_t level = 2; level <= depth; ++level) {
+    Graph function{.name = fmt::format("f{}", level), .inputs = {{"v0"}}, .outputs = {"v0"}};
+    for (std::size_t call = 1; call <= calls; ++call) {
+      function.nodes.push_back(
+          node(fmt::format("f{}", level - 1), {"v0"}, fmt::format("v{}", call)));
+    }
+    graph.functions.push_back(function);
+  }
+  return graph;
+}
+
+std::string field(char tag, const std::string& bytes) {
+  std::string head(1, static_cast<char>(tag << 3 | 2));
+  std::size_t size = bytes.size();
+  for (; size >= 0x80; size >>= 7U) head += static_cast<char>(size | 0x80U);
+  return head + static_cast<char>(size) + bytes;
+}
+
+/// A model whose graph has a node with a graph for an attribute, and so on.
+std::string nested_model(std::size_t depth) {
+  std::string graph;
+  while (depth-- > 0) graph = field(1, field(4, "If") + field(5, field(1, "g") + field(6, graph)));
+  return "\x08\x08" + field(7, graph) + field(8, "\x10\x12");
+}
+
+}  // namespace
+
+TEST_CASE("graph_nesting") {
+  CHECK(last_type(branches(kDefault.graph_nesting)) == "float32[n]");
+  CHECK(last_type(branches(kDefault.graph_nesting + 1)) == "limit: graph_nesting");
+  CHECK(last_type(functions(kDefault.graph_nesting, 1)) == "float32[n]");
+  CHECK(last_type(functions(kDefault.graph_nesting + 1, 1)) == "limit: graph_nesting");
+  CHECK(last_type(functions(5000, 1)) == "limit: graph_nesting");
+  CHECK(verdict(Model::from_bytes(nested_model(kDefault.graph_nesting))) == "ok");
+  CHECK(verdict(Model::from_bytes(nested_model(kDefault.graph_nesting + 1))) ==
+        "limit: graph_nesting");
+  CHECK(verdict(Model::from_bytes(nested_model(5000))) == "limit: graph_nesting");
+}
+
+TEST_CASE("model_bytes") {
+  const std::string bytes = nested_model(1);
+  CHECK(verdict(Model::view(bytes, {.model_bytes = bytes.size()})) == "ok");
+  CHECK(verdict(Model::view(bytes, {.model_bytes = bytes.size() - 1})) == "limit: model_bytes");
+}
+
+TEST_CASE("graph_steps") {
+  Graph graph = functions(1, 1);
+  graph.functions[0].nodes = {node("onnx.Neg", {"v0"}, "v1"), node("onnx.Abs", {"v0"}, "v2")};
+  CHECK(last_type(graph, {.graph_steps = 2}) == "float32[n]");
+  CHECK(last_type(graph, {.graph_steps = 1}) == "limit: graph_steps");
+}
+
+TEST_CASE("graph_steps: functions that expand exponentially") {
+  CHECK(last_type(functions(30, 2)) == "limit: graph_steps");
+}
+
+TEST_CASE("graph_steps: loops inside one another") {
+  CHECK(last_type(loops(3)).starts_with("float32["));
+  CHECK(last_type(loops(kDefault.graph_nesting)).starts_with("limit: "));
+}
+
+TEST_CASE("graph_steps: costly nodes that are visited again and again") {
+  Registry registry;
+  REQUIRE(
+      registry.load_text("op Costly { [n] -> [fresh(), sum(range(999999 + len([n])))] }").empty());
+  Graph graph = functions(30, 2);
+  graph.functions[0].nodes[0].op = {"Costly"};
+  CHECK(verdict(infer_graph(registry, graph)) == "limit: graph_steps");
+}
+
+TEST_CASE("a host's types may be deeper than the notation allows") {
+  Type type;
+  for (int level = 0; level < 500; ++level) {
+    Type outer{Type::Kind::Sequence};
+    outer.inner.push_back(std::move(type));
+    type = std::move(outer);
+  }
+  const Inference result = Registry().op("onnx.Identity")->infer({&type, 1});
+  CHECK(verdict(result.error()) == "limit: nesting");
+}
+
+}  // namespace dimly::testing

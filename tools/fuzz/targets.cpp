@@ -1,0 +1,157 @@
+#include "targets.hpp"
+
+#include <dimly/conformance.hpp>
+#include <dimly/model.hpp>
+
+#include "calls.hpp"
+
+namespace dimly::fuzz {
+namespace {
+
+void expect(bool holds, std::string_view promise, std::string_view evidence) {
+  if (!holds) throw std::logic_error(std::string(promise).append(": ").append(evidence));
+}
+
+void check_error(const Error& error) {
+  const std::string text = error.to_string();
+  expect(text.find('\x1b') == std::string::npos, "an error is safe to print", text);
+  expect(error.kind != Error::Kind::Limit || error.message.find("(limit: ") != std::string::npos,
+         "a refusal names its limit", text);
+}
+
+void check_shipped_error(const Error& error) {
+  check_error(error);
+  expect(error.kind != Error::Kind::RuleFault, "a shipped rule has no fault", error.to_string());
+}
+
+/// Printing may add brackets, and so pass the limit on nesting.
+template <typename Value>
+void check_reading(const Result<Value>& read, const std::string& printed) {
+  if (read || read.error().kind == Error::Kind::Limit) return;
+  expect(false, "what is printed can be read", printed + '\n' + read.error().to_string());
+}
+
+void notation(std::string_view input) {
+  if (const auto types = parse_types(input)) {
+    const std::string printed = to_string(*types);
+    check_reading(parse_types(printed), printed);
+    for (const Type& type : *types) type.at({{"n", 0}, {"b", INT64_MAX - 1}}).to_string();
+  } else {
+    check_error(types.error());
+  }
+  if (const auto reference = OpReference::parse(input)) {
+    const std::string printed = reference->to_string();
+    check_reading(OpReference::parse(printed), printed);
+  } else {
+    check_error(reference.error());
+  }
+}
+
+void run_cases(const Result<Suite>& suite) {
+  if (!suite) return check_error(suite.error());
+  for (const Case& item : suite->cases) {
+    item.id();
+    if (const auto error = item.run().error) check_error(*error);
+  }
+}
+
+void run_without_examples(const Op& op) {
+  static const std::vector<Type> kInputs = *parse_types("[n,3,?];int64[2]=[1,n];?;seq([2],n)");
+  for (std::size_t count = 0; count <= kInputs.size(); ++count) {
+    const Inference result = op.infer(std::span(kInputs).first(count));
+    if (!result) check_error(result.error());
+  }
+}
+
+void rules(std::string_view input) {
+  Registry loaded = registry();
+  const std::vector<Error> mistakes = loaded.load_text(input);
+  for (const Error& mistake : mistakes) check_error(mistake);
+  if (!mistakes.empty()) return;
+  run_cases(Suite::parse_examples(input, "fuzz.shape", loaded));
+  for (const std::string& name : loaded.op_names("")) {
+    if (const Result<Op> op = loaded.op(OpReference{name})) run_without_examples(*op);
+  }
+}
+
+/// A `load` line would read the machine's files. Zeros are dropped to see it in UTF-16 too.
+bool may_load(std::string text) {
+  std::erase(text, '\0');
+  return text.find("load") != std::string::npos;
+}
+
+void conformance(std::string_view input) {
+  if (may_load(std::string(input))) return;
+  const auto known = parse_known_failures(input, "fuzz.txt");
+  if (!known) check_error(known.error());
+  const Result<Suite> suite = Suite::parse(input, "fuzz.infer", registry());
+  run_cases(suite);
+  if (!suite || suite->cases.empty()) return;
+  suite->cases.back().blur({.rounds = 1});
+  const Update update = update_expectations(suite->cases);
+  if (update.count == 0) return;
+  const Result<Suite> updated = Suite::parse(update.text, "fuzz.infer", registry());
+  expect(updated && updated->cases.size() == suite->cases.size(), "an update keeps every case",
+         update.text);
+}
+
+void check_report(const GraphInference& inference) {
+  for (const Problem& problem : inference.problems()) {
+    problem.to_string();
+    check_shipped_error(problem.error);
+  }
+  for (std::size_t at = 0; at < inference.value_count(); ++at)
+    inference.value(at).type->to_string();
+  for (std::size_t at = 0; at < inference.node_count(); ++at) inference.node(at);
+  if (inference.value_count() == 0) return;
+  (void)inference.explain(inference.value(inference.value_count() - 1).name);
+}
+
+void onnx(std::string_view input) {
+  const Result<Model> model = Model::view(input, registry().limits());
+  if (!model) return check_error(model.error());
+  const Result<ModelInference> inference = model->infer(registry());
+  if (!inference) return check_error(inference.error());
+  check_report(*inference);
+  const Result<std::string> written = inference->annotated();
+  if (!written) return check_error(written.error());
+  const Result<Model> again = Model::view(*written, registry().limits());
+  if (again || again.error().kind == Error::Kind::Limit) return;
+  expect(false, "a written model can be read", again.error().to_string());
+}
+
+/// One call a line.
+void ops(std::string_view input) {
+  for (std::size_t start = 0, end = 0; start < input.size(); start = end + 1) {
+    end = std::min(input.find('\n', start), input.size());
+    const std::string_view line = input.substr(start, end - start);
+    const std::optional<Call> call = Call::parse(line);
+    if (!call) continue;
+    const Result<Op> op = registry().op(call->op);
+    const Inference result = op ? op->infer(call->inputs) : Inference();
+    if (result) {
+      to_string(result.outputs(), true);
+    } else {
+      check_shipped_error(op ? result.error() : op.error());
+    }
+  }
+}
+
+}  // namespace
+
+Target find_target(std::string_view name) {
+  static const std::map<std::string_view, Target> kTargets = {{"notation", notation},
+                                                              {"rules", rules},
+                                                              {"conformance", conformance},
+                                                              {"onnx", onnx},
+                                                              {"ops", ops}};
+  return kTargets.contains(name) ? kTargets.at(name) : nullptr;
+}
+
+const Registry& registry() {
+  static const Registry kShipped(
+      {.list_length = 4096, .outputs = 256, .steps = 50'000, .graph_steps = 500});
+  return kShipped;
+}
+
+}  // namespace dimly::fuzz

@@ -99,7 +99,7 @@ class Schemas:
             schema = onnx.defs.get_schema(op, opset, self._domain)
         except onnx.defs.SchemaError:
             return False
-        return bool(schema.has_function or schema.has_context_dependent_function)
+        return bool(schema.has_function or schema.has_context_dependent_function)  # type: ignore[attr-defined]
 
     def _types(self, schema: Any, opset: int, variable: str) -> tuple[Value, ...]:
         constraints = {c.type_param_str: c.allowed_type_strs for c in schema.type_constraints}

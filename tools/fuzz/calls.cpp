@@ -34,6 +34,7 @@ std::optional<Call> Call::parse(std::string_view line) {
 
 std::string Call::to_string() const { return op.to_string() + ": " + dimly::to_string(inputs); }
 
+// NOLINTNEXTLINE(bugprone-random-generator-seed): a run must be repeatable.
 CallMaker::CallMaker(const Registry& registry, const std::filesystem::path& root)
     : names_(registry.op_names()) {
   constexpr std::array<std::string_view, 2> kExtensions = {".shape", ".infer"};
@@ -87,7 +88,7 @@ void CallMaker::change_once(Call& call) {
 }
 
 template <typename T>
-void CallMaker::change_length(std::vector<T>& items, T fresh) {
+void CallMaker::change_length(std::vector<T>& items, const T& fresh) {
   const auto place = items.begin() + static_cast<std::ptrdiff_t>(below(items.size() + 1));
   if (place != items.end() && below(2) == 0) {
     items.erase(place);
@@ -121,7 +122,7 @@ void CallMaker::change(Attribute& attribute) {
   if (auto* list = std::get_if<Attribute::List>(&value)) {
     if (below(6) == 0) return list->clear();
     if (!list->empty() && below(2) == 0) return change(among(*list));
-    change_length(*list, list->empty() ? Attribute(any_integer()) : list->front());
+    change_length(*list, list->empty() ? Attribute(any_integer()) : Attribute(list->front()));
   } else if (auto* text = std::get_if<std::string>(&value)) {
     if (text->empty() || below(2) == 0) {
       *text = among(kStrings);

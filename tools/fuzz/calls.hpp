@@ -49,7 +49,7 @@ class CallMaker {
   }
   /// Drops an item, repeats one, or adds `fresh`.
   template <typename T>
-  void change_length(std::vector<T>& items, T fresh);
+  void change_length(std::vector<T>& items, const T& fresh);
 
   std::minstd_rand random_;
   std::vector<std::string> names_;

@@ -26,8 +26,9 @@ threads = dependency('threads')
 public_headers = include_directories('interpreter/include')
 private_headers = include_directories('.')
 
-# Each folder adds its files to this.
+# Each folder adds its files to these. The second are for dimly's own programs, and never embedded.
 library_sources = []
+tooling_sources = []
 subdir('grammar')
 subdir('interpreter')
 
@@ -53,13 +54,23 @@ if for_wheel
   subdir('tools/python')
 endif
 if not meson.is_subproject()
+  tooling_dep = declare_dependency(
+    link_with: static_library(
+      'dimly_tooling',
+      tooling_sources,
+      include_directories: private_headers,
+      dependencies: dimly_dep,
+    ),
+    include_directories: private_headers,
+    dependencies: dimly_dep,
+  )
   subdir('tools')
   # Declared here so that it is built as build/dimly.
   dimly_cli = executable(
     'dimly',
     cli_sources,
     dependencies: [
-      dimly_dep,
+      tooling_dep,
       dependency('CLI11', not_found_message: 'Debian has it in libcli11-dev'),
       dependency('nlohmann_json', not_found_message: 'Debian has it in nlohmann-json3-dev'),
     ],

@@ -86,6 +86,15 @@ struct expect : Wrapper {
   }
 };
 
+/// Ends parsing with `advice` where `Rule` matches.
+template <Phrase advice, typename Rule>
+struct refuse : Wrapper {
+  DIMLY_MATCH {
+    if (attempt<peg::at<Rule>, Control>(in, state)) throw Diagnostic{in.current(), advice.text};
+    return false;
+  }
+};
+
 /// One more level of recursion, within the limit.
 template <typename Rule>
 struct nested : Wrapper {

@@ -8,15 +8,6 @@ namespace notation {
 using enum Notation;
 using peg::at, peg::not_at, peg::one, peg::opt, peg::plus, peg::seq, peg::sor, peg::star;
 
-/// Ends parsing with `advice` where `Rule` matches.
-template <Phrase advice, typename Rule>
-struct refuse : Wrapper {
-  DIMLY_MATCH {
-    if (attempt<at<Rule>, Control>(in, state)) throw Diagnostic{in.current(), advice.text};
-    return false;
-  }
-};
-
 // clang-format off
 
 // Words and literals. Letters beyond ASCII leave out the blocks of spaces and punctuation.

@@ -1,6 +1,7 @@
 #include "grammar/rules.hpp"
 
 #include <array>
+#include <utility>
 
 #include "grammar/builder.hpp"
 
@@ -41,12 +42,12 @@ struct raw_case : Wrapper {
   DIMLY_MATCH {
     const char* at = in.current();
     const char* end = at;
+    const std::size_t indentation = indentation_at(state.text, at);
     for (int open = 0; at != in.end() && (*at != '}' || open > 0);
          at = skip_space(end, in.end(), false)) {
       if (*at == '\n') {
         const char* next = skip_space(at, in.end(), true);
-        const bool is_deeper =
-            indentation_at(state.text, next) > indentation_at(state.text, in.current());
+        const bool is_deeper = indentation_at(state.text, next) > indentation;
         if (next == in.end() || !(is_deeper || (open > 0 && (*next == ']' || *next == ')')))) break;
         at = next;
       }
@@ -121,7 +122,9 @@ struct item : sor<spread, chain<Comprehension, expression, opt<clauses>>> {};
 struct keyword : node<Keyword, name, equals, an_expression> {};
 struct list : node<List, enclosed<'[', items<item>, ']'>> {};
 struct name_or_call : seq<at<letter>, sor<node<Call, name, enclosed<'(', items<sor<keyword, item>>, ')'>>, name>> {};
-struct primary : sor<name_or_call, number, list, string, unknown, enclosed<'(', an_expression, ')'>> {};
+struct tuple : refuse<"a shape or a list stands in square brackets; write [a, b] for (a, b)", one<','>> {};
+struct parentheses : enclosed<'(', seq<an_expression, gap, opt<tuple>>, ')'> {};
+struct primary : sor<name_or_call, number, list, string, unknown, parentheses> {};
 
 struct colon : seq<gap, mark<one<':'>>, gap> {};
 struct slice : node<Slice, colon, opt<expression>, opt<colon, opt<expression>>> {};
@@ -159,7 +162,7 @@ struct each : node<Each, WORD("each"), gap, name> {};
 struct run : node<Run, one<'*'>, opt<sor<each, unknown, name>>> {};
 struct placed : chain<At, pattern, opt<gap, WORD("at"), gap, an_expression>> {};
 struct brackets : node<Brackets, enclosed<'[', items<sor<run, placed>>, ']'>> {};
-struct required : node<Required, sor<number, prefix<minus, number>, enclosed<'(', an_expression, ')'>>> {};
+struct required : node<Required, sor<number, prefix<minus, number>, parentheses>> {};
 struct container : node<Container, at<sor<WORD("seq"), WORD("optional")>>, name,
                         enclosed<'(', separated<a_pattern>, ')'>> {};
 struct typed : node<Typed, name, sor<brackets, unknown>> {};
@@ -184,8 +187,9 @@ struct output : node<Output, not_at<WORD("where"), gap, one<'{'>>, opt<mark<one<
                      opt<gap, mark<ellipsis>>> {};
 struct outputs : seq<output, star<gap, one<';'>, lines, expect<"an output", output>>> {};
 
-struct message : sor<seq<lines, WORD("else"), lines, node<Else, sum>>,
-                     seq<lines, WORD("noting"), lines, node<Noting, sum>>> {};
+struct wrong_quote : seq<at<peg::utf8::one<'\'', 0x2018, 0x2019, 0x201C, 0x201D>>, expect<"a message", peg::failure>> {};
+struct message : sor<seq<lines, WORD("else"), lines, node<Else, sor<sum, wrong_quote>>>,
+                     seq<lines, WORD("noting"), lines, node<Noting, sor<sum, wrong_quote>>>> {};
 struct binding : node<Binding, target, equals, an_expression, opt<message>> {};
 struct require : node<Require, WORD("require"), gap, expect<"a condition", expression>, opt<message>> {};
 struct if_arm : seq<WORD("if"), gap, expect<"a condition", disjunction>, branch> {};
@@ -271,15 +275,16 @@ std::vector<std::string_view> split_declarations(std::string_view text) {
       std::to_array<std::string_view>({"op ", "fn ", "types ", "pack ", "use ", "ignore "});
   std::vector<std::string_view> parts;
   std::size_t start = 0;
+  std::size_t last_keyword = 0;
   for (std::size_t at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at)) {
     const std::string_view line = text.substr(++at);
     if (line.empty() || line[0] < 'a' || line[0] > 'z') continue;
     const auto begins = [&](std::string_view keyword) { return line.starts_with(keyword); };
-    if (std::ranges::none_of(kKeywords, begins)) {
-      continue;
-    }
+    if (std::ranges::none_of(kKeywords, begins)) continue;
     const std::string_view part = text.substr(start, at - start);
-    if (begins("op ") && part.starts_with("op ") && part.find('{') == std::string_view::npos)
+    // Several heads may share one body.
+    const std::size_t last_head = std::exchange(last_keyword, at);
+    if (begins("op ") && part.starts_with("op ") && part.find('{', last_head - start) == part.npos)
       continue;
     parts.push_back(part);
     start = at;

@@ -1,23 +1,28 @@
 subdir('unit')
 subdir('recorder')
-subdir('cli')
-subdir('docs')
+
+pytest = find_program('pytest', required: get_option('tests'))
+foreach folder : pytest.found() ? ['cli', 'docs'] : []
+  test(
+    folder,
+    pytest,
+    args: ['-q', '-p', 'no:cacheprovider', meson.current_source_dir() / folder],
+    env: {'DIMLY': dimly_cli.full_path()},
+    depends: dimly_cli,
+    timeout: 600,
+  )
+endforeach
 
 own_cases = ['stdlib', 'ops', 'tests/language', 'tests/cases', 'tests/recorded']
-test(
-  'cases',
-  dimly_cli,
-  args: ['test', own_cases, '--known-failures', 'tests/tf-differences.txt'],
-  workdir: meson.project_source_root(),
-  timeout: 120,
-)
-subdir('embedding')
+run_cases = ['test', own_cases, '--known-failures', 'tests/tf-differences.txt']
+test('cases', dimly_cli, args: run_cases, workdir: meson.project_source_root(), timeout: 120)
 test(
   'blur',
-  find_program('bash'),
-  args: ['-c', '"$0" test --blur "$@" --known-failures <(cat tests/tf-*differences.txt)', dimly_cli, own_cases],
+  dimly_cli,
+  args: [run_cases, '--blur', '--known-failures', 'tests/tf-blur-differences.txt'],
   workdir: meson.project_source_root(),
   timeout: 300,
 )
+subdir('embedding')
 subdir('properties')
 subdir('limits')

@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "interpreter/authoring/declarations.hpp"
 #include "interpreter/registry/shipped.hpp"
@@ -41,16 +40,15 @@ std::vector<Definition> in_order(Definitions found) {
 
 Result<std::vector<Definition>> up_to_version(std::vector<Definition> found,
                                               std::string_view digits) {
-  std::int64_t version = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), version);
-  if (error != std::errc() || end != digits.end()) {
+  const std::optional<std::int64_t> version = number_in<std::int64_t>(digits);
+  if (!version) {
     return Error{Error::Kind::Usage, fmt::format("expected a version after '@', not '{}'", digits)};
   }
   const Definition oldest = found.back();
-  std::erase_if(found, [&](const Definition& each) { return each.version > version; });
+  std::erase_if(found, [&](const Definition& each) { return each.version > *version; });
   if (!found.empty()) return found;
   return Error{Error::Kind::Usage, fmt::format("{} has no rule at version {}; its first is {}",
-                                               full_name(oldest), version, oldest.version)};
+                                               full_name(oldest), *version, oldest.version)};
 }
 
 }  // namespace

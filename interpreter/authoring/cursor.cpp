@@ -61,7 +61,7 @@ class Cursor {
     const std::string_view before = text_.substr(0, start_);
     line_ = before.substr(before.rfind('\n') + 1);
     if (ends_in_prose(line_)) return;
-    has_cases(file) ? look_in_cases() : look_in_rules();
+    file.has_cases() ? look_in_cases() : look_in_rules();
   }
 
   std::optional<Definition> definition() const {

@@ -1,7 +1,8 @@
 #include "interpreter/authoring/declarations.hpp"
 
 #include <algorithm>
-#include <charconv>
+
+#include "interpreter/checker/checker.hpp"
 
 namespace dimly::detail {
 namespace {
@@ -88,14 +89,6 @@ std::string pack_named_by(const SyntaxTree& tree) {
   return name;
 }
 
-std::int64_t first_version(const SyntaxTree& name) {
-  std::int64_t version = 0;
-  if (const SyntaxTree* digits = name.find(Syntax::Version)) {
-    std::from_chars(digits->text.data(), end_of(digits->text), version);
-  }
-  return version;
-}
-
 class Indexer {
  public:
   explicit Indexer(IndexedFile& file)
@@ -132,7 +125,7 @@ class Indexer {
     for (const SyntaxTree& name : head.children) {
       if (name.kind != Syntax::OpName) continue;
       Definition& added = add(Kind::Op, name[0].text, "", op);
-      added.version = first_version(name);
+      added.version = version_of(name);
       added.signature = "op " + file_.pack + (file_.pack.empty() ? "" : ".");
       added.signature.append(name.text).append(ports);
       if (!own_comment.empty()) added.comment = own_comment;

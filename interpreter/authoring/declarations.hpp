@@ -1,9 +1,8 @@
 // What rule files declare, as read from their syntax alone.
 #pragma once
 
-#include <dimly/authoring.hpp>
-
 #include "grammar/rules.hpp"
+#include "interpreter/authoring/authoring.hpp"
 
 namespace dimly::detail {
 
@@ -16,9 +15,6 @@ struct IndexedFile {
   std::vector<std::string> uses = {};
   std::vector<Definition> definitions = {};
 };
-
-bool has_cases(const SourceFile& file);
-std::optional<Error> size_error(const SourceFile& file, const Limits& limits);
 
 IndexedFile index_file(SourceFile source);
 

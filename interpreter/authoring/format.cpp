@@ -2,10 +2,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <dimly/authoring.hpp>
 
 #include "grammar/notation.hpp"
 #include "grammar/statements.hpp"
+#include "interpreter/authoring/authoring.hpp"
 #include "interpreter/authoring/declarations.hpp"
 #include "interpreter/authoring/rule_layout.hpp"
 #include "interpreter/runtime/text.hpp"
@@ -138,9 +138,10 @@ namespace dimly {
 
 Result<std::string> format_source(const SourceFile& file, const Limits& limits) {
   using namespace detail;
-  if (std::optional<Error> error = size_error(file, limits)) return *std::move(error);
+  if (std::optional<Error> error = size_error(file.text, file.name, limits))
+    return *std::move(error);
   const std::string text = grammar::decode_text(file.text);
-  const Reader read = has_cases(file) ? read_cases : read_rules;
+  const Reader read = file.has_cases() ? read_cases : read_rules;
   try {
     Reading reading = read(text, limits);
     std::string formatted = render(std::move(reading.tokens));

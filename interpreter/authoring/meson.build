@@ -1,4 +1,4 @@
-library_sources += files(
+tooling_sources += files(
   'case_layout.cpp',
   'catalog.cpp',
   'cursor.cpp',

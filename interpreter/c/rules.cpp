@@ -29,6 +29,7 @@ std::size_t* find_limit(Limits& limits, std::string_view name) {
       {"expression_size", &limits.expression_size},
       {"steps", &limits.steps},
       {"graph_steps", &limits.graph_steps},
+      {"loads", &limits.loads},
   };
   for (const auto& [known, field] : fields) {
     if (known == name) return field;

@@ -127,6 +127,7 @@ const Node* Resolver::call_function(const SyntaxTree& tree, const Function& func
   for (const SyntaxTree& argument : given.subspan(unnamed)) {
     if (argument.kind != Syntax::Keyword) return mistake(argument.text, "this must be named too");
     const std::string_view name = argument[0].text;
+    spend(name, parameters.size() / 4);
     std::vector<std::string_view> names;
     for (const Function::Parameter& parameter : parameters) names.push_back(parameter.name);
     const auto at = static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());

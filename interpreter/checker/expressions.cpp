@@ -46,6 +46,7 @@ bool is_constant(const Node* node) { return node->step == Step::Constant; }
 
 const Node* Resolver::expression(const SyntaxTree& tree) {
   if (!within_bounds(tree.text)) return constant(Value::unknown(), tree.text);
+  spend(tree.text, 2 + (tree.children.empty() ? tree.text.size() / 16 : 0));
   const std::uint32_t first_own_slot = slot_count_;
   const std::uint32_t outer_read = std::exchange(oldest_varying_read_, kNoSlot);
   ++depth_;
@@ -120,6 +121,8 @@ const Node* Resolver::name(const SyntaxTree& tree) {
   if (scope_.function(tree.text, file_) != nullptr || find_builtin(tree.text) != nullptr) {
     return mistake(tree.text, fmt::format("'{0}' is a function; call it, as in {0}(x)", tree.text));
   }
+  if (tree.text == "None") return mistake(tree.text, std::string(kNoneAdvice));
+  spend(tree.text, variables_.size());
   std::vector<std::string_view> names = {"true", "false", "none"};
   for (const auto& [variable, hidden] : variables_) names.push_back(variable.name);
   return mistake(tree.text,

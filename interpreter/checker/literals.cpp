@@ -1,7 +1,6 @@
 // What is known without running anything: constants, versions and sets of types.
 #include <fmt/format.h>
 
-#include <charconv>
 #include <cmath>
 
 #include "interpreter/checker/checker.hpp"
@@ -10,18 +9,11 @@
 namespace dimly::detail {
 namespace {
 
-template <typename Number>
-std::optional<Number> read_number(std::string_view text) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() ? std::optional(number) : std::nullopt;
-}
-
 Value number_value(const SyntaxTree& tree, bool negated, const RuleFile& file, Scope& scope) {
   const std::string text = fmt::format("{}{}", negated ? "-" : "", tree.text);
   if (tree.kind == Syntax::Float) {
-    if (const auto real = read_number<double>(text)) return Value::floating(*real);
-  } else if (const auto integer = read_number<std::int64_t>(text)) {
+    if (const auto real = number_in<double>(text)) return Value::floating(*real);
+  } else if (const auto integer = number_in<std::int64_t>(text)) {
     return Value::number(*integer);
   }
   scope.report(file, tree.text, fmt::format("{} does not fit in 64 bits", text));
@@ -29,6 +21,7 @@ Value number_value(const SyntaxTree& tree, bool negated, const RuleFile& file, S
 }
 
 std::string characters_of(const SyntaxTree& literal, const RuleFile& file, Scope& scope) {
+  scope.spend(file, literal.text, literal.text.size() / 8);
   std::string text;
   for (std::size_t at = 0; at < literal.text.size(); ++at) {
     const char next = literal.text[at];
@@ -92,7 +85,7 @@ std::optional<Value> literal_value(const SyntaxTree& tree, const RuleFile& file,
 
 std::int64_t version_of(const SyntaxTree& tree) {
   const SyntaxTree* version = tree.find(Syntax::Version);
-  return version != nullptr ? read_number<std::int64_t>(version->text).value_or(kHighest) : 0;
+  return version != nullptr ? number_in<std::int64_t>(version->text).value_or(kHighest) : 0;
 }
 
 bool has_mark(const SyntaxTree& tree, std::string_view mark) {
@@ -104,6 +97,7 @@ bool has_mark(const SyntaxTree& tree, std::string_view mark) {
 TypeSet check_type_set(const SyntaxTree& members, const RuleFile& file, Scope& scope) {
   TypeSet set;
   const auto admit = [&](std::int64_t since, TypeMask mask) {
+    scope.spend(file, members.text, 1 + set.additions.size() / 8);
     const auto same =
         std::ranges::find(set.additions, since, &std::pair<std::int64_t, TypeMask>::first);
     if (same != set.additions.end()) {

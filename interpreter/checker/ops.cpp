@@ -1,5 +1,6 @@
 // An op's body: its bindings, arms and outputs.
 #include "interpreter/checker/signatures.hpp"
+#include "interpreter/runtime/text.hpp"
 
 namespace dimly::detail {
 namespace {
@@ -81,6 +82,7 @@ class OpChecker {
     for (const SyntaxTree& line : body_.children) {
       if (line.kind != Syntax::Arm) continue;
       const Node* next = arm(line);
+      resolver_.spend(line.text, arms.size() * (1 + most_inputs_) / 16);
       const auto hides = [&](const Node* earlier) {
         return (*earlier)[0].step == Step::Constant && (*earlier)[0].text == earlier->text &&
                std::ranges::equal(earlier->pattern->items, next->pattern->items, covers);
@@ -120,6 +122,20 @@ class OpChecker {
         resolver_.make(Step::Arm, tree.text, {condition, resolver_.trying_axes(body, axes)});
     arm->pattern = inputs->pattern;
     return arm;
+  }
+
+  /// Frameworks write -1 for an unknown size. In an arm's shape it could only ever reject.
+  void refuse_negative_sizes(const SyntaxTree& shape) {
+    const bool is_wrapped = shape.kind == Syntax::Repeat || shape.kind == Syntax::As ||
+                            shape.kind == Syntax::Typed || shape.kind == Syntax::Container;
+    for (const SyntaxTree& part : shape.children) {
+      if (is_wrapped) {
+        refuse_negative_sizes(part);
+      } else if ((shape.kind == Syntax::Brackets || shape.kind == Syntax::List) &&
+                 number_in<std::int64_t>(part.text).value_or(0) < 0) {
+        resolver_.mistake(part.text, "a size cannot be negative; write ? for one that is unknown");
+      }
+    }
   }
 
   Pattern input_pattern(const SyntaxTree& tree, const Port* port) {
@@ -166,6 +182,7 @@ class OpChecker {
           tree.text, fmt::format("the op has {}, but the arm has {}",
                                  counted(most_inputs_, "input"), counted(given.size(), "pattern")));
     }
+    for (const SyntaxTree& pattern : given) refuse_negative_sizes(pattern);
     Nodes values;
     std::vector<Pattern> patterns;
     for (std::size_t at = 0; at < std::max(given.size(), rule_.inputs.size()); ++at) {
@@ -194,6 +211,7 @@ class OpChecker {
     const bool spreads = has_mark(tree, "*");
     const SyntaxTree* contents = tree.find(Syntax::Default);
     const SyntaxTree* held = tree.find(Syntax::Holding);
+    if (!spreads) refuse_negative_sizes(tree[0]);
     Node* node = resolver_.make(
         Step::Output, tree.text,
         {resolver_.expression(tree[spreads ? 1 : 0], spreads ? kLists : kLists | kTensors | kNone,

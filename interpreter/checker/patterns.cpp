@@ -9,6 +9,7 @@ Pattern Resolver::group(const std::vector<Pattern>& items, Kind kind) {
 }
 
 Pattern Resolver::pattern(const SyntaxTree& tree, Naming naming, Kinds may_be) {
+  spend(tree.text, 4 + (repeat_names_ != nullptr ? repeat_names_->size() / 4 : 0));
   switch (tree.kind) {
     case Syntax::Unknown:
       return {};
@@ -54,6 +55,7 @@ Pattern Resolver::name_pattern(std::string_view name, Naming naming, Kinds may_b
   if (name == "true" || name == "false" || name == "none") {
     mistake(name, fmt::format("'{}' cannot be bound", name));
   }
+  if (name == "None") mistake(name, std::string(kNoneAdvice));
   if (repeat_names_ != nullptr) {
     const auto again = std::ranges::find(*repeat_names_, name, &Pattern::name);
     if (again != repeat_names_->end() && again->kind == Kind::Each) {

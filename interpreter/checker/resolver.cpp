@@ -4,10 +4,12 @@ namespace dimly::detail {
 namespace {
 
 constexpr std::size_t kHidesNothing = ~std::size_t{0};
+constexpr std::size_t kStepsPerNode = 4;
 
 }  // namespace
 
 Node* Resolver::make(Step step, std::string_view text, const Nodes& children, Kinds may_be) {
+  spend(text, kStepsPerNode + children.size());
   Node node{.step = step, .may_be = may_be, .text = text, .source = &file_.source};
   node.children = arena().copy<const Node*>(children);
   for (const Node* child : children) {
@@ -67,10 +69,8 @@ void Resolver::close_scope(std::size_t mark) {
 }
 
 bool Resolver::within_bounds(std::string_view at) {
-  // Statements after a `return` in only some ways of an `if` are resolved once for each way.
-  constexpr std::uint32_t kMostNodes = 1'000'000;
   const std::size_t deepest = 4 * scope_.context().limits.nesting;
-  if ((depth_ > deepest || node_count > kMostNodes) && !std::exchange(gave_up_, true)) {
+  if (depth_ > deepest && !std::exchange(gave_up_, true)) {
     scope_.report(file_, at, "this is too intricate; move a part into a function (limit: nesting)",
                   Error::Kind::Limit);
   }
@@ -82,6 +82,7 @@ void declare_function(const SyntaxTree& tree, const RuleFile& file, Scope& scope
   function.name = tree[0].text;
   for (const SyntaxTree& parameter : tree[1].children) {
     const SyntaxTree& name = *parameter.find(Syntax::Name);
+    scope.spend(file, name.text, function.parameters.size() / 4);
     if (function.is_variadic) scope.report(file, name.text, "a * parameter must be the last");
     if (std::ranges::count(function.parameters, name.text, &Function::Parameter::name) != 0) {
       scope.report(file, name.text, fmt::format("there is already a parameter '{}'", name.text));

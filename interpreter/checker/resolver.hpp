@@ -11,6 +11,9 @@ namespace dimly::detail {
 using Nodes = std::vector<const Node*>;
 using Trees = std::span<const SyntaxTree>;
 
+constexpr std::string_view kNoneAdvice =
+    "'None' means nothing here; write ? for what is unknown, or none for what is left out";
+
 /// Resolves the body of one function or op. Each binding gets a slot of its own, so a slot is
 /// written in one place only and the two ways of a condition cannot disturb each other.
 class Resolver {
@@ -24,6 +27,8 @@ class Resolver {
   const Node* slot_node(std::uint32_t slot, std::string_view text, Kinds may_be = kAnyKind);
   /// Reports a mistake, and gives a node to go on with.
   const Node* mistake(std::string_view at, std::string message);
+  /// For work that makes no node, and may outgrow the text.
+  void spend(std::string_view at, std::size_t steps) { scope_.spend(file_, at, steps); }
 
   /// A name, and the node that reads it.
   struct Variable {
@@ -121,7 +126,7 @@ class Resolver {
   const Node* if_statement(Trees parts, std::string_view text);
   const Node* binding(const SyntaxTree& tree);
   const Node* with_message(const Node* node, const SyntaxTree& tree, std::size_t scope);
-  /// False, with a mistake, if resolving has gone too deep or grown too large.
+  /// False, with a mistake, if resolving has gone too deep.
   bool within_bounds(std::string_view at);
 
   const RuleFile& file_;

@@ -37,6 +37,8 @@ class Scope {
   /// Notes a mistake at some text of the file. Checking goes on.
   virtual void report(const RuleFile& file, std::string_view at, std::string message,
                       Error::Kind kind = Error::Kind::RuleFault) = 0;
+  /// Counts the work of checking. Past the limit it reports a mistake, and does not return.
+  virtual void spend(const RuleFile& file, std::string_view at, std::size_t steps) = 0;
   /// Its arena keeps the nodes and constants of the rules.
   virtual Context& context() = 0;
 };

@@ -56,6 +56,8 @@ class SignatureChecker {
         rule_(rule) {}
 
   void check() {
+    // Every head checks the whole op again.
+    resolver_.spend(head_.text, op_.text.size() / 8 + file_.ignored.size());
     rule_.ignored = file_.ignored;
     for (const SyntaxTree& line : body_.children) {
       if (line.kind == Syntax::Attribute) attribute(line);
@@ -75,6 +77,7 @@ class SignatureChecker {
 
  private:
   std::uint32_t find(std::string_view name) const {
+    resolver_.spend(head_.text, rule_.attributes.size() / 8);
     const auto found = std::ranges::find(rule_.attributes, name, &AttributeSlot::name);
     return found != rule_.attributes.end()
                ? static_cast<std::uint32_t>(found - rule_.attributes.begin())
@@ -155,6 +158,7 @@ class SignatureChecker {
   }
 
   void type_line(const SyntaxTree& tree) {
+    resolver_.spend(tree.text, (op_.text.size() - body_.text.size()) / 32);
     const bool is_list = std::ranges::any_of(op_.children, [&](const SyntaxTree& head) {
       const auto lists_it = [&](const SyntaxTree& port) {
         return has_mark(port, "*") && port.find(Syntax::TypeUnion)->text == tree[0].text;
@@ -212,6 +216,7 @@ class SignatureChecker {
   Port port(const SyntaxTree& tree, bool is_input) {
     Port port;
     if (const SyntaxTree* name = tree.find(Syntax::Name)) port.name = name->text;
+    resolver_.spend(tree.text, rule_.inputs.size() / 8);
     if (is_input && std::ranges::count(rule_.inputs, port.name, &Port::name) != 0) {
       resolver_.mistake(port.name, fmt::format("there is already an input '{}'", port.name));
     }

@@ -1,3 +1,5 @@
+#include <unordered_set>
+
 #include "interpreter/checker/resolver.hpp"
 
 namespace dimly::detail {
@@ -28,7 +30,7 @@ const Node* Resolver::trying_axes(const Node* body, std::size_t mark) {
   return node;
 }
 
-/// An `if` with a `return` in it takes all that follows into its ways.
+/// An `if` with a `return` in it takes all that follows into its ways, each of which resolves it.
 const Node* Resolver::sequence(Trees statements, const Rest* rest, const Ending& ending,
                                std::string_view text, Nodes steps) {
   if (!within_bounds(text)) return constant(Value::unknown(), text);
@@ -37,6 +39,7 @@ const Node* Resolver::sequence(Trees statements, const Rest* rest, const Ending&
   const Node* result = nullptr;
   ++depth_;
   while (result == nullptr) {
+    spend(text, statements.empty() ? 1 : statements[0].text.size() / 32);
     if (statements.empty() && rest != nullptr) {
       statements = rest->statements;
       rest = rest->outer;
@@ -82,9 +85,9 @@ const Node* Resolver::if_statement(Trees parts, std::string_view text) {
   struct Way {
     const Node* condition = nullptr;
     Nodes steps;
-    std::vector<Variable> bound;
+    std::unordered_map<std::string_view, const Node*> bound;
   };
-  // Each `else if` runs inside the one before, and comparing the ways takes quadratic time.
+  // Each `else if` runs inside the one before.
   if (const std::size_t limit = scope_.context().limits.call_depth; parts.size() / 2 > limit) {
     scope_.report(file_, text, "this 'if' has too many ways (limit: call_depth)",
                   Error::Kind::Limit);
@@ -92,6 +95,8 @@ const Node* Resolver::if_statement(Trees parts, std::string_view text) {
     return constant(Value::unknown(), text);
   }
   std::vector<Way> ways(parts.size() / 2 + 1);
+  std::vector<std::string_view> lasting;
+  std::unordered_set<std::string_view> seen;
   for (std::size_t at = 0; 2 * at < parts.size(); ++at) {
     const bool is_else = 2 * at + 1 == parts.size();
     if (!is_else) ways[at].condition = expression(parts[2 * at]);
@@ -99,26 +104,21 @@ const Node* Resolver::if_statement(Trees parts, std::string_view text) {
     for (const SyntaxTree& line : parts[is_else ? 2 * at : 2 * at + 1].children) {
       ways[at].steps.push_back(statement(line));
     }
-    for (std::size_t own = variables_.size(); own-- > scope;)
-      ways[at].bound.push_back(variables_[own].first);
+    for (std::size_t own = variables_.size(); own-- > scope;) {
+      const Variable& variable = variables_[own].first;
+      ways[at].bound.emplace(variable.name, variable.node);
+      if (seen.insert(variable.name).second) lasting.push_back(variable.name);
+    }
     close_scope(scope);
   }
   const auto value_in = [&](const Way& way, std::string_view name) -> const Node* {
-    const auto own = std::ranges::find(way.bound, name, &Variable::name);
-    if (own != way.bound.end()) return own->node;
-    return lookup(name) != nullptr ? expression({Syntax::Name, name, {}}) : nullptr;
+    const auto own = way.bound.find(name);
+    return own != way.bound.end() ? own->second : expression({Syntax::Name, name, {}});
   };
-  std::vector<std::string_view> lasting;
-  for (const Way& way : ways) {
-    for (const Variable& variable : way.bound) {
-      const auto has_it = [&](const Way& other) {
-        return value_in(other, variable.name) != nullptr;
-      };
-      if (std::ranges::count(lasting, variable.name) == 0 && std::ranges::all_of(ways, has_it)) {
-        lasting.push_back(variable.name);
-      }
-    }
-  }
+  std::erase_if(lasting, [&](std::string_view name) {
+    const auto binds_it = [&](const Way& way) { return way.bound.contains(name); };
+    return lookup(name) == nullptr && !std::ranges::all_of(ways, binds_it);
+  });
   const Node* result = nullptr;
   for (auto way = ways.rbegin(); way != ways.rend(); ++way) {
     Nodes values;

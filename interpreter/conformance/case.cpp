@@ -4,21 +4,24 @@
 
 #include <algorithm>
 
+#include "interpreter/registry/binding.hpp"
+
 namespace dimly {
 namespace detail {
 
-Subject bind_subject(const Registry& registry, OpReference reference, std::string_view pack) {
-  if (pack.empty() || reference.name.find('.') != std::string::npos) {
-    Result<Op> op = registry.op(reference);
-    return {std::move(reference), std::move(op)};
+Subject bind_subject(const Registry& registry, OpReference reference, std::string_view pack,
+                     bool suggest_names) {
+  const auto exists = [&](std::string_view name) {
+    return RegistryAccess::find(registry, name, std::nullopt) != nullptr;
+  };
+  if (!pack.empty() && reference.name.find('.') == std::string::npos) {
+    std::string packed = fmt::format("{}.{}", pack, reference.name);
+    if (exists(packed) || !exists(reference.name)) reference.name = std::move(packed);
   }
-  OpReference packed = reference;
-  packed.name = fmt::format("{}.{}", pack, reference.name);
-  Result<Op> op = registry.op(packed);
-  if (!op && !std::ranges::binary_search(registry.op_names(pack), packed.name)) {
-    if (Result<Op> bare = registry.op(reference)) return {std::move(reference), std::move(bare)};
-  }
-  return {std::move(packed), std::move(op)};
+  Result<Op> op = suggest_names || exists(reference.name)
+                      ? registry.op(reference)
+                      : Error{Error::Kind::Usage, fmt::format("unknown op '{}'", reference.name)};
+  return {std::move(reference), std::move(op)};
 }
 
 std::string case_id(OpReference reference, std::span<const Type> inputs) {

@@ -66,7 +66,8 @@ struct CaseAccess {
 };
 
 /// Binds an op whose name may lack the pack. A name that `pack` does not have may be packless.
-Subject bind_subject(const Registry& registry, OpReference reference, std::string_view pack);
+Subject bind_subject(const Registry& registry, OpReference reference, std::string_view pack,
+                     bool suggest_names = true);
 
 std::string case_id(OpReference reference, std::span<const Type> inputs);
 

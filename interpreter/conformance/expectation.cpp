@@ -1,7 +1,6 @@
 #include "interpreter/conformance/expectation.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 namespace dimly::detail {
 namespace {
@@ -79,13 +78,10 @@ class ExpectationReader {
   }
 
   Expected input(std::string_view digits, bool identity) const {
-    int index = 0;
-    const auto [end, failure] = std::from_chars(digits.begin(), digits.end(), index);
-    if (failure != std::errc() || end != digits.end() || index >= std::ssize(inputs_)) {
-      return {Expected::Form::Nothing};
-    }
-    if (identity) return {.form = Expected::Form::Input, .input = index};
-    return shaped_like(inputs_[static_cast<std::size_t>(index)]);
+    const std::optional<int> index = number_in<int>(digits);
+    if (!index || *index >= std::ssize(inputs_)) return {Expected::Form::Nothing};
+    if (identity) return {.form = Expected::Form::Input, .input = *index};
+    return shaped_like(inputs_[static_cast<std::size_t>(*index)]);
   }
 
   Expected container(const NotationTree& tree, bool identity) const {

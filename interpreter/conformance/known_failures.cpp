@@ -1,3 +1,5 @@
+#include "interpreter/conformance/known_failures.hpp"
+
 #include "grammar/statements.hpp"
 #include "interpreter/conformance/case.hpp"
 
@@ -14,7 +16,7 @@ std::string words_of(std::string_view comment) { return std::string(trimmed(comm
 
 class ListReader {
  public:
-  explicit ListReader(const Limits& limits) : limits_(limits) {}
+  ListReader(const std::string& file, const Limits& limits) : file_(file), limits_(limits) {}
 
   void add_line(std::string_view line, int number) {
     const grammar::Statements statements = grammar::split_statements(line);
@@ -30,7 +32,7 @@ class ListReader {
                                 "expected '#' and the reason why this case fails"};
     }
     entries.push_back({detail::case_id(reader.reference(trees[0]), reader.values(trees[1])),
-                       std::move(reason), number});
+                       std::move(reason), file_, number});
     heading_used_ = true;
   }
 
@@ -43,6 +45,7 @@ class ListReader {
     heading_ = std::string(trimmed(heading_ + ' ' + words_of(line)).substr(0, kLongestReason));
   }
 
+  const std::string& file_;
   const Limits& limits_;
   std::string heading_;
   bool heading_used_ = false;
@@ -54,7 +57,7 @@ Result<std::vector<KnownFailure>> parse_known_failures(std::string_view text,
                                                        const std::string& file,
                                                        const Limits& limits) {
   const std::string decoded = grammar::decode_text(std::string(text));
-  ListReader reader(limits);
+  ListReader reader(file, limits);
   try {
     std::string_view rest = decoded;
     for (int number = 1; !rest.empty(); ++number) {

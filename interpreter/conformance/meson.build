@@ -5,8 +5,7 @@ library_sources += files(
   'comparison.cpp',
   'contradiction.cpp',
   'expectation.cpp',
-  'known_failures.cpp',
   'suite.cpp',
   'test_op.cpp',
-  'update.cpp',
 )
+tooling_sources += files('known_failures.cpp', 'update.cpp')

@@ -145,24 +145,38 @@ class SuiteReader {
 
   void bind(OpReference reference) {
     written_op_ = std::move(reference);
-    subject_ = std::make_shared<const Subject>(bind_subject(registry_, written_op_, pack_));
+    subject_ = std::make_shared<const Subject>(subject_of(written_op_, pack_));
   }
 
   void load(const NotationTree& path) {
     const auto folder = std::filesystem::path(source_->file).parent_path();
+    check_limit(path, suite_.loaded.size() + 1, registry_.limits().loads, "'load' lines", "loads");
     suite_.loaded.push_back(folder / read_string(path));
+    // Reading a pipe or a device may never end.
+    if (std::error_code ignored; std::filesystem::is_other(suite_.loaded.back(), ignored)) {
+      reject(path, "this is neither a plain file nor a folder");
+    }
     const std::vector<Error> errors = registry_.load({suite_.loaded.back()});
     suite_.load_errors.insert(suite_.load_errors.end(), errors.begin(), errors.end());
     if (!errors.empty()) reject(path, "these rules were not loaded: " + errors[0].message);
     if (subject_) bind(written_op_);
   }
 
-  Subject subject_of(const Example& example, OpReference reference) const {
+  Subject subject_of(OpReference reference, std::string_view pack) {
+    // Looking for a near name is slow, and nobody reads that many.
+    constexpr std::size_t kMostSuggestions = 100;
+    Subject subject =
+        bind_subject(registry_, std::move(reference), pack, unbound_ < kMostSuggestions);
+    unbound_ += subject.op ? 0 : 1;
+    return subject;
+  }
+
+  Subject subject_of(const Example& example, OpReference reference) {
     const bool is_first = reference.name.empty() || reference.name == example.op ||
                           example.pack + '.' + reference.name == example.op;
     if (is_first) reference.name = example.op;
     if (is_first && !reference.version) reference.version = example.version;
-    return bind_subject(registry_, std::move(reference), example.pack);
+    return subject_of(std::move(reference), example.pack);
   }
 
   void read_case(const NotationTree& tree) {
@@ -213,6 +227,7 @@ class SuiteReader {
   std::optional<bool> identity_ = true;
   double tolerance_ = kDefaultTolerance;
   OpReference written_op_;
+  std::size_t unbound_ = 0;
   std::shared_ptr<const Subject> subject_;
   std::optional<Error> op_mistake_;
   std::optional<CaseBody> unreported_op_;
@@ -220,10 +235,7 @@ class SuiteReader {
 
 Result<std::shared_ptr<CaseSource>> source_of(std::string_view text, std::string file,
                                               const Limits& limits) {
-  if (text.size() > limits.text_bytes) {
-    return Error{Error::Kind::Limit, fmt::format("'{}' has more than {} bytes (limit: text_bytes)",
-                                                 file, limits.text_bytes)};
-  }
+  if (std::optional<Error> error = size_error(text, file, limits)) return *std::move(error);
   return std::make_shared<CaseSource>(
       CaseSource{std::move(file), grammar::decode_text(std::string(text)), {}});
 }

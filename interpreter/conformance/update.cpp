@@ -1,4 +1,6 @@
 // Rewrites expectations in the text that they came from.
+#include "interpreter/conformance/update.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>

@@ -5,6 +5,7 @@
 #include "interpreter/evaluator/signature.hpp"
 #include "interpreter/runtime/text.hpp"
 #include "interpreter/values/rewriting.hpp"
+#include "interpreter/values/tensors.hpp"
 
 namespace dimly::detail {
 namespace {
@@ -66,15 +67,15 @@ Value Evaluator::run(const Binding& binding, std::span<const Value> inputs) {
   Value outputs = run_rule(*this, binding);
   depth -= binding.rule->body->height;
   if (!facts.empty()) outputs = simplified(*this, outputs);
+  // Whoever takes the outputs copies them, however many parts they share here.
+  if (outputs.is_list()) spend(bulk_of(*this, outputs));
   if (outputs.is_failed() || exhausted()) {
     outputs = blame(*binding.rule->head);
     if (failure.found != 0 && !exhausted()) blame_contents(*this, inputs);
     facts.undo(facts_start);
   }
-  // A failure for want of steps is over, but a graph counts what each run has spent.
-  const std::int64_t left = std::max<std::int64_t>(steps_left(), 0);
+  // A failure for want of steps is over.
   refill();
-  set_steps_left(left);
   frames.release(frame_start);
   in_contents = was_in_contents;
   active = outer;

@@ -19,6 +19,9 @@ struct Binding {
   /// Why the attributes' values are not allowed; running then rejects the inputs.
   std::string objection;
 
+  /// What computing `hoisted` took.
+  std::size_t steps = 0;
+
   /// With its pack.
   const std::string* name = nullptr;
   Limits limits;

@@ -1,8 +1,8 @@
 // Built-in functions on numbers and element types.
-#include <charconv>
 #include <cmath>
 
 #include "interpreter/evaluator/builtins.hpp"
+#include "interpreter/runtime/text.hpp"
 #include "interpreter/values/arithmetic.hpp"
 
 namespace dimly::detail {
@@ -17,9 +17,8 @@ Value integer(Evaluator& evaluator, Arguments arguments) {
   if (!arguments[0].is(Value::Kind::String))
     return rounded<Rounding::TowardsZero>(evaluator, arguments);
   const std::string_view text = arguments[0].text();
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error == std::errc() && end == text.data() + text.size()) return Value::number(number);
+  if (!evaluator.spend(text.size() / 16)) return Value::failed();
+  if (const auto number = number_in<std::int64_t>(text)) return Value::number(*number);
   return evaluator.reject("'{}' is not an integer", text);
 }
 

@@ -137,9 +137,9 @@ Value call(Evaluator& evaluator, Arguments arguments) {
   });
   if (inputs.is_failed()) return inputs;
   // The subgraph's nodes have budgets of their own.
-  const std::int64_t steps = evaluator.steps_left();
+  const std::size_t steps = evaluator.steps_left();
   const Value outputs = evaluator.host->call(arguments[0].text(), inputs.items());
-  if (!evaluator.exhausted()) evaluator.set_steps_left(steps);
+  if (!evaluator.exhausted()) evaluator.allow_steps(steps);
   return outputs;
 }
 

@@ -5,6 +5,10 @@
 namespace dimly::detail {
 namespace {
 
+constexpr Budget::Work kOrdinaryBinding = {1000, 16'000};
+/// More warnings about one node would only bury these.
+constexpr std::size_t kMostUnknownAttributes = 8;
+
 const Attribute* find_attribute(const Attributes& attributes, std::string_view name) {
   const auto found = std::ranges::find(attributes, name, &Attributes::value_type::first);
   return found == attributes.end() ? nullptr : &found->second;
@@ -21,6 +25,8 @@ bool names_subgraph(const Attribute& attribute) {
 void bind_rule(const Registry& registry, const OpEntry& entry, BoundOp& bound) {
   Result<Op> rule =
       RegistryAccess::bind(registry, entry, *bound.reference, &bound.unknown_attributes);
+  bound.unknown_attributes.resize(
+      std::min(bound.unknown_attributes.size(), kMostUnknownAttributes));
   if (rule) {
     bound.rule = *std::move(rule);
   } else {
@@ -34,7 +40,15 @@ BoundOp& BoundOps::make(OpId id, const BoundOp* call) {
   const Program::Op& op = program_.ops[id];
   if (op.forwarded.empty()) return *(plain_[id] = &bind(op, op.reference));
   OpReference reference = with_forwarded(op, call);
-  BoundOp*& known = forwarding_[std::to_string(id) + ' ' + reference.to_string()];
+  const std::string key = std::to_string(id) + ' ' + reference.to_string();
+  BoundOp*& known = forwarding_[key];
+  // An item of a list takes about two characters, and as much memory as any attribute.
+  const std::size_t bytes = known == nullptr ? key.size() * sizeof(Attribute) / 2 : 0;
+  const std::size_t searched =
+      call == nullptr
+          ? 0
+          : call->reference->attributes.size() + program_.bodies[call->function].defaults.size();
+  budget_.count_excess({4 * key.size() + op.forwarded.size() * (1 + searched), bytes}, {});
   if (known == nullptr) known = &bind(op, references_.emplace_back(std::move(reference)));
   return *known;
 }
@@ -61,12 +75,19 @@ BoundOp& BoundOps::bind(const Program::Op& op, const OpReference& reference) {
                              : RegistryAccess::find(registry_, reference.name, reference.version);
   if (entry == nullptr && bound.function == kNoId) return bound;
   OpReference* fuller = nullptr;
+  std::size_t decoded_items = 0;
   for (const auto& [name, decode] : op.deferred) {
     if (entry != nullptr && RegistryAccess::ignores(*entry, name)) continue;
     if (fuller == nullptr) bound.reference = fuller = &references_.emplace_back(reference);
-    fuller->attributes.emplace_back(name, decode());
+    const Attribute& list = fuller->attributes.emplace_back(name, decode()).second;
+    decoded_items += std::get<Attribute::List>(list.value).size();
   }
   if (entry != nullptr) bind_rule(registry_, *entry, bound);
+  // The file pays for a node's own long lists once, but not for each call of its function.
+  const std::size_t decoded = op.forwarded.empty() ? 0 : decoded_items;
+  const std::size_t steps = bound.rule ? OpAccess::binding(*bound.rule).steps : 0;
+  budget_.count_excess({steps, steps * sizeof(Value) + decoded * sizeof(Attribute)},
+                       kOrdinaryBinding);
   bound.takes_subgraph =
       std::ranges::any_of(reference.attributes, names_subgraph, &Attributes::value_type::second);
   return bound;

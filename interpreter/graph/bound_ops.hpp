@@ -3,7 +3,7 @@
 #include <deque>
 #include <unordered_map>
 
-#include "interpreter/graph/program.hpp"
+#include "interpreter/graph/budget.hpp"
 
 namespace dimly::detail {
 
@@ -24,8 +24,8 @@ struct BoundOp {
 /// Binds each distinct op of a program when it is first needed.
 class BoundOps {
  public:
-  BoundOps(const Registry& registry, const Program& program)
-      : registry_(registry), program_(program), plain_(program.ops.size()) {}
+  BoundOps(const Registry& registry, const Program& program, Budget& budget)
+      : registry_(registry), program_(program), budget_(budget), plain_(program.ops.size()) {}
 
   /// `call` is that of the function in which the node stands, if it does.
   BoundOp& get(OpId op, const BoundOp* call) {
@@ -41,6 +41,7 @@ class BoundOps {
 
   const Registry& registry_;
   const Program& program_;
+  Budget& budget_;
   std::deque<BoundOp> bound_;
   std::deque<OpReference> references_;
   std::vector<BoundOp*> plain_;

@@ -7,7 +7,7 @@ namespace {
 
 template <typename Items>
 std::uint32_t next_id(const Items& items) {
-  if (items.size() >= kNoId) fail_graph(Error::Kind::Limit, "the graph has over 2^32 parts");
+  if (items.size() >= kNoId) fail_graph(Error::Kind::Malformed, "the graph has over 2^32 parts");
   return static_cast<std::uint32_t>(items.size());
 }
 
@@ -39,8 +39,9 @@ void ProgramBuilder::open_function(std::string_view op_name, Attributes defaults
 }
 
 FunctionName ProgramBuilder::open_subgraph(NodeId owner, std::string_view attribute) {
+  constexpr std::size_t kLongestKeyName = 64;
   const BodyId id = open({.name = attribute, .owner = owner});
-  FunctionName key{fmt::format("{}#{}", attribute, id)};
+  FunctionName key{fmt::format("{}#{}", attribute.substr(0, kLongestKeyName), id)};
   program_.callables[program_.strings.copy(key.name)] = id;
   return key;
 }

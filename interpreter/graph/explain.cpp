@@ -1,8 +1,6 @@
 // Tells how a value got its shape, by following its sizes back through the findings.
 #include <fmt/core.h>
 
-#include <dimly/io.hpp>
-
 #include "interpreter/evaluator/program.hpp"
 #include "interpreter/graph/findings.hpp"
 #include "interpreter/graph/op_text.hpp"

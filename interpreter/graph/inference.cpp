@@ -103,10 +103,12 @@ void gather_types(Walker& walker, const Inputs& inputs, Findings& findings) {
   }
 }
 
-void gather_places(const Walker& walker, Findings& findings) {
+void gather_places(Walker& walker, Findings& findings) {
   const Program& program = *findings.program;
-  for (BodyId body = 0; body < program.bodies.size(); ++body)
+  for (BodyId body = 0; body < program.bodies.size(); ++body) {
     findings.scopes.push_back(program.scope(body));
+    walker.budget.count_excess({.bytes = findings.scopes.back().size()}, {.bytes = 256});
+  }
   findings.rules.resize(program.ops.size());
   for (OpId id = 0; id < program.ops.size(); ++id) {
     const BoundOp* op = walker.ops.find(id);

@@ -10,6 +10,7 @@ namespace dimly::detail {
 namespace {
 
 constexpr std::size_t kLongestShownAttribute = 60;
+constexpr std::size_t kMostShownAttributes = 32;
 
 std::string_view kind_of(const Attribute& attribute) {
   if (std::holds_alternative<std::int64_t>(attribute.value)) return "int";
@@ -41,6 +42,10 @@ bool is_plain_pack(std::string_view pack) {
 std::string describe_op(const OpReference& reference) {
   std::vector<std::string> attributes;
   for (const auto& [name, attribute] : reference.attributes) {
+    if (attributes.size() == kMostShownAttributes) {
+      attributes.emplace_back("...");
+      break;
+    }
     const std::string text = OpReference{"x", {}, {{name, attribute}}}.to_string();
     const bool is_shown = text.size() <= kLongestShownAttribute + name.size() &&
                           !std::holds_alternative<FunctionName>(attribute.value);

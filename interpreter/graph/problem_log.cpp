@@ -40,18 +40,20 @@ void ProblemLog::rejected(Site site, Error error, std::size_t since) {
   const NodeId node = site.node;
   Entry entry{Problem::Kind::Failed, std::move(error), std::move(site)};
   // A rejection that only passes on one from inside is told as that one.
-  std::erase_if(pending_, [&](auto& pair) {
-    const Pending& inner = pair.second;
-    if (inner.time < since) return false;
-    if (entry.callers.empty() && entry.error.message.starts_with(inner.entry.error.message)) {
-      entry = inner.entry;
+  for (const BodyId inner_body : std::span(rejections_).subspan(since)) {
+    const auto found = pending_.find(inner_body);
+    if (found == pending_.end() || found->second.time < since) continue;
+    Entry inner = std::move(pending_.extract(found).mapped().entry);
+    if (entry.callers.empty() && entry.error.message.starts_with(inner.error.message)) {
+      entry = std::move(inner);
       entry.callers.push_back(node);
     }
-    return true;
-  });
+  }
+  rejections_.resize(since);
   const BodyId body = program_.nodes[node].body;
   if (body == kMainBody) return add(std::move(entry));
-  pending_.insert_or_assign(body, Pending{clock_++, std::move(entry)});
+  pending_.insert_or_assign(body, Pending{clock(), std::move(entry)});
+  rejections_.push_back(body);
 }
 
 Problem ProblemLog::describe(const Entry& entry) const {
@@ -67,10 +69,16 @@ Problem ProblemLog::describe(const Entry& entry) const {
       fmt::format("{}{}{}", path, path.empty() ? "" : "/", program_.label(entry.site.node)),
       describe_op(*entry.site.op->reference)};
   const std::span<const ValueId> inputs = program_.inputs_of(program_.nodes[entry.site.node]);
+  constexpr Budget::Work kOrdinaryPart = {.bytes = 1024};
+  budget_.count_excess(
+      {.bytes = problem.node.size() + problem.op.size() + problem.error.message.size()},
+      kOrdinaryPart);
   for (std::size_t at = 0; at < entry.site.inputs.size(); ++at) {
+    const TypeRef type = entry.site.inputs[at];
+    budget_.count_excess({.bytes = type->bytes}, kOrdinaryPart);
     problem.inputs.push_back(
         {std::string(inputs[at] == kNoId ? "" : program_.values[inputs[at]].name),
-         export_type(entry.site.inputs[at]->value)});
+         export_type(type->value)});
   }
   if (entry.kind == Problem::Kind::NoRule)
     problem.stub = rule_stub(*entry.site.op->reference, problem.inputs);

@@ -23,7 +23,7 @@ class ProblemLog {
     std::vector<NodeId> callers = {};
   };
 
-  explicit ProblemLog(const Program& program) : program_(program) {}
+  ProblemLog(const Program& program, Budget& budget) : program_(program), budget_(budget) {}
 
   /// Each of these is kept once, however often its node is run.
   void failed(Site site, Error error);
@@ -32,7 +32,7 @@ class ProblemLog {
 
   /// A rejection in a subgraph or function is an error only if it leads to one in the main graph;
   /// until then it is pending. `since` is `clock()` before the node was run.
-  std::size_t clock() const { return clock_; }
+  std::size_t clock() const { return rejections_.size(); }
   void rejected(Site site, Error error, std::size_t since);
   /// A body's earlier runs are superseded.
   void starting(BodyId body) {
@@ -52,11 +52,13 @@ class ProblemLog {
   Problem describe(const Entry& entry) const;
 
   const Program& program_;
+  Budget& budget_;
   std::vector<Entry> entries_;
   std::map<NodeId, std::size_t> failures_;
   std::map<std::string_view, std::size_t> missing_ops_;
   std::map<BodyId, Pending> pending_;
-  std::size_t clock_ = 0;
+  /// By time, the body of each rejection that may still be pending.
+  std::vector<BodyId> rejections_;
 };
 
 }  // namespace dimly::detail

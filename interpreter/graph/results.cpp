@@ -1,8 +1,6 @@
 // The public views of `Findings`.
 #include <fmt/core.h>
 
-#include <dimly/io.hpp>
-
 #include "interpreter/graph/builder.hpp"
 #include "interpreter/graph/findings.hpp"
 #include "interpreter/runtime/text.hpp"

@@ -36,6 +36,8 @@ class SymbolNamer {
         !declared.is_symbolic())
       return;
     const std::string name = declared.symbols().front();
+    // Expressions were held to their size limit with the short name.
+    if (name.size() > 4 * kNameBytesPerTerm) return;
     if (declared != Dim::symbol(name) || !taken_.insert(name).second) return;
     named_.insert(symbol);
     algebra_.rename(*symbol, name);

@@ -5,6 +5,7 @@
 
 #include "interpreter/values/exchange.hpp"
 #include "interpreter/values/rewriting.hpp"
+#include "interpreter/values/tensors.hpp"
 
 namespace dimly::detail {
 namespace {
@@ -22,13 +23,16 @@ TypeRef TypeTable::intern(Value value) {
   key_.clear();
   symbols_ = 0;
   add_to_key(value);
+  context_.steps += key_.size() / 4;
   std::size_t hash = 0;
   for (const std::uint64_t word : key_) hash = mix_hash(hash, word);
   TypeRef type = table_.find(
       hash, [&](const StoredType& known) { return std::ranges::equal(known.key, key_); });
   if (type != nullptr) return type;
   type = arena_.make(StoredType{copy(value), count_++, has_anonymous_size(value), symbols_, hash,
-                                arena_.copy(std::span<const std::uint64_t>(key_))});
+                                arena_.copy(std::span<const std::uint64_t>(key_)),
+                                bulk_of(context_, value) * sizeof(Value)});
+  kept_bytes_ += type->bytes;
   table_.insert(type);
   return type;
 }
@@ -37,7 +41,9 @@ TypeRef TypeTable::import(const Type& type) {
   const Arena::Mark mark = context_.arena.mark();
   context_.refill();
   const Value value = import_type(context_, type);
+  const std::size_t kept = kept_bytes_;
   const TypeRef stored = value.is_failed() ? nullptr : intern(value);
+  kept_bytes_ = kept;
   context_.arena.release(mark);
   return stored;
 }

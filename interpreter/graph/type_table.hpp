@@ -17,6 +17,8 @@ struct StoredType {
   std::uint64_t symbols = 0;
   std::size_t hash = 0;
   std::span<const std::uint64_t> key = {};
+  /// About what it takes here and as a public `Type`.
+  std::size_t bytes = 0;
 
   /// What it simplifies to in one state of the facts.
   mutable std::uint64_t simplified_state = 0;
@@ -44,6 +46,8 @@ class TypeTable {
   TypeRef absent() const { return absent_; }
   TypeRef unknown() const { return unknown_; }
   std::size_t size() const { return count_; }
+  /// The memory of the types that were computed, as against imported.
+  std::size_t kept_bytes() const { return kept_bytes_; }
 
  private:
   void add_to_key(Value value);
@@ -57,6 +61,7 @@ class TypeTable {
   Arena arena_;
   InternTable<StoredType> table_;
   std::uint32_t count_ = 0;
+  std::size_t kept_bytes_ = 0;
   /// The value being interned, flat, and its symbols.
   std::vector<std::uint64_t> key_;
   std::uint64_t symbols_ = 0;

@@ -7,11 +7,12 @@
 namespace dimly::detail {
 namespace {
 
-/// A symbol and its facts stay in memory for good, so inventing one counts as this many visits.
-constexpr std::size_t kStepsPerSymbol = 32;
-/// A costly rule counts as many visits, or the limits on rules and graphs would multiply.
-constexpr std::size_t kOrdinaryRuleSteps = 1000;
-constexpr std::size_t kRuleStepsPerVisit = 64;
+/// What a node may take before it counts for more: of the main graph, of any other body, and for
+/// each input and output in the main graph.
+constexpr Budget::Work kOrdinaryInMain = {16'000, 4096};
+constexpr Budget::Work kOrdinaryInBody = {256, 0};
+constexpr Budget::Work kOrdinaryForEdge = {256, 512};
+constexpr std::size_t kStepsPerEdge = 4;
 
 /// A name in a subgraph or function may stand for another size at each run.
 void forget_local_symbols(Type& type, const SymbolNames& global) {
@@ -30,9 +31,10 @@ ResultCache::Key key_of(const BoundOp& op, std::span<const TypeRef> inputs, cons
 }  // namespace
 
 Walker::Walker(const Registry& registry, const Program& program, const Inputs& inputs, bool profile)
-    : evaluator(registry.limits()),
-      ops(registry, program),
-      log(program),
+    : budget(registry.limits()),
+      evaluator(registry.limits()),
+      ops(registry, program, budget),
+      log(program, budget),
       values(program.values.size()),
       times(profile ? program.nodes.size() : 0),
       program_(program),
@@ -47,6 +49,7 @@ void Walker::run() {
   for (std::size_t at = 0; at < body.inputs.size(); ++at) {
     values[body.inputs[at]] = import(body.inputs[at], inputs_.types[at]);
   }
+  count_work(body.inputs.size());
   Frame frame;
   running_[kMainBody] = nullptr;
   run_nodes(body, frame);
@@ -88,9 +91,9 @@ bool Walker::run_body(BodyId id, const BoundOp* call, std::span<const TypeRef> i
   if (++nesting_ > limits.graph_nesting) {
     fail_limit("subgraphs and functions inside one another", "graph_nesting", limits.graph_nesting);
   }
-  steps_ += std::max<std::size_t>(body.nodes.size(), 1);
-  if (steps_ > limits.graph_steps)
-    fail_limit("nodes visited in subgraphs and functions", "graph_steps", limits.graph_steps);
+  budget.count_visits(std::max<std::size_t>(body.nodes.size(), 1));
+  evaluator.steps +=
+      kStepsPerEdge * (body.inputs.size() + body.constants.size() + body.outputs.size());
 
   running_[id] = call;
   log.starting(id);
@@ -121,17 +124,31 @@ void Walker::bind_inputs(const Program::Body& body, std::span<const TypeRef> inp
 bool Walker::run_nodes(const Program::Body& body, Frame& frame) {
   using Clock = std::chrono::steady_clock;
   for (const ValueId id : body.constants) values[id] = given(id, program_.values[id].constant);
+  if (nesting_ == 0) count_work(body.constants.size());
   bool runs = true;
   for (const NodeId id : body.nodes) {
-    if (!runs) {
-      forget(program_.nodes[id]);
-      continue;
+    const Program::Node& node = program_.nodes[id];
+    if (runs) {
+      const Clock::time_point start = times.empty() ? Clock::time_point() : Clock::now();
+      runs = run_node(id, frame) || nesting_ == 0;
+      if (!times.empty()) times[id] += Clock::now() - start;
+    } else {
+      forget(node);
     }
-    const Clock::time_point start = times.empty() ? Clock::time_point() : Clock::now();
-    runs = run_node(id, frame) || nesting_ == 0;
-    if (!times.empty()) times[id] += Clock::now() - start;
+    count_work(std::size_t{node.input_count} + node.output_count);
   }
   return runs;
+}
+
+/// Counts all that was done since the last call as the work of a node with so many edges.
+void Walker::count_work(std::size_t edges) {
+  evaluator.steps += kStepsPerEdge * edges;
+  const Budget::Work total = {evaluator.steps, evaluator.algebra.kept_bytes() + types.kept_bytes()};
+  const Budget::Work in_main = {kOrdinaryInMain.steps + edges * kOrdinaryForEdge.steps,
+                                kOrdinaryInMain.bytes + edges * kOrdinaryForEdge.bytes};
+  budget.count_excess({total.steps - counted_.steps, total.bytes - counted_.bytes},
+                      nesting_ == 0 ? in_main : kOrdinaryInBody);
+  counted_ = total;
 }
 
 bool Walker::run_node(NodeId id, Frame& frame) {
@@ -153,9 +170,6 @@ bool Walker::run_node(NodeId id, Frame& frame) {
   if (outcome == Outcome::Done && !op.takes_subgraph && evaluator.facts.state() == state &&
       evaluator.algebra.invented_count() == invented) {
     cache_.add(key_of(op, frame.inputs, evaluator.facts), frame.outputs);
-  }
-  if (nesting_ != 0 && op.rule && !op.takes_subgraph) {
-    steps_ += kStepsPerSymbol * (evaluator.algebra.invented_count() - invented);
   }
   store(node, frame.outputs);
   return outcome != Outcome::Rejected;
@@ -179,10 +193,6 @@ bool Walker::run_rule(const BoundOp& op, Frame& frame) {
   for (const TypeRef input : frame.inputs) frame.arguments.push_back(input->value);
   const Arena::Mark mark = evaluator.arena.mark();
   const Value results = evaluator.run(OpAccess::binding(*op.rule), frame.arguments);
-  const std::int64_t left = evaluator.steps_left();
-  evaluator.refill();
-  const auto spent = static_cast<std::size_t>(evaluator.steps_left() - left);
-  if (nesting_ != 0 && spent > kOrdinaryRuleSteps) steps_ += spent / kRuleStepsPerVisit;
   if (results.is_list()) {
     for (const Value result : results.items()) frame.outputs.push_back(types.intern(result));
   }

@@ -17,6 +17,7 @@ class Walker final : private Host {
   /// Throws a `GraphFailure` past a limit.
   void run();
 
+  Budget budget;
   Evaluator evaluator;
   TypeTable types{evaluator};
   BoundOps ops;
@@ -44,6 +45,7 @@ class Walker final : private Host {
   void bind_inputs(const Program::Body& body, std::span<const TypeRef> inputs);
   bool run_nodes(const Program::Body& body, Frame& frame);
   bool run_node(NodeId id, Frame& frame);
+  void count_work(std::size_t edges);
   Outcome compute(NodeId id, BoundOp& op, Frame& frame);
   bool run_rule(const BoundOp& op, Frame& frame);
   Outcome report_failure(NodeId id, const BoundOp& op, const Frame& frame, std::size_t since);
@@ -65,7 +67,8 @@ class Walker final : private Host {
   /// By body: the call that it runs under, while it runs.
   std::vector<std::optional<const BoundOp*>> running_;
   std::size_t nesting_ = 0;
-  std::size_t steps_ = 0;
+  /// The work that `budget` has been told of.
+  Budget::Work counted_;
 };
 
 }  // namespace dimly::detail

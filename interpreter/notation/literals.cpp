@@ -1,7 +1,6 @@
 // Numbers, strings, names and elements.
 #include <fmt/format.h>
 
-#include <charconv>
 #include <cmath>
 
 #include "interpreter/notation/elements.hpp"
@@ -9,14 +8,6 @@
 
 namespace dimly::detail {
 namespace {
-
-template <typename Number>
-std::optional<Number> number_in(std::string_view text) {
-  Number number{};
-  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (failure != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return number;
-}
 
 std::string dtype_advice(std::string_view name) {
   if (name == "None") return "; write ? for an unknown shape, or _ for an input that is left out";

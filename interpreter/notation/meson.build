@@ -3,5 +3,6 @@ library_sources += files(
   'literals.cpp',
   'printer.cpp',
   'reader.cpp',
+  'sizes.cpp',
   'type.cpp',
 )

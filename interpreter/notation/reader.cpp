@@ -9,18 +9,6 @@
 namespace dimly::detail {
 namespace {
 
-[[noreturn]] void reject_expectation_form(const NotationTree& tree) {
-  reject(tree, fmt::format("'{}' can only stand in an expected result; write ? for what is unknown",
-                           tree.kind == Notation::Choice ? "|" : tree.text));
-}
-
-Dim apply(std::string_view sign, const Dim& a, const Dim& b) {
-  if (sign == "+") return a + b;
-  if (sign == "-") return a - b;
-  if (sign == "*") return a * b;
-  return sign == "%" ? floor_mod(a, b) : floor_div(a, b);
-}
-
 void collect(const NotationTree& tree, std::span<const std::int64_t> shape,
              std::vector<const NotationTree*>& elements) {
   const bool is_list = tree.kind == Notation::List;
@@ -54,6 +42,11 @@ Result<Value> read_text(grammar::NotationEntry entry, std::string_view text, con
 }
 
 }  // namespace
+
+void reject_expectation_form(const NotationTree& tree) {
+  reject(tree, fmt::format("'{}' can only stand in an expected result; write ? for what is unknown",
+                           tree.kind == Notation::Choice ? "|" : tree.text));
+}
 
 void reject(const NotationTree& tree, std::string message) {
   throw grammar::Diagnostic{tree.text.data(), std::move(message)};
@@ -181,64 +174,6 @@ Dim NotationReader::size(const NotationTree& tree) const {
     reject(tree, "a size cannot be negative; write ? for one that is unknown");
   }
   return dim;
-}
-
-Dim NotationReader::expression(const NotationTree& tree) const {
-  switch (tree.kind) {
-    case Notation::Integer:
-      return read_integer(tree);
-    case Notation::Unknown:
-      return {};
-    case Notation::Name:
-      return named(tree);
-    case Notation::QuotedName:
-      return Dim::symbol(read_string(tree));
-    case Notation::Negation:
-      return Dim(0) - expression(tree[0]);
-    case Notation::Chain:
-      return chain(tree);
-    case Notation::Call:
-      return call(tree);
-    case Notation::Float:
-      reject(tree, fmt::format("expected a whole number, but found {}", tree.text));
-    default:
-      reject_expectation_form(tree);
-  }
-}
-
-Dim NotationReader::named(const NotationTree& tree) const {
-  if (tree.text == "None") reject(tree, "write ? for a size that is unknown, instead of None");
-  const std::optional<Origin> origin = origin_named(tree.text);
-  if (inputs_ == nullptr || !origin) return Dim::symbol(tree.text);
-  if (const Dim* dim = dim_at(*inputs_, *origin)) return *dim;
-  reject(tree, fmt::format("input {} has no dimension {}", origin->input, origin->axis));
-}
-
-Dim NotationReader::chain(const NotationTree& tree) const {
-  Dim total = expression(tree[0]);
-  for (std::size_t at = 1; at < tree.children.size(); at += 2) {
-    const Dim operand = expression(tree[at + 1]);
-    const std::string_view sign = tree[at].text;
-    if (operand == Dim(0) && (sign == "//" || sign == "%")) reject(tree[at], "division by zero");
-    const bool of_numbers = total.is_number() && operand.is_number();
-    total = apply(sign, total, operand);
-    if (of_numbers && !total.is_number()) reject(tree[at], "the result does not fit in 64 bits");
-  }
-  return total;
-}
-
-Dim NotationReader::call(const NotationTree& tree) const {
-  const std::string_view function = tree[0].text;
-  if (function != "min" && function != "max") {
-    reject(tree, fmt::format("'{}' is no function; sizes have min and max", function));
-  }
-  if (tree.children.size() < 3) reject(tree, fmt::format("{} takes two or more sizes", function));
-  Dim result = expression(tree[1]);
-  for (const NotationTree& argument : std::span(tree.children).subspan(2)) {
-    const Dim next = expression(argument);
-    result = function == "min" ? dimly::min(result, next) : dimly::max(result, next);
-  }
-  return result;
 }
 
 OpReference NotationReader::reference(const NotationTree& tree) const {

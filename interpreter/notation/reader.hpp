@@ -12,6 +12,8 @@ using grammar::Notation;
 using grammar::NotationTree;
 
 [[noreturn]] void reject(const NotationTree& tree, std::string message);
+/// For `|`, `in0` and the like, outside an expectation.
+[[noreturn]] void reject_expectation_form(const NotationTree& tree);
 
 /// The trees of all of `text`.
 std::vector<NotationTree> parse_trees(grammar::NotationEntry entry, std::string_view text,
@@ -56,9 +58,6 @@ class NotationReader {
   std::vector<Dim> dims(const NotationTree& tree) const;
   std::optional<Contents> contents(const NotationTree& tree, const Type& declared) const;
   Dim expression(const NotationTree& tree) const;
-  Dim named(const NotationTree& tree) const;
-  Dim chain(const NotationTree& tree) const;
-  Dim call(const NotationTree& tree) const;
   Attribute attribute(const NotationTree& tree) const;
 
   const Limits& limits_;

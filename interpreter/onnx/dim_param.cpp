@@ -1,8 +1,10 @@
 #include "interpreter/onnx/dim_param.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <utility>
+
+#include "interpreter/runtime/text.hpp"
+#include "interpreter/symbolic/formula.hpp"
 
 namespace dimly::detail::onnx {
 namespace {
@@ -11,59 +13,72 @@ bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
 bool is_name_part(char c) { return is_letter(c) || is_digit(c); }
 
-/// SymPy writes `floor(h/2 - 1/2)`, so a value may be a fraction until it is rounded. An unknown
-/// numerator stands for a mistake, and spreads to the result.
+/// SymPy writes `floor(h/2 - 1/2)`, so a value may be a fraction until it is rounded. A null part
+/// stands for a mistake, and spreads to the result.
 struct Fraction {
-  Dim above;
-  Dim below = 1;
-
-  Dim whole() const { return below == Dim(1) ? above : Dim(); }
-  Dim floor() const { return floor_div(above, below); }
-  Dim ceiling() const { return floor_div(above + below - 1, below); }
+  const Expr* above = nullptr;
+  const Expr* below = nullptr;
 };
 
-Fraction operator+(const Fraction& a, const Fraction& b) {
-  if (a.below == b.below) return {a.above + b.above, a.below};
-  return {a.above * b.below + b.above * a.below, a.below * b.below};
-}
-Fraction operator-(const Fraction& a) { return {0 - a.above, a.below}; }
-Fraction operator*(const Fraction& a, const Fraction& b) {
-  return {a.above * b.above, a.below * b.below};
-}
-Fraction operator/(const Fraction& a, const Fraction& b) { return a * Fraction{b.below, b.above}; }
+class Fractions {
+ public:
+  explicit Fractions(Algebra& algebra) : algebra_(algebra) {}
 
-Fraction apply_function(std::string_view name, const std::vector<Fraction>& arguments) {
-  const Fraction& first = arguments.front();
-  if (name == "min" || name == "Min" || name == "max" || name == "Max") {
-    Dim best = first.whole();
-    for (const Fraction& next : arguments) {
-      best = name.ends_with("in") ? min(best, next.whole()) : max(best, next.whole());
+  Fraction of(const Expr* whole) { return {whole, algebra_.number(1)}; }
+  const Expr* whole(Fraction a) { return a.below == algebra_.number(1) ? a.above : nullptr; }
+
+  Fraction negate(Fraction a) { return {algebra_.scale(a.above, -1), a.below}; }
+  Fraction add(Fraction a, Fraction b) {
+    if (a.below == b.below) return {algebra_.add(a.above, b.above), a.below};
+    return {algebra_.add(algebra_.multiply(a.above, b.below), algebra_.multiply(b.above, a.below)),
+            algebra_.multiply(a.below, b.below)};
+  }
+  Fraction multiply(Fraction a, Fraction b) {
+    return {algebra_.multiply(a.above, b.above), algebra_.multiply(a.below, b.below)};
+  }
+  Fraction divide(Fraction a, Fraction b) { return multiply(a, {b.below, b.above}); }
+  Fraction remainder(Fraction a, Fraction b) { return of(algebra_.remainder(whole(a), whole(b))); }
+  Fraction floor(Fraction a) { return of(algebra_.divide(a.above, a.below)); }
+  Fraction ceiling(Fraction a) {
+    return floor({algebra_.shift(algebra_.add(a.above, a.below), -1), a.below});
+  }
+
+  Fraction apply(std::string_view name, const std::vector<Fraction>& arguments) {
+    const Fraction first = arguments.front();
+    if (name == "min" || name == "Min" || name == "max" || name == "Max") {
+      const Atom::Kind kind = name.ends_with("in") ? Atom::Kind::Min : Atom::Kind::Max;
+      const Expr* best = whole(first);
+      for (const Fraction next : arguments) best = algebra_.apply(kind, best, whole(next));
+      return of(best);
     }
-    return {best};
+    if (arguments.size() == 1) {
+      if (name == "floor" || name == "FloorToInt") return floor(first);
+      if (name == "ceil" || name == "ceiling" || name == "CeilToInt") return ceiling(first);
+    } else if (arguments.size() == 2) {
+      const Fraction second = arguments.back();
+      if (name == "Mod" || name == "PythonMod") return remainder(first, second);
+      if (name == "FloorDiv") return floor(divide(first, second));
+      if (name == "CeilDiv") return ceiling(divide(first, second));
+      if (name == "IntTrueDiv") return divide(first, second);
+    }
+    return {};
   }
-  if (arguments.size() == 1) {
-    if (name == "floor" || name == "FloorToInt") return {first.floor()};
-    if (name == "ceil" || name == "ceiling" || name == "CeilToInt") return {first.ceiling()};
-  } else if (arguments.size() == 2) {
-    const Fraction& second = arguments.back();
-    if (name == "Mod" || name == "PythonMod") return {floor_mod(first.whole(), second.whole())};
-    if (name == "FloorDiv") return {(first / second).floor()};
-    if (name == "CeilDiv") return {(first / second).ceiling()};
-    if (name == "IntTrueDiv") return first / second;
-  }
-  return {};
-}
+
+ private:
+  Algebra& algebra_;
+};
 
 /// Python's integer arithmetic, with the functions that SymPy and PyTorch print.
 class Parser {
  public:
-  Parser(std::string_view text, std::size_t nesting) : rest_(text), nesting_left_(nesting) {}
+  Parser(std::string_view text, const Limits& limits)
+      : rest_(text), nesting_left_(limits.nesting), algebra_(limits.expression_size, &steps_) {}
 
   /// Unknown if the text is no such expression.
   Dim parse() {
     const Fraction value = sum();
     skip_spaces();
-    return rest_.empty() && !failed_ ? value.whole() : Dim();
+    return rest_.empty() && !failed_ ? DimAccess::from_expr(math_.whole(value)) : Dim();
   }
 
  private:
@@ -71,9 +86,9 @@ class Parser {
   Fraction sum() {
     for (Fraction total = product();;) {
       if (accept("+")) {
-        total = total + product();
+        total = math_.add(total, product());
       } else if (accept("-")) {
-        total = total + -product();
+        total = math_.add(total, math_.negate(product()));
       } else {
         return total;
       }
@@ -84,13 +99,13 @@ class Parser {
   Fraction product() {
     for (Fraction total = power();;) {
       if (accept("*")) {
-        total = total * power();
+        total = math_.multiply(total, power());
       } else if (accept("//")) {
-        total = {(total / power()).floor()};
+        total = math_.floor(math_.divide(total, power()));
       } else if (accept("/")) {
-        total = total / power();
+        total = math_.divide(total, power());
       } else if (accept("%")) {
-        total = {floor_mod(total.whole(), power().whole())};
+        total = math_.remainder(total, power());
       } else {
         return total;
       }
@@ -103,28 +118,33 @@ class Parser {
     const bool negated = accept("-");
     Fraction value = operand();
     if (accept("**")) {
-      const Fraction base = std::exchange(value, {1});
-      const Dim exponent = integer();
-      if (!exponent.is_number() || exponent.number() > kLargestExponent) return fail();
-      for (std::int64_t count = 0; count < exponent.number(); ++count) value = value * base;
+      const Fraction base = std::exchange(value, math_.of(algebra_.number(1)));
+      const Expr* exponent = integer();
+      if (exponent == nullptr || exponent->constant > kLargestExponent) return fail();
+      for (std::int64_t count = 0; count < exponent->constant; ++count) {
+        value = math_.multiply(value, base);
+      }
     }
-    return negated ? -value : value;
+    return negated ? math_.negate(value) : value;
   }
 
   // operand := integer | '`' text '`' | name | [name] '(' arguments
   Fraction operand() {
+    // Exporters' expressions take a few thousand.
+    constexpr std::size_t kMostSteps = 200'000;
+    if (steps_ > kMostSteps) return fail();
     if (accept("`")) {
       const std::string_view name = take([](char c) { return c != '`'; });
-      return accept("`") ? Fraction{Dim::symbol(name)} : fail();
+      return accept("`") ? math_.of(algebra_.symbol(name)) : fail();
     }
-    if (!rest_.empty() && is_digit(rest_.front())) return {integer()};
+    if (!rest_.empty() && is_digit(rest_.front())) return math_.of(integer());
     const std::string_view name = take(is_name_part);
-    if (!accept("(")) return name.empty() ? fail() : Fraction{Dim::symbol(name)};
+    if (!accept("(")) return name.empty() ? fail() : math_.of(algebra_.symbol(name));
     const std::vector<Fraction> given = arguments();
     if (failed_) return {};
     if (name.empty()) return given.size() == 1 ? given.front() : fail();
-    const Fraction result = apply_function(name, given);
-    return result.above.is_unknown() ? fail() : result;
+    const Fraction result = math_.apply(name, given);
+    return result.above == nullptr ? fail() : result;
   }
 
   // arguments := sum {',' sum} ')'
@@ -138,12 +158,10 @@ class Parser {
     return given;
   }
 
-  Dim integer() {
+  const Expr* integer() {
     skip_spaces();
-    const std::string_view digits = take(is_digit);
-    std::int64_t number = 0;
-    const auto result = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-    return result.ec == std::errc() ? Dim(number) : fail().above;
+    const auto number = number_in<std::int64_t>(take(is_digit));
+    return number ? algebra_.number(*number) : fail().above;
   }
 
   template <typename Test>
@@ -173,6 +191,9 @@ class Parser {
   std::string_view rest_;
   std::size_t nesting_left_;
   bool failed_ = false;
+  std::size_t steps_ = 0;
+  Algebra algebra_;
+  Fractions math_{algebra_};
 };
 
 /// Converters write these for every size that they do not know, without meaning them to be equal.
@@ -192,11 +213,11 @@ Dim DimParams::interpret(std::string_view text, bool declares) const {
   // ONNX's own inference numbers the sizes that it lost like this.
   if (is_placeholder(text) || (!declares && text.starts_with("unk__"))) return {};
   // No expression within the limit is as long as this, even with long names.
-  const bool too_long = text.size() / 64 > limits_.expression_size;
+  const bool too_long = text.size() / kNameBytesPerTerm > limits_.expression_size;
   if (too_long || std::ranges::all_of(text, is_name_part) || is_hyphenated_name(text)) {
     return Dim::symbol(text);
   }
-  const Dim expression = Parser(text, limits_.nesting).parse();
+  const Dim expression = Parser(text, limits_).parse();
   return expression.is_symbolic() ? expression : Dim::symbol(text);
 }
 

@@ -1,8 +1,7 @@
-#include <dimly/io.hpp>
 #include <dimly/model.hpp>
 
 #include "interpreter/onnx/model_file.hpp"
-#include "interpreter/runtime/text.hpp"
+#include "interpreter/runtime/files.hpp"
 
 namespace dimly {
 namespace {
@@ -35,7 +34,7 @@ Result<Model> Model::open(const std::filesystem::path& path, const Limits& limit
   file->mapping = detail::MappedFile::open(path);
   file->bytes = file->mapping.bytes();
   if (file->bytes.empty()) {
-    Result<std::string> bytes = detail::read_bytes(path, limits.model_bytes, "model_bytes");
+    Result<std::string> bytes = read_bytes(path, limits.model_bytes, "model_bytes");
     if (!bytes) return bytes.error();
     file->bytes = file->owned_bytes = *std::move(bytes);
   } else {
@@ -79,7 +78,7 @@ Result<std::string> ModelInference::annotated() const {
 std::optional<Error> ModelInference::write(const std::filesystem::path& path) const {
   const Result<detail::Rope> model = annotate(*file_, *this);
   if (!model) return model.error();
-  return detail::write_pieces(path, model->pieces());
+  return write_pieces(path, model->pieces());
 }
 
 }  // namespace dimly

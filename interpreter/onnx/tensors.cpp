@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include <bit>
-#include <charconv>
 #include <cmath>
 #include <utility>
 
 #include "interpreter/onnx/element_types.hpp"
 #include "interpreter/onnx/schema.hpp"
+#include "interpreter/runtime/text.hpp"
 
 namespace dimly::detail::onnx {
 namespace {
@@ -114,11 +114,6 @@ std::optional<fs::path> locate_inside(const fs::path& folder, std::string_view l
     return std::nullopt;
   }
   return file;
-}
-
-bool parse_count(std::string_view text, std::size_t& count) {
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
-  return error == std::errc() && end == text.data() + text.size();
 }
 
 template <typename T>
@@ -275,21 +270,20 @@ std::vector<Element> TensorReader::listed_elements(std::size_t count) const {
 /// Empty unless the file is there, in the model's folder, with just that many bytes for the tensor.
 std::string TensorReader::read_external(std::size_t size) const {
   std::string_view location;
-  std::size_t offset = 0;
-  std::size_t length = size;
-  bool valid = true;
+  std::optional<std::size_t> offset = 0;
+  std::optional<std::size_t> length = size;
   for_each_bytes(message_, tensor_proto::kExternalData, [&](std::string_view entry) {
     const std::string_view key = find_bytes(entry, entry_proto::kKey);
     const std::string_view value = find_bytes(entry, entry_proto::kValue);
     if (key == "location") location = value;
-    if (key == "offset") valid = valid && parse_count(value, offset);
-    if (key == "length") valid = valid && parse_count(value, length);
+    if (key == "offset") offset = number_in<std::size_t>(value);
+    if (key == "length") length = number_in<std::size_t>(value);
   });
-  if (!file_.folder || !valid || length != size) return {};
+  if (!file_.folder || !offset || length != size) return {};
   const std::optional<fs::path> path = locate_inside(*file_.folder, location);
   if (!path) return {};
   const MappedFile data = MappedFile::open(*path);
-  return offset > data.bytes().size() ? "" : std::string(data.bytes().substr(offset, size));
+  return *offset > data.bytes().size() ? "" : std::string(data.bytes().substr(*offset, size));
 }
 
 }  // namespace dimly::detail::onnx

@@ -13,6 +13,16 @@ using Status = ValueView::Status;
 /// Other programs refuse a message of 2 GiB.
 constexpr std::size_t kLargestMessage = 0x7fffffff;
 
+void check_size(const ModelFile& file, std::size_t size) {
+  if (size > kLargestMessage && file.bytes.size() <= kLargestMessage) {
+    fail_limit("bytes in the annotated model, which ONNX could not read", "model_bytes",
+               kLargestMessage);
+  }
+  if (size > file.limits.model_bytes) {
+    fail_limit("bytes in the annotated model", "model_bytes", file.limits.model_bytes);
+  }
+}
+
 void put_message(Rope& out, std::uint32_t field, Rope&& message) {
   std::string header;
   put_varint(header, field);
@@ -76,6 +86,9 @@ class Writer {
   }
 
  private:
+  /// Types may be far larger than the nodes that they come from, so this looks before the end.
+  void count_written(std::size_t bytes) { check_size(file_, written_ += bytes); }
+
   Rope graph(std::string_view message) {
     const auto found = file_.sites.find(message.data());
     if (found == file_.sites.end()) return rewrite(message, [](auto&&...) { return false; });
@@ -131,6 +144,7 @@ class Writer {
     }
     std::string whole;
     put_bytes(whole, field, revised);
+    count_written(whole.size());
     out.own(std::move(whole));
     return true;
   }
@@ -156,6 +170,7 @@ class Writer {
     for_each_undescribed(site.body, [&](std::string_view, std::string_view, std::size_t info_size) {
       size += 1 + varint_size(info_size) + info_size;
     });
+    count_written(size);
     std::string infos(size, '\0');
     char* out = infos.data();
     for_each_undescribed(
@@ -198,6 +213,7 @@ class Writer {
   std::vector<std::optional<std::string>> encoded_;
   /// The values that have an `output` or `value_info` field already.
   std::vector<bool> described_;
+  std::size_t written_ = 0;
 };
 
 }  // namespace
@@ -209,13 +225,7 @@ Rope annotate_model(const ModelFile& file, const Findings& findings) {
   } catch (const protozero::exception&) {
     fail_graph(Error::Kind::Malformed, "the model is corrupt: a declared type cannot be decoded");
   }
-  if (model.size() > kLargestMessage && file.bytes.size() <= kLargestMessage) {
-    fail_graph(Error::Kind::Limit,
-               "with its shapes the model would pass the 2 GiB that ONNX can read");
-  }
-  if (model.size() > file.limits.model_bytes) {
-    fail_limit("bytes in the annotated model", "model_bytes", file.limits.model_bytes);
-  }
+  check_size(file, model.size());
   return model;
 }
 

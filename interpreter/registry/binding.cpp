@@ -51,6 +51,7 @@ class Binder {
     }
     binding_.slots = slots_;
     if (!rule_.hoisted.empty()) hoist();
+    binding_.steps = evaluator_.steps;
     binding_.arena = std::move(evaluator_.arena);
     return std::nullopt;
   }

@@ -1,8 +1,6 @@
 // Finding what a layer's files declare.
 #include <fmt/format.h>
 
-#include <charconv>
-
 #include "interpreter/registry/layer.hpp"
 #include "interpreter/registry/shipped.hpp"
 #include "interpreter/runtime/text.hpp"
@@ -70,25 +68,25 @@ void Layer::index_shipped_op(Declaration& declaration) {
     do {
       const std::string_view name = take_word(rest);
       const std::string_view digits = take(rest, '@') ? take_word(rest) : "0";
-      std::int64_t version = 0;
-      std::from_chars(digits.data(), digits.data() + digits.size(), version);
-      add_op(declaration, head, name, version);
+      add_op(declaration, head, name, number_in<std::int64_t>(digits).value_or(0));
     } while (take(rest, ','));
     rest.remove_prefix(std::min(rest.find("\nop "), rest.size()));
   }
 }
 
 void Layer::add_text(std::string file, std::string text) {
-  RuleFile& added =
-      files_.emplace_back(RuleFile{{std::move(file), texts_.emplace_back(std::move(text))}});
-  std::vector<SyntaxTree> trees = parse_file(added);
+  files_.push_back({{std::move(file), texts_.emplace_back(std::move(text))}});
+}
+
+void Layer::index_file(RuleFile& file) {
+  std::vector<SyntaxTree> trees = parse_file(file);
   for (const SyntaxTree& tree : trees) {
     if (tree.kind == Syntax::Pack && &tree != trees.data()) {
-      report(added, tree.text, "'pack' must come first, and only once", Error::Kind::RuleFault);
+      report(file, tree.text, "'pack' must come first, and only once", Error::Kind::RuleFault);
     }
-    read_header(added, tree);
+    read_header(file, tree);
   }
-  for (SyntaxTree& tree : trees) index(added, std::move(tree));
+  for (SyntaxTree& tree : trees) index(file, std::move(tree));
 }
 
 /// After a syntax error, the declarations that follow are still read.
@@ -103,7 +101,6 @@ std::vector<SyntaxTree> Layer::parse_file(RuleFile& file) {
   complain(*whole.mistake);
   std::vector<SyntaxTree> trees;
   for (std::string_view part : grammar::split_declarations(text)) {
-    if (mistakes_.size() > kMostMistakes) break;
     auto parsed = grammar::parse_rules(text, part, limits_.nesting);
     std::ranges::move(parsed.trees, std::back_inserter(trees));
     if (!parsed.mistake) continue;
@@ -144,8 +141,12 @@ void Layer::index(const RuleFile& file, SyntaxTree tree) {
 
 void Layer::add_op(Declaration& declaration, std::size_t head, std::string_view name,
                    std::int64_t version) {
+  // The op's full name will hold a copy of the pack's.
+  spend(*declaration.file, name, declaration.file->pack.size() / 16);
   OpEntry** link = &packs_[declaration.file->pack].ops[name];
-  while (*link != nullptr && (*link)->version > version) link = &(*link)->older;
+  for (; *link != nullptr && (*link)->version > version; link = &(*link)->older) {
+    spend(*declaration.file, name, 1);
+  }
   if (*link != nullptr && (*link)->version == version) {
     return report_again(declaration, name, *(*link)->declaration);
   }
@@ -160,7 +161,6 @@ void Layer::add_named(Names<Resolved>& names, std::string_view name, Declaration
 
 void Layer::report_again(const Declaration& declaration, std::string_view name,
                          const Declaration& earlier) {
-  if (mistakes_.size() > kMostMistakes) return;
   const Source& source = earlier.file->source;
   report(*declaration.file, name,
          fmt::format("'{}' is already defined at {}:{}", name, source.file,

@@ -8,6 +8,11 @@
 namespace dimly::detail {
 namespace {
 
+/// More would only bury the first, and each costs a scan of its file.
+constexpr std::size_t kMostMistakes = 100;
+/// A load may take this much besides `Limits::steps`. The shipped rules take about one.
+constexpr std::size_t kStepsPerByte = 16;
+
 /// The packs whose functions a file sees, nearest first.
 std::vector<std::string_view> packs_seen_by(const RuleFile& file) {
   std::vector<std::string_view> packs;
@@ -29,6 +34,11 @@ std::string qualified(std::string_view pack, std::string_view name) {
 
 Layer::Layer(std::shared_ptr<const Layer> below, const Limits& limits)
     : below_(std::move(below)), limits_(limits), context_(limits) {}
+
+/// Frees a long chain of layers without recursion.
+Layer::~Layer() {
+  while (below_.use_count() == 1) below_ = std::shared_ptr<const Layer>(below_->below_);
+}
 
 const OpEntry* Layer::find_op(std::string_view full_name, std::int64_t version) const {
   const std::size_t dot = full_name.rfind('.');
@@ -74,8 +84,10 @@ void Layer::list_packs(std::set<std::string>& names) const {
 template <typename Resolved>
 const Resolved* Layer::find_named(Names<Resolved> Pack::*names, std::string_view name,
                                   const RuleFile& file) {
+  spend(file, name, (file.uses.size() + file.pack.size()) / 16);
   for (const std::string_view pack_name : packs_seen_by(file)) {
     for (Layer* layer = this; layer != nullptr; layer = layer->below()) {
+      spend(file, name, 1 + pack_name.size() / 64);
       const auto pack = layer->packs_.find(pack_name);
       if (pack == layer->packs_.end()) continue;
       const auto found = (pack->second.*names).find(name);
@@ -96,8 +108,9 @@ std::vector<std::string_view> Layer::visible(Names<Resolved> Pack::*names, const
   for (const std::string_view pack_name : packs_seen_by(file)) {
     for (const Layer* layer = this; layer != nullptr; layer = layer->below()) {
       const auto pack = layer->packs_.find(pack_name);
-      if (pack == layer->packs_.end() || mistakes_.size() > kMostMistakes) continue;
+      if (pack == layer->packs_.end()) continue;
       for (const auto& [name, named] : pack->second.*names) all.push_back(name);
+      spend(file, file.source.text, (pack->second.*names).size());
     }
   }
   std::ranges::sort(all);
@@ -131,11 +144,24 @@ const HostEntry* Layer::host_function(std::string_view name) {
 void Layer::report(const RuleFile& file, std::string_view at, std::string message,
                    Error::Kind kind) {
   // A function with a syntax error is missing, but its callers are not at fault.
-  if (unreadable_functions_.contains(at) || mistakes_.size() > kMostMistakes) return;
+  if (unreadable_functions_.contains(at)) return;
   if (!reported_.emplace(at.data(), message).second) return;
   if (mistakes_.size() == kMostMistakes) message = "too many mistakes; the rest are not shown";
   mistakes_.push_back(
       {kind, std::move(message), place_of(file.source.file, file.source.text, at.data())});
+  if (mistakes_.size() > kMostMistakes) throw GivenUp{};
+}
+
+void Layer::spend(const RuleFile& file, std::string_view at, std::size_t steps) {
+  if (steps <= steps_left_) {
+    steps_left_ -= steps;
+    return;
+  }
+  mistakes_.push_back(
+      {Error::Kind::Limit,
+       "checking these rules takes too long; split this into smaller parts (limit: steps)",
+       place_of(file.source.file, file.source.text, at.data())});
+  throw GivenUp{};
 }
 
 const SyntaxTree* Layer::tree_of(Declaration& declaration) {
@@ -235,6 +261,7 @@ void Layer::check_recursion() {
 }
 
 void Layer::check_uses() {
+  if (uses_.empty()) return;
   std::set<std::string> packs;
   list_packs(packs);
   const std::vector<std::string_view> names(packs.begin(), packs.end());
@@ -245,7 +272,7 @@ void Layer::check_uses() {
   }
 }
 
-std::vector<Error> Layer::check_all() {
+void Layer::check_declarations() {
   check_uses();
   for (auto& [name, pack] : packs_) {
     for (auto& [set_name, named] : pack.type_sets) resolve(named);
@@ -255,6 +282,17 @@ std::vector<Error> Layer::check_all() {
   check_waiting_functions();
   for (const OpEntry& entry : entries_) resolve(entry);
   check_recursion();
+}
+
+std::vector<Error> Layer::check_all() {
+  steps_left_ = std::min(limits_.steps, SIZE_MAX / 2);
+  for (const std::string& text : texts_) steps_left_ += kStepsPerByte * text.size();
+  try {
+    for (RuleFile& file : files_) index_file(file);
+    check_declarations();
+  } catch (const GivenUp&) {
+    waiting_.clear();
+  }
   for (Declaration& declaration : declarations_) declaration.tree.reset();
   std::ranges::stable_sort(mistakes_, {}, [](const Error& error) {
     return std::tie(error.place.file, error.place.line, error.place.column);

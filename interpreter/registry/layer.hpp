@@ -51,6 +51,7 @@ struct OpEntry {
 class Layer final : private Scope {
  public:
   Layer(std::shared_ptr<const Layer> below, const Limits& limits);
+  ~Layer() override;
 
   static std::shared_ptr<const Layer> shipped(const Limits& limits);
 
@@ -71,8 +72,8 @@ class Layer final : private Scope {
   const Limits& limits() const { return limits_; }
 
  private:
-  /// More would only bury the first, and each costs a scan of its file.
-  static constexpr std::size_t kMostMistakes = 100;
+  /// Ends `check_all` early. The shipped layer has no cause to.
+  struct GivenUp {};
 
   template <typename Resolved>
   struct Named {
@@ -96,11 +97,13 @@ class Layer final : private Scope {
   std::vector<std::string_view> type_set_names(const RuleFile& file) override;
   void report(const RuleFile& file, std::string_view at, std::string message,
               Error::Kind kind) override;
+  void spend(const RuleFile& file, std::string_view at, std::size_t steps) override;
   Context& context() override { return context_; }
 
   // indexing.cpp
   void index_shipped(std::string_view name, std::string_view text);
   void index_shipped_op(Declaration& declaration);
+  void index_file(RuleFile& file);
   std::vector<SyntaxTree> parse_file(RuleFile& file);
   void read_header(RuleFile& file, const SyntaxTree& tree);
   void index(const RuleFile& file, SyntaxTree tree);
@@ -123,6 +126,7 @@ class Layer final : private Scope {
   void check_waiting_functions();
   void check_recursion();
   void check_uses();
+  void check_declarations();
   /// Resolving on first use changes a layer that is otherwise immutable.
   Layer* below() const { return const_cast<Layer*>(below_.get()); }
 
@@ -140,6 +144,7 @@ class Layer final : private Scope {
   /// Functions that are called, and whose bodies are still to be checked.
   std::vector<Named<Function>*> waiting_;
   std::size_t type_set_depth_ = 0;
+  std::size_t steps_left_ = SIZE_MAX;
   std::vector<Error> mistakes_;
   std::set<std::pair<const char*, std::string>> reported_;
   std::set<std::string_view> unreadable_functions_;

@@ -2,6 +2,7 @@
 
 #include "interpreter/registry/binding.hpp"
 #include "interpreter/registry/layer.hpp"
+#include "interpreter/runtime/files.hpp"
 #include "interpreter/runtime/text.hpp"
 
 namespace dimly {
@@ -42,32 +43,19 @@ std::vector<Error> Registry::load(const std::vector<std::filesystem::path>& path
   if (paths.empty()) return {};
   auto layer = std::make_shared<Layer>(top_, limits());
   std::vector<Error> unread;
-  std::set<std::filesystem::path> seen;
-  for (const std::filesystem::path& path : paths) {
-    const auto files = find_files(path, std::array<std::string_view, 1>{".shape"});
-    if (!files) unread.push_back(files.error());
-    for (const std::filesystem::path& file :
-         files ? *files : std::vector<std::filesystem::path>()) {
-      std::error_code unresolved;
-      const std::filesystem::path real = std::filesystem::canonical(file, unresolved);
-      if (!seen.insert(unresolved ? file : real).second) continue;
-      Result<std::string> text = read_text_file(file, limits());
-      if (text) {
-        layer->add_text(file.string(), *std::move(text));
-      } else {
-        unread.push_back(text.error());
-      }
+  for (const std::filesystem::path& file : find_files(paths, {FileKind::Rules}, unread)) {
+    Result<std::string> text = read_text_file(file, limits());
+    if (text) {
+      layer->add_text(file.string(), *std::move(text));
+    } else {
+      unread.push_back(text.error());
     }
   }
   return unread.empty() ? push(std::move(layer), top_) : unread;
 }
 
 std::vector<Error> Registry::load_text(std::string_view text, std::string name) {
-  if (text.size() > limits().text_bytes) {
-    return {{Error::Kind::Limit,
-             fmt::format("more than {} bytes (limit: text_bytes)", limits().text_bytes),
-             {std::move(name), 0, 0, {}}}};
-  }
+  if (std::optional<Error> error = detail::size_error(text, name, limits())) return {*error};
   auto layer = std::make_shared<Layer>(top_, limits());
   layer->add_text(std::move(name), grammar::decode_text(std::string(text)));
   return push(std::move(layer), top_);

@@ -8,9 +8,18 @@
 #include <type_traits>
 #include <vector>
 
+#if defined(__SANITIZE_ADDRESS__)
+#define DIMLY_GUARDED_ARENA true
+#elif defined(__has_feature)
+#define DIMLY_GUARDED_ARENA __has_feature(address_sanitizer)
+#else
+#define DIMLY_GUARDED_ARENA false
+#endif
+
 namespace dimly::detail {
 
 /// Bump allocation of trivially destructible objects. Memory is kept for reuse until it dies.
+/// Under AddressSanitizer it catches overruns and use after release, as the heap does.
 class Arena {
  public:
   struct Mark {
@@ -23,12 +32,13 @@ class Arena {
   template <typename T>
   T* allocate(std::size_t count) {
     static_assert(std::is_trivially_destructible_v<T> && alignof(T) <= kAlignment);
-    const std::size_t bytes = (count * sizeof(T) + kAlignment - 1) & ~(kAlignment - 1);
+    const std::size_t bytes = (count * sizeof(T) + kGuard + kAlignment - 1) & ~(kAlignment - 1);
     if (bytes >= static_cast<std::size_t>(top_.end - top_.next)) [[unlikely]] {
       next_block(bytes);
     }
     std::byte* room = top_.next;
     top_.next += bytes;
+    if constexpr (kGuard != 0) unlock(room, count * sizeof(T));
     return reinterpret_cast<T*>(room);
   }
 
@@ -50,11 +60,15 @@ class Arena {
 
   Mark mark() const { return top_; }
   /// Frees everything allocated since the mark.
-  void release(const Mark& mark) { top_ = mark; }
-  void clear() { top_ = blocks_.empty() ? Mark{} : start_of(0); }
+  void release(const Mark& mark) {
+    if constexpr (kGuard != 0) lock_since(mark);
+    top_ = mark;
+  }
+  void clear() { release(blocks_.empty() ? Mark{} : start_of(0)); }
 
  private:
   static constexpr std::size_t kAlignment = 8;
+  static constexpr std::size_t kGuard = DIMLY_GUARDED_ARENA ? 16 : 0;
 
   struct Block {
     std::unique_ptr<std::byte[]> bytes;
@@ -67,6 +81,8 @@ class Arena {
   }
 
   void next_block(std::size_t bytes);
+  static void unlock(std::byte* room, std::size_t bytes);
+  void lock_since(const Mark& mark) const;
 
   std::vector<Block> blocks_;
   Mark top_;

@@ -1,3 +1,5 @@
+#include "interpreter/runtime/files.hpp"
+
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
@@ -50,6 +52,27 @@ Error failure(std::string_view verb, const fs::path& path,
               std::error_code cause = {errno, std::generic_category()}) {
   return {Error::Kind::Unreadable,
           fmt::format("cannot {} '{}': {}", verb, path.string(), cause.message())};
+}
+
+Result<Paths> files_at(const fs::path& path, std::initializer_list<FileKind> kinds) {
+  std::error_code cause;
+  const fs::file_status status = fs::status(path, cause);
+  if (cause) return failure("read", path, cause);
+  if (!fs::is_directory(status)) return Paths{path};
+  Paths found;
+  fs::recursive_directory_iterator entry(path, cause);
+  for (; !cause && entry != fs::end(entry); entry.increment(cause)) {
+    std::error_code ignored;
+    if (entry->path().filename().native().starts_with('.')) {
+      entry.disable_recursion_pending();
+    } else if (std::ranges::count(kinds, kind_of_file(entry->path())) > 0 &&
+               !entry->is_directory(ignored) && !entry->is_other(ignored)) {
+      found.push_back(entry->path());
+    }
+  }
+  if (cause) return failure("read all of", path, cause);
+  std::ranges::sort(found);
+  return found;
 }
 
 /// The file that a chain of links ends at, which need not exist.
@@ -119,8 +142,8 @@ std::string encode_like(std::string_view old, std::string_view text) {
 
 }  // namespace
 
-Result<std::string> detail::read_bytes(const fs::path& path, std::size_t limit,
-                                       std::string_view limit_name) {
+Result<std::string> read_bytes(const fs::path& path, std::size_t limit,
+                               std::string_view limit_name) {
   const auto too_large = [&] {
     return Error{Error::Kind::Limit, fmt::format("'{}' has more than {} bytes (limit: {})",
                                                  path.string(), limit, limit_name)};
@@ -142,42 +165,29 @@ Result<std::string> detail::read_bytes(const fs::path& path, std::size_t limit,
 }
 
 Result<std::string> read_text_file(const fs::path& path, const Limits& limits) {
-  Result<std::string> bytes = detail::read_bytes(path, limits.text_bytes, "text_bytes");
+  Result<std::string> bytes = read_bytes(path, limits.text_bytes, "text_bytes");
   if (!bytes) return bytes;
   return grammar::decode_text(*std::move(bytes));
 }
 
-Result<std::vector<fs::path>> find_files(const fs::path& path,
-                                         std::span<const std::string_view> extensions) {
-  std::error_code cause;
-  const fs::file_status status = fs::status(path, cause);
-  if (cause) return failure("read", path, cause);
-  if (!fs::is_directory(status)) return std::vector{path};
-  std::vector<fs::path> found;
-  fs::recursive_directory_iterator entry(path, cause);
-  for (; !cause && entry != fs::end(entry); entry.increment(cause)) {
-    std::error_code ignored;
-    if (entry->path().filename().native().starts_with('.')) {
-      entry.disable_recursion_pending();
-    } else if (std::ranges::count(extensions, entry->path().extension().native()) > 0 &&
-               !entry->is_directory(ignored) && !entry->is_other(ignored)) {
-      found.push_back(entry->path());
-    }
+FileKind kind_of_file(const fs::path& path) {
+  std::string extension = path.extension();
+  for (char& letter : extension) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
   }
-  if (cause) return failure("read all of", path, cause);
-  std::ranges::sort(found);
-  return found;
+  if (extension == ".shape") return FileKind::Rules;
+  if (extension == ".infer") return FileKind::Cases;
+  return extension == ".onnx" ? FileKind::Model : FileKind::Other;
 }
 
-std::vector<fs::path> find_files(std::span<const fs::path> paths,
-                                 std::span<const std::string_view> extensions,
-                                 std::vector<Error>& errors) {
-  std::vector<fs::path> files;
+Paths find_files(const Paths& paths, std::initializer_list<FileKind> kinds,
+                 std::vector<Error>& errors) {
+  Paths files;
   std::set<fs::path> seen;
   for (const fs::path& path : paths) {
-    const Result<std::vector<fs::path>> found = find_files(path, extensions);
+    const Result<Paths> found = files_at(path, kinds);
     if (!found) errors.push_back(found.error());
-    for (const fs::path& file : found ? *found : std::vector<fs::path>()) {
+    for (const fs::path& file : found ? *found : Paths()) {
       std::error_code cause;
       const fs::path real = fs::canonical(file, cause);
       if (cause || seen.insert(real).second) files.push_back(file);
@@ -187,10 +197,10 @@ std::vector<fs::path> find_files(std::span<const fs::path> paths,
 }
 
 std::optional<Error> write_file(const fs::path& path, std::string_view bytes) {
-  return detail::write_pieces(path, {&bytes, 1});
+  return write_pieces(path, {&bytes, 1});
 }
 
-std::optional<Error> detail::write_pieces(const fs::path& path, Pieces pieces) {
+std::optional<Error> write_pieces(const fs::path& path, Pieces pieces) {
   struct stat old = {};
   if (::stat(path.c_str(), &old) != 0) {
     return errno == ENOENT ? replace(path, pieces, nullptr) : failure("write", path);
@@ -203,7 +213,7 @@ std::optional<Error> detail::write_pieces(const fs::path& path, Pieces pieces) {
 }
 
 std::optional<Error> rewrite_text_file(const fs::path& path, std::string_view text) {
-  const Result<std::string> old = detail::read_bytes(path, Limits().text_bytes, "text_bytes");
+  const Result<std::string> old = read_bytes(path, Limits().text_bytes, "text_bytes");
   return old ? write_file(path, encode_like(*old, text)) : old.error();
 }
 

@@ -7,4 +7,5 @@ library_sources += files(
   'stats_calculator.cpp',
   'testing.cpp',
   'text.cpp',
+  'version.cpp',
 )

@@ -1,8 +1,9 @@
 #include <fmt/format.h>
 
-#include <dimly/io.hpp>
 #include <dimly/stats_calculator.hpp>
 #include <vector>
+
+#include "interpreter/runtime/text.hpp"
 
 namespace dimly {
 namespace {

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <dimly/testing.hpp>
 
+#include "interpreter/runtime/files.hpp"
 #include "interpreter/runtime/text.hpp"
 
 namespace dimly {
@@ -23,11 +24,10 @@ std::vector<fs::path> paths_in_environment() {
 }  // namespace
 
 Context ContextAutoSet(const std::vector<fs::path>& more_rules) {
-  constexpr std::string_view kExtensions[] = {".shape"};
   std::vector<fs::path> paths = paths_in_environment();
   paths.insert(paths.end(), more_rules.begin(), more_rules.end());
   Context context{Registry(), {}, {}};
-  context.rule_files = find_files(paths, kExtensions, context.errors);
+  context.rule_files = find_files(paths, {FileKind::Rules}, context.errors);
   if (context.errors.empty() && !context.rule_files.empty()) {
     context.errors = context.registry.load(context.rule_files);
   }
@@ -35,7 +35,7 @@ Context ContextAutoSet(const std::vector<fs::path>& more_rules) {
 }
 
 Result<std::string> ReadFile(const fs::path& path) {
-  return detail::read_bytes(path, Limits().model_bytes, "model_bytes");
+  return read_bytes(path, Limits().model_bytes, "model_bytes");
 }
 
 std::string detail::shortest_text(double value, bool single_precision) {

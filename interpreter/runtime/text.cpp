@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <numeric>
 #include <tao/pegtl/contrib/unescape.hpp>
@@ -74,10 +73,8 @@ std::string escaped(std::string_view text, std::string_view also,
 /// Takes `\uXXXX` off the front of `text`.
 std::optional<unsigned> take_code_unit(std::string_view& text) {
   if (text.size() < 6 || !text.starts_with("\\u")) return std::nullopt;
-  unsigned code = 0;
-  const char* end = text.data() + 6;
-  if (std::from_chars(text.data() + 2, end, code, 16).ptr != end) return std::nullopt;
-  text.remove_prefix(6);
+  const std::optional<unsigned> code = number_in<unsigned>(text.substr(2, 4), 16);
+  if (code) text.remove_prefix(6);
   return code;
 }
 
@@ -104,6 +101,13 @@ bool take_escape(std::string_view& text, std::string& out) {
 }
 
 }  // namespace
+
+std::optional<Error> size_error(std::string_view text, std::string file, const Limits& limits) {
+  if (text.size() <= limits.text_bytes) return std::nullopt;
+  return Error{Error::Kind::Limit,
+               fmt::format("more than {} bytes (limit: text_bytes)", limits.text_bytes),
+               {std::move(file), 0, 0, {}}};
+}
 
 Place place_of(std::string file, std::string_view text, const char* at) {
   const grammar::Position position = grammar::position_of(text, at);
@@ -198,7 +202,5 @@ std::string json_string(std::string_view text) {
   const auto replacement = [](unsigned) { return std::string("\\ufffd"); };
   return fmt::format("\"{}\"", detail::escaped(text, "\"\\", replacement));
 }
-
-std::string_view version() { return DIMLY_VERSION; }
 
 }  // namespace dimly

@@ -1,7 +1,9 @@
-// Small jobs on text and files that several layers share.
+// Small jobs on text that several layers share.
 #pragma once
 
-#include <dimly/io.hpp>
+#include <charconv>
+#include <dimly/error.hpp>
+#include <dimly/limits.hpp>
 #include <span>
 #include <string>
 #include <string_view>
@@ -9,10 +11,29 @@
 
 #include "grammar/source.hpp"
 
+namespace dimly {
+
+/// One line that is safe on a terminal: control characters and invalid UTF-8 become escapes.
+std::string printable(std::string_view text);
+
+/// A JSON string with its quotes. Invalid UTF-8 becomes U+FFFD.
+std::string json_string(std::string_view text);
+
+/// The number that is all of `text`, if it fits. An integer may have a `base`.
+template <typename Number, typename... Base>
+std::optional<Number> number_in(std::string_view text, Base... base) {
+  Number number{};
+  const char* last = text.data() + text.size();
+  const auto [end, failure] = std::from_chars(text.data(), last, number, base...);
+  return failure == std::errc() && end == last ? std::optional(number) : std::nullopt;
+}
+
+}  // namespace dimly
+
 namespace dimly::detail {
 
-using dimly::find_files;
-using dimly::read_text_file;
+/// The refusal of a text that passes `text_bytes`, if it does.
+std::optional<Error> size_error(std::string_view text, std::string file, const Limits& limits);
 
 /// Where `at` lies in the text of `file`.
 Place place_of(std::string file, std::string_view text, const char* at);
@@ -45,13 +66,5 @@ struct Character {
 
 /// The text must not be empty.
 Character first_character(std::string_view text);
-
-/// A file's bytes as they are. `limit_name` names `limit` in the error for a larger file.
-Result<std::string> read_bytes(const std::filesystem::path& path, std::size_t limit,
-                               std::string_view limit_name);
-
-/// `write_file` for bytes that lie in several places.
-[[nodiscard]] std::optional<Error> write_pieces(const std::filesystem::path& path,
-                                                std::span<const std::string_view> pieces);
 
 }  // namespace dimly::detail

@@ -67,7 +67,13 @@ void Algebra::clear() {
   invented_.clear();
 }
 
+void Algebra::count_kept(std::size_t bytes) {
+  kept_bytes_ += bytes;
+  count_steps(bytes / 16);
+}
+
 const Expr* Algebra::intern(std::span<const Term> terms, std::int64_t constant) {
+  count_steps(1 + terms.size() / 2);
   std::size_t hash = mix_hash(1, static_cast<std::uint64_t>(constant));
   for (const Term& term : terms) {
     hash = mix_hash(mix_hash(hash, term.atom->id), static_cast<std::uint64_t>(term.coefficient));
@@ -83,6 +89,7 @@ const Expr* Algebra::intern(std::span<const Term> terms, std::int64_t constant) 
   if (expr.summary.size > max_size_ && !terms.empty()) return nullptr;
   ++next_id_;
   expr.terms = arena_.copy(terms);
+  count_kept(sizeof expr + terms.size_bytes());
   expr.range = range_of_sum(expr, [](const Atom& atom) { return atom.range; });
   const Expr* made = arena_.make(expr);
   exprs_.insert(made);
@@ -92,6 +99,7 @@ const Expr* Algebra::intern(std::span<const Term> terms, std::int64_t constant) 
 const Expr* Algebra::adopt(Atom atom) {
   atom.id = next_id_++;
   Atom* made = arena_.make(atom);
+  count_kept(sizeof atom + atom.operands.size_bytes() + atom.name.size());
   const Term term{1, made};
   made->self = intern({&term, 1}, 0);
   if (made->is_invented()) {
@@ -105,6 +113,7 @@ const Expr* Algebra::adopt(Atom atom) {
 const Expr* Algebra::intern(Atom::Kind kind, std::span<const Expr* const> operands) {
   Atom atom{kind, 0, static_cast<std::size_t>(kind), operands};
   atom.summary.size = 1;
+  count_steps(operands.size());
   for (const Expr* operand : operands) {
     if (operand == nullptr) return nullptr;
     atom.hash = mix_hash(atom.hash, operand->id);
@@ -129,11 +138,14 @@ const Atom* Algebra::find_symbol(std::string_view name) const {
 }
 
 const Expr* Algebra::symbol(std::string_view name) {
+  const std::size_t size = 1 + name.size() / kNameBytesPerTerm;
+  if (size > max_size_) return nullptr;
   if (const Atom* found = find_symbol(name)) return found->self;
-  return adopt({.hash = std::hash<std::string_view>()(name),
-                .name = arena_.copy(name),
-                .range = kAnySize,
-                .summary = {1, 0, std::uint64_t{1} << (next_id_ / 2 % 64)}});
+  return adopt(
+      {.hash = std::hash<std::string_view>()(name),
+       .name = arena_.copy(name),
+       .range = kAnySize,
+       .summary = {static_cast<std::uint32_t>(size), 0, std::uint64_t{1} << (next_id_ / 2 % 64)}});
 }
 
 const Expr* Algebra::invent(Interval range) {
@@ -223,14 +235,22 @@ const Expr* Algebra::extremum(Atom::Kind kind, const Expr* a, const Expr* b) {
   for (const Expr* side : {a, b}) {
     const Term& term = side->terms.empty() ? Term{} : side->terms[0];
     if (side->terms.size() == 1 && term.coefficient == 1 && term.atom->kind == kind) {
-      for (const Expr* operand : term.atom->operands) offer(shift(operand, side->constant));
+      for (const Expr* operand : term.atom->operands) {
+        // The operands of one side have been compared already.
+        const Expr* shifted = shift(operand, side->constant);
+        side == a ? operands_.push_back(shifted) : offer(shifted);
+      }
     } else {
       offer(side);
     }
   }
   const auto kept = std::span(operands_).subspan(start);
   std::ranges::sort(kept, {}, [](const Expr* expr) { return expr != nullptr ? expr->id : 0; });
-  const Expr* result = kept.size() == 1 ? kept[0] : intern(kind, kept);
+  // Building one takes a proof for each pair of its operands, every time that it is imported.
+  constexpr std::size_t kMostOperands = 32;
+  const Expr* result = kept.size() == 1               ? kept[0]
+                       : kept.size() <= kMostOperands ? intern(kind, kept)
+                                                      : nullptr;
   operands_.resize(start);
   return result;
 }
@@ -278,6 +298,7 @@ const Condition* Algebra::intern(Condition condition) {
   });
   if (found != nullptr) return found;
   const Condition* made = arena_.make(condition);
+  count_kept(sizeof condition);
   conditions_.insert(made);
   return made;
 }

@@ -12,15 +12,23 @@ namespace dimly::detail {
 /// for "unknown", which is also what overflow, division by zero and passing the size limit give.
 class Algebra {
  public:
-  explicit Algebra(std::size_t max_size) : max_size_(max_size) {}
+  /// Its work is added to `steps`, for whoever keeps to a limit.
+  explicit Algebra(std::size_t max_size, std::size_t* steps = nullptr) : steps_(steps) {
+    set_max_size(max_size);
+  }
 
   /// Forgets every expression, and keeps the memory.
   void clear();
   bool empty() const { return next_id_ == 1; }
-  void set_max_size(std::size_t max_size) { max_size_ = max_size; }
+  void set_max_size(std::size_t max_size) { max_size_ = std::max<std::size_t>(max_size, 1); }
+  void count_steps(std::size_t steps) {
+    if (steps_ != nullptr) *steps_ += steps;
+  }
+  /// The memory of all that it ever made.
+  std::size_t kept_bytes() const { return kept_bytes_; }
 
   const Expr* number(std::int64_t value);
-  /// A size with this name.
+  /// A size with this name. A long name counts towards the size limit.
   const Expr* symbol(std::string_view name);
   /// A new symbol, called `_0`, `_1`, ... unless a named one is.
   const Expr* invent(Interval range = kAnySize);
@@ -75,6 +83,7 @@ class Algebra {
   const Expr* intern(std::span<const Term> terms, std::int64_t constant);
   const Expr* intern(Atom::Kind kind, std::span<const Expr* const> operands);
   const Expr* adopt(Atom atom);
+  void count_kept(std::size_t bytes);
   const Condition* intern(Condition condition);
   const Atom* find_symbol(std::string_view name) const;
   const Atom* product_of(const Atom* a, const Atom* b);
@@ -85,7 +94,9 @@ class Algebra {
   const Expr* divide_terms(const Term& a, const Term& b);
   const Expr* extremum(Atom::Kind kind, const Expr* a, const Expr* b);
 
-  std::size_t max_size_;
+  std::size_t max_size_ = 1;
+  std::size_t* steps_;
+  std::size_t kept_bytes_ = 0;
   Arena arena_;
   InternTable<Expr> exprs_;
   InternTable<Atom> atoms_;

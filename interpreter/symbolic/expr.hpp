@@ -10,6 +10,9 @@ namespace dimly::detail {
 
 struct Expr;
 
+/// A name counts as one more term for each of these, so that an expression's text is bounded too.
+constexpr std::size_t kNameBytesPerTerm = 64;
+
 /// What atoms and expressions know about the symbols within them.
 struct Summary {
   /// Terms and operators, counted as when printed.

@@ -15,6 +15,8 @@ constexpr std::int64_t kLowest = std::numeric_limits<std::int64_t>::min();
 constexpr std::int64_t kHighest = std::numeric_limits<std::int64_t>::max();
 /// Sizes stay below the highest integer, which slices use for "to the end".
 constexpr std::int64_t kLargestSize = kHighest - 1;
+/// A bound past this is only the largest size in disguise, and says nothing.
+constexpr std::int64_t kHugeSize = std::int64_t{1} << 48;
 
 constexpr bool fits(Wide value) { return value >= kLowest && value <= kHighest; }
 

@@ -230,10 +230,8 @@ void Facts::learn_common(std::span<const Change> one, std::span<const Change> ot
     effort_left_ = kEffort;
     // One way may divide by what is zero in the other.
     if (subject == nullptr || !is_total(*subject)) continue;
-    // A bound that is only the largest size in disguise is no constraint.
-    constexpr std::int64_t kHuge = std::int64_t{1} << 48;
-    const Interval bounds{hull.low < -kHuge ? kLowest : hull.low,
-                          hull.high > kHuge ? kHighest : hull.high};
+    const Interval bounds{hull.low < -kHugeSize ? kLowest : hull.low,
+                          hull.high > kHugeSize ? kHighest : hull.high};
     if (!learn_within(subject, bounds)) undo(before);
   }
 }

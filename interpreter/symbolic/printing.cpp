@@ -116,6 +116,7 @@ class Printer {
     if (divisor == 0 || terms[at].coefficient % divisor != 0) return 0;
     const Wide times = -terms[at].coefficient / divisor;
     const Expr& inside = *terms[at].atom->operands[0];
+    if (!fits(constant - times * inside.constant)) return 0;
     const auto place_of = [&](const Term& part) {
       return std::ranges::find_if(terms, [&](const Term& term) {
         return term.atom == part.atom && term.coefficient == times * part.coefficient;
@@ -165,6 +166,8 @@ class Printer {
                                : term;
     }
     if (constant == 0) return text;
+    // Without its sign the lowest integer could not be read.
+    if (constant == kLowest) return infix(infix(text, "-", digits_of(kHighest)), "-", "1");
     return infix(text, constant < 0 ? "-" : "+", digits_of(constant < 0 ? -constant : constant));
   }
 

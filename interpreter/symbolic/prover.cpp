@@ -39,6 +39,7 @@ Interval Prover::range(const Atom& atom) {
 
 Interval Prover::range(const Expr& expr) {
   if (facts_ == nullptr || !facts_->may_concern(expr)) return expr.range;
+  algebra_.count_steps(expr.terms.size());
   const Interval summed = range_of_sum(expr, [&](const Atom& atom) { return range(atom); });
   if (expr.terms.size() == 1) return summed;
   const auto [key, factor] = algebra_.primitive(&expr);
@@ -60,13 +61,15 @@ bool Prover::nonnegative(const Expr* expr) {
   if (known.low >= 0) return true;
   if (known.high < 0 || --attempts_left_ < 0) return false;
 
+  algebra_.count_steps(expr->terms.size() *
+                       (1 + (facts_ != nullptr ? facts_->recent().size() : 0) / 16));
+
   // A symbol that is free to take its worst value does, which ends most hopeless searches at once.
   for (const Term& term : expr->terms) {
     if (term.atom->kind != Atom::Kind::Symbol || !stands_alone(*expr, term, facts_)) continue;
     const std::int64_t worst =
         term.coefficient > 0 ? range(*term.atom).low : range(*term.atom).high;
-    constexpr std::int64_t kHuge = std::int64_t{1} << 48;
-    return worst < kHuge && worst > -kHuge &&
+    return worst < kHugeSize && worst > -kHugeSize &&
            nonnegative(algebra_.with_term(expr, term, algebra_.number(worst)));
   }
   // A minimum that is added must pass in every case, so nothing is lost by splitting on it first.

@@ -2,11 +2,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <dimly/trace.hpp>
 
 #include "interpreter/registry/layer.hpp"
 #include "interpreter/registry/shipped.hpp"
 #include "interpreter/tracing/observed_run.hpp"
+#include "interpreter/tracing/tracing.hpp"
 
 namespace dimly::detail {
 namespace {

@@ -1,4 +1,4 @@
-library_sources += files(
+tooling_sources += files(
   'coverage.cpp',
   'observed_run.cpp',
   'trace.cpp',

@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <dimly/trace.hpp>
 
 #include "interpreter/runtime/text.hpp"
 #include "interpreter/tracing/observed_run.hpp"
+#include "interpreter/tracing/tracing.hpp"
 #include "interpreter/values/printing.hpp"
 
 namespace dimly::detail {

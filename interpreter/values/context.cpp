@@ -34,6 +34,7 @@ Value Context::fail(Error::Kind kind, fmt::string_view format, fmt::format_args 
   failure.kind = kind;
   failure.message.clear();
   fmt::vformat_to(std::back_inserter(failure.message), format, args);
+  steps += failure.message.size() / sizeof(Value);
   failure.origin = failure.site = nullptr;
   failure.found = 0;
   failure.input = failure.dimension = -1;
@@ -51,7 +52,7 @@ Value Context::exceed(std::string_view what, std::string_view limit, std::size_t
   fail(Error::Kind::Limit, "more than {} {} (limit: {})",
        fmt::make_format_args(value, what, limit));
   exhausted_ = true;
-  steps_left_ = -1;
+  last_step_ = 0;
   return Value::failed();
 }
 

@@ -27,7 +27,7 @@ struct Failure {
 /// What operations on values share: memory, symbols, facts, a budget and the last failure.
 class Context {
  public:
-  explicit Context(const Limits& limits) : limits(limits), algebra(limits.expression_size) {
+  explicit Context(const Limits& limits) : limits(limits), algebra(limits.expression_size, &steps) {
     refill();
   }
   Context(const Context&) = delete;
@@ -52,18 +52,15 @@ class Context {
 
   /// Gives the budget of one node.
   void refill() {
-    steps_left_ = static_cast<std::int64_t>(std::min<std::size_t>(limits.steps, kHighest));
+    allow_steps(limits.steps);
     exhausted_ = false;
   }
-  std::int64_t steps_left() const { return steps_left_; }
-  void set_steps_left(std::int64_t steps) { steps_left_ = steps; }
+  std::size_t steps_left() const { return last_step_ - std::min(steps, last_step_); }
+  void allow_steps(std::size_t count) { last_step_ = steps + std::min(count, SIZE_MAX / 2); }
   /// False once the budget is gone.
-  bool spend(std::size_t steps) {
-    steps_left_ -= static_cast<std::int64_t>(steps);
-    return steps_left_ >= 0 || run_out();
-  }
-  /// The cost of work on symbols, which may search for a proof.
-  bool spend_on_symbols() { return spend(50); }
+  bool spend(std::size_t count) { return (steps += count) <= last_step_ || run_out(); }
+  /// The fixed cost of an operation on symbols. The algebra adds what its proofs take.
+  bool spend_on_symbols() { return spend(10); }
 
   /// Room for the items of a new list, or null past a limit.
   Value* allocate(std::size_t count) {
@@ -104,6 +101,8 @@ class Context {
   };
 
   Limits limits;
+  /// All that were ever spent, from 1.
+  std::size_t steps = 1;
   Arena arena;
   Algebra algebra;
   Facts facts{algebra};
@@ -115,7 +114,7 @@ class Context {
   Value fail(Error::Kind kind, fmt::string_view format, fmt::format_args args);
   bool run_out();
 
-  std::int64_t steps_left_ = 0;
+  std::size_t last_step_ = 0;
   std::size_t walk_depth_ = 0;
   bool exhausted_ = false;
 };

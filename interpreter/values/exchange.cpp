@@ -205,12 +205,14 @@ std::optional<Attribute> export_attribute(Context& context, Value value) {
     case Kind::Float:
       return value.real;
     case Kind::String:
+      if (!context.spend(value.size / sizeof(Value))) return std::nullopt;
       return std::string(value.text());
     case Kind::Function:
       return FunctionName{std::string(value.text())};
     case Kind::DType:
       return value.dtype;
     case Kind::Tensor:
+      if (!context.spend(bulk_of(context, value))) return std::nullopt;
       return export_type(value);
     case Kind::List:
       break;

@@ -5,6 +5,7 @@
 #include "interpreter/runtime/text.hpp"
 #include "interpreter/symbolic/printing.hpp"
 #include "interpreter/values/exchange.hpp"
+#include "interpreter/values/tensors.hpp"
 
 namespace dimly::detail {
 namespace {
@@ -27,6 +28,7 @@ void append_list(Context& context, Value list, std::string& text) {
 }  // namespace
 
 void append_text(Context& context, Value value, std::string& text) {
+  const std::size_t before = text.size();
   switch (value.kind) {
     case Value::Kind::Int:
       text += fmt::format_int(value.integer).c_str();
@@ -57,11 +59,12 @@ void append_text(Context& context, Value value, std::string& text) {
       append_list(context, value, text);
       break;
     case Value::Kind::Tensor:
-      text += export_type(value).to_string();
+      if (context.spend(bulk_of(context, value))) text += export_type(value).to_string();
       break;
     default:
       text += value.is_none() ? "none" : "?";
   }
+  context.spend(value.is(Value::Kind::String) ? value.size / sizeof(Value) : text.size() - before);
 }
 
 }  // namespace dimly::detail

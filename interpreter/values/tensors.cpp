@@ -22,7 +22,33 @@ bool flatten(Context& context, Value nested, std::span<Value>& flat) {
                                         [&](Value item) { return flatten(context, item, flat); });
 }
 
+std::size_t bulk_of_items(Value list) {
+  if (!list.is_list()) return 0;
+  std::size_t bulk = list.size;
+  for (const Value item : list.items()) {
+    if (item.kind <= Kind::Int) continue;
+    if (item.is(Kind::String)) bulk += item.size / sizeof(Value);
+    if (item.is(Kind::Symbolic)) bulk += std::size_t{8} * item.expr->summary.size;
+    if (item.is(Kind::Ratio)) bulk += std::size_t{8} * item.ratio->top->summary.size;
+  }
+  return 2 * bulk;
+}
+
 }  // namespace
+
+std::size_t bulk_of(const Context& context, Value tensors) {
+  std::size_t bulk = 0;
+  for (const Value value :
+       tensors.is_list() ? tensors.items() : std::span<const Value>(&tensors, 1)) {
+    if (!value.is(Kind::Tensor)) continue;
+    if (bulk > context.limits.steps) break;
+    const Tensor& tensor = *value.tensor;
+    bulk += 8 + bulk_of_items(tensor.shape);
+    if (tensor.contents != nullptr) bulk += bulk_of_items(tensor.contents->flat);
+    if (tensor.parts != nullptr) bulk += tensor.parts->bulk;
+  }
+  return bulk;
+}
 
 Value checked_shape(Context& context, Value shape) {
   if (!shape.is_list()) {
@@ -100,7 +126,8 @@ Value with_parts(Context& context, Tensor tensor, Parts parts) {
   if (weight > context.limits.outputs) {
     return context.exceed("tensors within one type", "outputs", context.limits.outputs);
   }
-  if (!context.spend(weight)) return Value::failed();
+  parts.bulk = bulk_of(context, parts.inner) + bulk_of(context, parts.items);
+  if (!context.spend(weight + parts.bulk / 8)) return Value::failed();
   parts.weight = static_cast<std::uint32_t>(weight);
   tensor.parts = context.arena.make(parts);
   return context.make(tensor);

@@ -20,6 +20,10 @@ Value with_contents(Context& context, Tensor tensor, Value contents);
 /// The tensor or container with these parts, whose depth and weight are filled in and checked.
 Value with_parts(Context& context, Tensor tensor, Parts parts);
 
+/// The steps that a copy of a tensor, or of a list of them, takes if it shares nothing. Counting
+/// stops past the limit on steps.
+std::size_t bulk_of(const Context& context, Value tensors);
+
 /// A tensor as it is, or a shape as a tensor of unknown type.
 Value as_tensor(Context& context, Value value);
 

@@ -182,6 +182,8 @@ struct Parts {
   /// How deep types nest within, and how many there are in all.
   std::uint32_t depth = 1;
   std::uint32_t weight = 1;
+  /// Their `bulk_of`.
+  std::size_t bulk = 0;
 };
 
 /// A tensor or a container; an absent input is `Value::none()` instead.

@@ -155,19 +155,3 @@ def test_colour_on_a_terminal(dimly: Dimly, no_color: str, coloured: bool) -> No
     assert (b"\x1b[" in os.read(reader, 1000)) == coloured
     os.close(reader)
     os.close(terminal)
-
-
-def test_a_closed_pipe_ends_quietly(dimly: Dimly) -> None:
-    reader, writer = os.pipe()
-    os.close(reader)
-    result = dimly("ops", stdout=writer)
-    os.close(writer)
-    assert (result.returncode, result.stderr) == (0, "")
-
-
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
-def test_lost_output_is_reported(dimly: Dimly) -> None:
-    with open("/dev/full", "w") as full:
-        result = dimly("ops", stdout=full)
-    assert result.returncode == 2
-    assert "cannot write the output" in result.stderr

@@ -45,6 +45,22 @@ def test_neovim(dimly: Dimly) -> None:
     assert seen["case_groups"] == ["Statement", "Identifier", "Constant"]
 
 
+@pytest.mark.skipif(not shutil.which("nvim"), reason="needs Neovim")
+def test_the_vim_set_up(dimly: Dimly) -> None:
+    manual = (ROOT / "docs" / "editors.md").read_text()
+    setup = manual.split("```vim\n")[1].split("```")[0].replace("/path/to/dimly", str(ROOT))
+    dimly.write("vimrc", setup + "syntax on\nfiletype plugin on\n")
+    save = "call writefile([b:current_syntax], 'seen') | quit"
+    subprocess.run(
+        ["nvim", "--headless", "-n", "-i", "NONE", "-u", "vimrc", "a.shape", "-c", save, "+cquit"],
+        cwd=dimly.folder,
+        stdin=subprocess.DEVNULL,
+        timeout=60,
+        check=True,
+    )
+    assert (dimly.folder / "seen").read_text() == "shape\n"
+
+
 def first_scope(kind: str, line: str, word: str) -> str | None:
     """The scope that the one-line patterns of a grammar give to a word of a line."""
     grammar = json.loads((EDITORS / "textmate" / f"{kind}.tmLanguage.json").read_text())

@@ -34,6 +34,13 @@ def test_summary(dimly: Dimly) -> None:
     assert "  seq <= 4\n" in result.stdout
 
 
+def test_functions_subgraphs_and_containers(dimly: Dimly) -> None:
+    result = dimly("model", "control_flow.onnx", "containers.onnx", "--strict")
+    assert result.returncode == 0
+    assert "  scanned  float32[batch,4,2*seq]\n" in result.stdout
+    assert "  joined  float32[4,h//2+1]\n" in result.stdout
+
+
 def test_all_lists_bytes(dimly: Dimly) -> None:
     rows = [line.split() for line in dimly("model", "encoder.onnx", "--all").stdout.splitlines()]
     assert ["positions", "float32[4,2]", "32", "bytes"] in rows

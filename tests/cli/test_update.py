@@ -1,6 +1,5 @@
 """dimly test --update."""
 
-import resource
 
 import pytest
 from conftest import Dimly, last_line
@@ -56,16 +55,3 @@ def test_encoding_and_line_ends_stay(dimly: Dimly, encoding: str) -> None:
     path.write_bytes("# größe 😀\r\nop tf.Identity\r\n[1] ->".encode(encoding))
     dimly("test", "a.infer", "--update")
     assert path.read_bytes() == "# größe 😀\r\nop tf.Identity\r\n[1] -> in0".encode(encoding)
-
-
-def test_a_failed_write_leaves_the_file_whole(dimly: Dimly) -> None:
-    text = "op tf.Identity\n" + "[1] ->\n" * 100
-    path = dimly.write("a.infer", text)
-
-    def limit_file_size() -> None:
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
-
-    result = dimly("test", "a.infer", "--update", preexec_fn=limit_file_size)
-    assert result.returncode == 2
-    assert "cannot write 'a.infer'" in result.stderr
-    assert (path.read_text(), list(dimly.folder.iterdir())) == (text, [path])

@@ -4,7 +4,9 @@ console             Each `$ command` runs in bash and must print what follows it
                     for anything. One that is shown without output must succeed.
 shape, infer        Must pass `dimly test`, unless marked `broken`.
 LANG title="NAME"   Is written to that file, for the commands below it.
-LANG skip           Is not run, and nor are blocks of other languages.
+LANG skip           Is not run.
+
+test_pages.py says what becomes of the blocks of other languages.
 """
 
 import os
@@ -18,7 +20,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("DIMLY", ROOT / "build" / "dimly")).resolve()
-COPIED = ("stdlib", "ops", "examples", "tests", "docs")
+COPIED = ("stdlib", "ops", "examples", "tests", "tools", "docs")
 FENCE = re.compile(r"^( *)```([^\n`]*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 

@@ -1,11 +1,14 @@
 """The README and the manual say what dimly does. pages.py tells how their blocks are marked."""
 
+import os
 import re
+import shlex
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
-from pages import BINARY, FENCE, ROOT, Reader, matches
+from pages import BINARY, FENCE, ROOT, Reader, blocks, matches
 
 PAGES = [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
@@ -35,6 +38,49 @@ def test_commands_and_snippets_do_what_the_page_shows(page: Path, tmp_path: Path
     faults = Reader(tmp_path).follow(page.read_text(encoding="utf-8"))
     if faults:
         pytest.fail("\n".join(f"{page.name}, {fault}" for fault in faults), pytrace=False)
+
+
+# The blocks that the reader passes over, and the tests that run them.
+RUN_ELSEWHERE = {
+    "architecture": {"text": "a diagram"},
+    "conformance": {"cpp": "embedding/test_install.py"},
+    "editors": {"lua": "cli/test_editors.py", "vim": "cli/test_editors.py"},
+    "embedding": dict.fromkeys(["c", "cpp", "python", "text"], "embedding/"),
+}
+# These make the build that the tests run on, or install for it. The package tests do the rest.
+SETTING_UP = ("./dev run --help", "./dev test", "meson setup", "meson install", "pip install")
+
+
+@each_page
+def test_no_block_is_left_unrun(page: Path) -> None:
+    run = {"console", "shape", "infer", "sh", *RUN_ELSEWHERE.get(page.stem, {})}
+    found = blocks(page.read_text(encoding="utf-8"))
+    assert [b.line for b in found if "skip" in b.marks or not (b.title or b.language in run)] == []
+
+
+def shell_commands() -> list[str]:
+    found = [b for page in PAGES for b in blocks(page.read_text(encoding="utf-8"))]
+    lines = [line for block in found if block.language == "sh" for line in block.text.splitlines()]
+    return sorted({shlex.join(shlex.split(line, comments=True)) for line in lines} - {""})
+
+
+@pytest.mark.parametrize("command", [c for c in shell_commands() if not c.startswith(SETTING_UP)])
+def test_a_command_too_long_to_run_has_valid_arguments(command: str, tmp_path: Path) -> None:
+    """`sh` blocks take minutes, or need TensorFlow or a user's library."""
+    (tmp_path / "docs").mkdir()
+    (tmp_path / "any.onnx").touch()
+    (tmp_path / "any.infer").touch()
+    (tmp_path / "fresh.infer").write_text("op tf.Identity\n[1] -> in0\n")
+    parse = "import sys, recorder.cli; recorder.cli.parse_arguments(sys.argv[1:])"
+    checkers = {
+        "python tools/recorder": [sys.executable, "-Bc", parse],
+        "./dev bench": [sys.executable, "-Bm", "bench.options", "--cases=.", "--models=."],
+        "dimly": [str(BINARY)],
+    }
+    start = next(start for start in checkers if command.startswith(start))
+    arguments = checkers[start] + shlex.split(command.removeprefix(start))
+    environment = os.environ | {"PYTHONPATH": str(ROOT / "tools")}
+    assert subprocess.run(arguments, cwd=tmp_path, env=environment, check=False).returncode == 0
 
 
 @each_page

@@ -46,16 +46,16 @@ class Snippet(NamedTuple):
     output: str
 
 
-def snippets(language: str) -> list[Snippet]:
+def snippets(language: str, name: str = "embedding") -> list[Snippet]:
     """The docs' blocks in one language, each with the block of text that follows it."""
-    page = (ROOT / "docs/embedding.md").read_text()
+    page = (ROOT / "docs" / f"{name}.md").read_text()
     blocks = re.findall(r"^```(\w*)[^\n]*\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
     found = [
         Snippet(code, output if next_language == "text" else "")
-        for (name, code), (next_language, output) in zip(
+        for (own_language, code), (next_language, output) in zip(
             blocks, [*blocks[1:], ("", "")], strict=True
         )
-        if name == language
+        if own_language == language
     ]
     assert found
     return found

@@ -116,3 +116,10 @@ def test_snippets(installed: Installation, language: str, snippet: Snippet) -> N
     source = installed.examples / f"snippet.{language}"
     source.write_text(snippet.code)
     assert installed.run(installed.compile(source)) == snippet.output
+
+
+def test_the_manuals_cases_in_cpp(installed: Installation) -> None:
+    source = installed.examples / "cases.cpp"
+    (snippet,) = snippets("cpp", "conformance")
+    source.write_text("#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN\n" + snippet.code)
+    assert "2 passed | 0 failed" in installed.run(installed.compile(source))

@@ -1,5 +1,6 @@
 // The limits on graphs, each from both sides. Those of the model reader are in unit/onnx_test.cpp.
 #include <dimly/model.hpp>
+#include <numeric>
 
 #include "support.hpp"
 
@@ -75,11 +76,15 @@ std::string field(char tag, const std::string& bytes) {
   return head + static_cast<char>(size) + bytes;
 }
 
+std::string model_of(const std::string& graph) {
+  return "\x08\x08" + field(7, graph) + field(8, "\x10\x12");
+}
+
 /// A model whose graph has a node with a graph for an attribute, and so on.
 std::string nested_model(std::size_t depth) {
   std::string graph;
   while (depth-- > 0) graph = field(1, field(4, "If") + field(5, field(1, "g") + field(6, graph)));
-  return "\x08\x08" + field(7, graph) + field(8, "\x10\x12");
+  return model_of(graph);
 }
 
 }  // namespace
@@ -125,6 +130,82 @@ TEST_CASE("graph_steps: costly nodes that are visited again and again") {
   Graph graph = functions(30, 2);
   graph.functions[0].nodes[0].op = {"Costly"};
   CHECK(verdict(infer_graph(registry, graph)) == "limit: graph_steps");
+}
+
+TEST_CASE("graph_steps: the size of the main graph pays for ordinary nodes only") {
+  Registry registry({.graph_steps = 10'000});
+  REQUIRE(registry
+              .load_text("op Plain { [n] -> [n + 1] }\n"
+                         "op Slow { [n] -> [n + 1] where { require len(repeat(n, 99999)) } }\n"
+                         "op Wide { [n, *] -> [n + 1, *[fresh() for i in range(250)]] }")
+              .empty());
+  const auto chain = [&](const std::string& op, std::size_t length) {
+    Graph graph{.inputs = {{"v0", *Type::parse("[n]")}}};
+    for (std::size_t at = 0; at < length; ++at) {
+      graph.nodes.push_back({{op}, {fmt::format("v{}", at)}, {fmt::format("v{}", at + 1)}});
+    }
+    return verdict(infer_graph(registry, graph));
+  };
+  CHECK(chain("Plain", 50'000) == "ok");
+  for (const char* costly : {"Slow", "Wide"}) {
+    CHECK(chain(costly, 2) == "ok");
+    CHECK(chain(costly, 100) == "limit: graph_steps");
+  }
+}
+
+TEST_CASE("graph_steps: a visit counts for its edges and forwarded attributes") {
+  const auto calling = [](Node node, const Attributes& attributes) {
+    Graph graph = functions(8, 2);
+    graph.functions[0].nodes.push_back(std::move(node));
+    graph.functions[0].defaults = attributes;
+    return verdict(infer_graph(Registry({.graph_steps = 20'000}), graph));
+  };
+  const auto wide = [](std::size_t count) { return Node{{"Nope"}, {count, "v0"}}; };
+  CHECK(calling(wide(10), {}) == "ok");
+  CHECK(calling(wide(10'000), {}) == "limit: graph_steps");
+  const Node forwarding{.op = {"Nope"}, .forwarded = {{"items", "items"}}};
+  CHECK(calling(forwarding, {{"items", Attribute::List(10, 1)}}) == "ok");
+  CHECK(calling(forwarding, {{"items", Attribute::List(10'000, 1)}}) == "limit: graph_steps");
+}
+
+TEST_CASE("graph_steps: names that are repeated for every subgraph") {
+  const auto named = [](std::size_t length) {
+    Graph graph = around(node("Nope", {"x"}, "y"));
+    graph.nodes[0].name.assign(length, 'a');
+    graph.nodes[0].subgraphs.resize(1000);
+    return verdict(infer_graph(Registry({.graph_steps = 10'000}), graph));
+  };
+  CHECK(named(200) == "ok");
+  CHECK(named(100'000) == "limit: graph_steps");
+}
+
+TEST_CASE("a node with very many unknown attributes gets a few warnings") {
+  const std::string op = "onnx.Neg(" + times(20'000, "a{0}=1, ") + "z=1)";
+  const GraphInference inference = *infer_graph(Registry(), around(node(op, {"x"}, "y")));
+  CHECK(inference.problems().size() == 8);
+  CHECK(inference.problems()[0].to_string().size() < 1000);
+}
+
+TEST_CASE("many dead branches take linear time") {
+  Graph graph = around(node("onnx.Neg", {"x"}, "y"));
+  Node branch = node("onnx.If", {"c"}, "");
+  branch.subgraphs = {
+      {.name = "then_branch", .nodes = {node("onnx.Not", {"x"}, "z")}, .outputs = {"z"}},
+      {.name = "else_branch", .outputs = {"x"}}};
+  graph.nodes.resize(40'001, branch);
+  CHECK(infer_graph(Registry(), graph)->problems().size() == 40'000);
+}
+
+TEST_CASE("model_bytes: a model whose shapes are far larger than itself is not built") {
+  const std::vector sizes(100, field(1, field(2, std::string(10'000, 'n'))));
+  const std::string type =
+      field(1, "\x08\x01" + field(2, std::accumulate(sizes.begin(), sizes.end(), std::string())));
+  std::string graph = field(11, field(1, "x") + field(2, type));
+  for (int at = 0; at < 5000; ++at) {
+    graph += field(1, field(1, "x") + field(2, std::to_string(at)) + field(4, "Neg"));
+  }
+  const Model model = *Model::from_bytes(model_of(graph));
+  CHECK(verdict(model.infer(Registry())->annotated()) == "limit: model_bytes");
 }
 
 TEST_CASE("a host's types may be deeper than the notation allows") {

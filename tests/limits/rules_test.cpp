@@ -178,6 +178,14 @@ TEST_CASE("expression_size") {
   const std::string rule = "op F { s -> [sum(s)] }";
   CHECK(run(rule, "[a,b,c]", {.expression_size = 3}) == "[a+b+c]");
   CHECK(run(rule, "[a,b,c,d]", {.expression_size = 3}) == "[?]");
+  const auto least = [](std::size_t count) {
+    return Type::parse("[min(" + times(count - 1, "a{0},") + "z)]")->dims[0];
+  };
+  CHECK(least(32).is_symbolic());
+  CHECK(least(33).is_unknown());
+  CHECK(Dim::symbol(std::string(64 * kDefault.expression_size - 1, 'a')).is_symbolic());
+  CHECK(Dim::symbol(std::string(64 * kDefault.expression_size, 'a')).is_unknown());
+  CHECK(run("op F { s -> [fresh(), 2] }", "[1]", {.expression_size = 0}) == "[?,2]");
   for (const char* step : {"x * (x + n)", "x // (n + i + 1) + x", "max(x * n, x + i)"}) {
     CHECK(run(giving(fmt::format("fold({} for i in range(999) from x = n)", step))) == "[?]");
   }
@@ -233,6 +241,19 @@ TEST_CASE("steps: work on long strings") {
         run(giving("n", text + "for i in range(1000000): require i < 0 or " + work));
     CHECK_MESSAGE(outcome == "limit: steps", std::string(work));
   }
+}
+
+TEST_CASE("steps: messages, and outputs that share their parts") {
+  const std::string text = "s = fold(x + x for i in range(19) from x = \"a\")\n";
+  for (const char* work : {"attempt(fail(s), 1)", "attempt(noting(fail(\"\"), s), 1)",
+                           "\"{handle(repeat(tensor(int64, repeat(n, 256)), 999))}\""}) {
+    const std::string loop = fmt::format("for i in range(1000000): require {} or i", work);
+    CHECK_MESSAGE(run(giving("n", text + loop)) == "limit: steps", std::string(work));
+  }
+  Registry registry;
+  REQUIRE(registry.load_text("op F(x) -> any... { [n] -> repeat(n * n + 1, 256)... }").empty());
+  CHECK(answer(registry, "F outputs 100", "[n]").starts_with("[n*n+1,"));
+  CHECK(answer(registry, "F outputs 65000", "[n]") == "limit: steps");
 }
 
 TEST_CASE("sizes near 2^63 are exact or refused, and never wrap") {

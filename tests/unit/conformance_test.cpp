@@ -3,6 +3,8 @@
 
 #include <dimly/conformance.hpp>
 
+#include "interpreter/conformance/known_failures.hpp"
+
 using namespace dimly;
 
 namespace {

@@ -9,9 +9,8 @@ unit_tests = executable(
   'onnx_test.cpp',
   'runtime_test.cpp',
   'testing_test.cpp',
-  include_directories: private_headers,
   cpp_args: ['-DDIMLY_SOURCE="@0@"'.format(meson.project_source_root())],
-  dependencies: [dimly_dep, dependency('doctest')],
+  dependencies: [tooling_dep, dependency('doctest')],
   override_options: ['optimization=0'],
   build_by_default: false,
 )

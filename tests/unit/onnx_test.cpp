@@ -1,7 +1,6 @@
 #include <unistd.h>
 
-#include <dimly/io.hpp>
-
+#include "interpreter/runtime/files.hpp"
 #include "onnx_helpers.hpp"
 
 using namespace dimly;

@@ -1,8 +1,10 @@
 #include <doctest/doctest.h>
 
 #include <cstdlib>
-#include <dimly/io.hpp>
 #include <dimly/testing.hpp>
+
+#include "interpreter/runtime/files.hpp"
+#include "interpreter/runtime/text.hpp"
 
 using namespace dimly;
 namespace fs = std::filesystem;

@@ -3,8 +3,8 @@
 #include <benchmark/benchmark.h>
 
 #include <dimly/conformance.hpp>
-#include <dimly/io.hpp>
 #include <dimly/model.hpp>
+#include <dimly/testing.hpp>
 #include <fstream>
 #include <iostream>
 #include <sstream>
@@ -29,7 +29,7 @@ dimly::OpReference reference_of(const dimly::Case& item) {
 
 void add_accepted_cases(const fs::path& file, const Registry& registry,
                         std::vector<Prepared>& cases) {
-  const std::string text = dimly::read_text_file(file).value();
+  const std::string text = dimly::ReadFile(file).value();
   const dimly::Suite suite = dimly::Suite::parse(text, file.string(), registry).value();
   for (const dimly::Case& item : suite.cases) {
     const std::span<const dimly::Type> inputs = item.inputs();

@@ -3,6 +3,7 @@
 #include <dimly/conformance.hpp>
 
 #include "commands.hpp"
+#include "interpreter/runtime/files.hpp"
 #include "rules.hpp"
 
 namespace dimly::cli {
@@ -23,7 +24,7 @@ void check_examples(const std::filesystem::path& file, const Registry& registry,
 
 Exit run(const CheckOptions& options, const Context& context) {
   std::vector<Error> errors;
-  const Paths files = gather_files(options.paths, kRuleExtensions, errors);
+  const Paths files = gather_files(options.paths, {FileKind::Rules}, errors);
   if (files.empty() && errors.empty()) return report_usage("found no *.shape file");
   const Registry registry = with_rules(context, files, errors);
   if (!errors.empty()) return report(errors);

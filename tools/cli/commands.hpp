@@ -25,7 +25,7 @@ struct TestOptions {
   std::vector<std::string> paths;
   std::string filter;
   std::string junit;
-  std::string known_failures;
+  std::vector<std::string> known_failures;
   /// 0 is one for each processor.
   unsigned jobs = 0;
   bool profile = false;

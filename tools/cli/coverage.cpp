@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "interpreter/runtime/files.hpp"
 #include "terminal.hpp"
 
 namespace dimly::cli {
@@ -58,7 +59,7 @@ std::vector<FileCoverage> measure_coverage(Paths rule_files, std::span<const Fil
     rule_files.insert(rule_files.end(), file.loaded.begin(), file.loaded.end());
   Coverage coverage;
   std::vector<Error> already_reported;
-  for (const auto& file : find_files(rule_files, kRuleExtensions, already_reported)) {
+  for (const auto& file : find_files(rule_files, {FileKind::Rules}, already_reported)) {
     if (const Result<std::string> text = read_text_file(file))
       coverage.include(file.lexically_normal(), *text);
   }

@@ -1,8 +1,7 @@
 // The work of `dimly test --coverage`.
 #pragma once
 
-#include <dimly/trace.hpp>
-
+#include "interpreter/tracing/tracing.hpp"
 #include "rules.hpp"
 #include "test_report.hpp"
 

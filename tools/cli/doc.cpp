@@ -1,10 +1,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <dimly/authoring.hpp>
 #include <sstream>
 
 #include "commands.hpp"
+#include "interpreter/authoring/authoring.hpp"
+#include "interpreter/runtime/files.hpp"
 
 namespace dimly::cli {
 namespace {

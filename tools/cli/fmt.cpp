@@ -1,15 +1,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <dimly/authoring.hpp>
 
 #include "commands.hpp"
+#include "interpreter/authoring/authoring.hpp"
+#include "interpreter/runtime/files.hpp"
 #include "rules.hpp"
 
 namespace dimly::cli {
 namespace {
-
-constexpr std::string_view kExtensions[] = {".shape", ".infer"};
 
 std::ptrdiff_t first_changed_line(std::string_view before, std::string_view after) {
   return 1 + std::count(before.begin(), std::ranges::mismatch(before, after).in1, '\n');
@@ -17,7 +16,7 @@ std::ptrdiff_t first_changed_line(std::string_view before, std::string_view afte
 
 /// Whether the file's layout was not the standard one.
 Result<bool> format_file(const std::filesystem::path& file, bool only_check) {
-  if (std::ranges::count(kExtensions, file.extension().string()) == 0) {
+  if (!is_rule_file(file) && kind_of_file(file) != FileKind::Cases) {
     return Error{Error::Kind::Usage,
                  fmt::format("'{}' is neither a *.shape nor an *.infer file", file.string())};
   }
@@ -39,7 +38,7 @@ Result<bool> format_file(const std::filesystem::path& file, bool only_check) {
 
 Exit run(const FmtOptions& options, const Context& /*context*/) {
   std::vector<Error> errors;
-  const Paths files = gather_files(options.paths, kExtensions, errors);
+  const Paths files = gather_files(options.paths, {FileKind::Rules, FileKind::Cases}, errors);
   if (files.empty() && errors.empty()) return report_usage("found no *.shape or *.infer file");
   std::size_t changed = 0;
   std::size_t unchanged = 0;

@@ -4,6 +4,7 @@
 
 #include "commands.hpp"
 #include "import/statements.hpp"
+#include "interpreter/runtime/files.hpp"
 
 namespace dimly::cli {
 namespace {

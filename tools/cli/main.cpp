@@ -1,6 +1,7 @@
 // Turns arguments into a command's options. CLI11 is slow to compile, so it stays in this file.
 #include <CLI/CLI.hpp>
 #include <csignal>
+#include <dimly/version.hpp>
 
 #include "commands.hpp"
 
@@ -19,8 +20,10 @@ void declare(CLI::App& app, TestOptions& options) {
   app.add_option("paths", options.paths, "*.infer files, *.shape files and folders")->required();
   app.add_option("--filter", options.filter, "Only cases with this in their test's or op's name");
   app.add_option("--junit", options.junit, "Also write a JUnit report")->type_name("FILE");
-  app.add_option("--known-failures", options.known_failures, "Skip the failures that it lists")
-      ->type_name("FILE");
+  app.add_option("--known-failures", options.known_failures,
+                 "Skip the failures that it lists; may be repeated")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
   app.add_option("-j,--jobs", options.jobs, "Files to run at once; by default one a processor")
       ->check(CLI::Range(1, 1024).description(""))
       ->type_name("N");

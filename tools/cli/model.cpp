@@ -3,12 +3,12 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cstdio>
 #include <dimly/model.hpp>
 #include <thread>
 
 #include "commands.hpp"
+#include "interpreter/runtime/files.hpp"
 #include "model_report.hpp"
 #include "read_ahead.hpp"
 #include "rules.hpp"
@@ -34,10 +34,9 @@ Result<NamedType> parse_input(std::string_view text, const Limits& limits) {
 bool parse_size(std::string_view text, Sizes& sizes) {
   const std::size_t at = text.rfind('=');
   if (at == std::string_view::npos) return false;
-  const char* end = text.data() + text.size();
-  std::int64_t& size = sizes[std::string(text.substr(0, at))];
-  const std::from_chars_result read = std::from_chars(text.data() + at + 1, end, size);
-  return read.ec == std::errc() && read.ptr == end && size >= 0;
+  const std::int64_t size = number_in<std::int64_t>(text.substr(at + 1)).value_or(-1);
+  sizes[std::string(text.substr(0, at))] = size;
+  return size >= 0;
 }
 
 Result<GraphOptions> graph_options(const ModelOptions& options, const Limits& limits) {
@@ -220,11 +219,10 @@ class ModelRun {
 }  // namespace
 
 Exit run(const ModelOptions& options, const Context& context) {
-  constexpr std::array<std::string_view, 1> kExtensions = {".onnx"};
   Result<GraphOptions> parsed = graph_options(options, context.registry.limits());
   if (!parsed) return report(parsed.error());
   std::vector<Error> errors;
-  Paths files = gather_files(options.paths, kExtensions, errors);
+  Paths files = gather_files(options.paths, {FileKind::Model}, errors);
   const Exit status = report(errors);
   if (files.empty()) return errors.empty() ? report_usage("there is no *.onnx file there") : status;
   if (files.size() > 1 && !options.output.empty())

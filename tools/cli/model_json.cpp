@@ -1,8 +1,7 @@
 // `dimly model --json`.
 #include <fmt/format.h>
 
-#include <dimly/io.hpp>
-
+#include "interpreter/runtime/text.hpp"
 #include "model_report.hpp"
 
 namespace dimly::cli {

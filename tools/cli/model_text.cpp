@@ -2,10 +2,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <dimly/io.hpp>
 #include <dimly/stats_calculator.hpp>
 #include <numeric>
 
+#include "interpreter/runtime/text.hpp"
 #include "model_report.hpp"
 
 namespace dimly::cli {

@@ -1,18 +1,14 @@
 #include "rules.hpp"
 
 #include <algorithm>
-#include <dimly/io.hpp>
+
+#include "interpreter/runtime/files.hpp"
 
 namespace dimly::cli {
 
-Paths gather_files(std::span<const std::string> paths, std::span<const std::string_view> extensions,
+Paths gather_files(std::span<const std::string> paths, std::initializer_list<FileKind> kinds,
                    std::vector<Error>& errors) {
-  return find_files(Paths(paths.begin(), paths.end()), extensions, errors);
-}
-
-bool is_rule_file(const std::filesystem::path& path) {
-  const auto lower = [](unsigned char letter) { return std::tolower(letter); };
-  return std::ranges::equal(path.extension().string(), std::string_view(".shape"), {}, lower);
+  return find_files({paths.begin(), paths.end()}, kinds, errors);
 }
 
 Registry with_rules(const Context& context, const Paths& files, std::vector<Error>& errors) {

@@ -2,10 +2,11 @@
 #pragma once
 
 #include <cstdint>
-#include <dimly/io.hpp>
 #include <span>
 #include <string>
 #include <string_view>
+
+#include "interpreter/runtime/text.hpp"
 
 namespace dimly::cli {
 

@@ -8,6 +8,9 @@
 
 #include "commands.hpp"
 #include "coverage.hpp"
+#include "interpreter/conformance/known_failures.hpp"
+#include "interpreter/conformance/update.hpp"
+#include "interpreter/runtime/files.hpp"
 #include "profile.hpp"
 #include "read_ahead.hpp"
 #include "rules.hpp"
@@ -18,13 +21,17 @@ namespace {
 
 using KnownFailures = std::map<std::string, KnownFailure>;
 
-Result<KnownFailures> read_known_failures(const std::string& file) {
+KnownFailures read_known_failures(std::span<const std::string> files, std::vector<Error>& errors) {
   KnownFailures by_id;
-  if (file.empty()) return by_id;
-  const Result<std::string> text = read_text_file(file);
-  const auto entries = text ? parse_known_failures(*text, file) : text.error();
-  if (!entries) return entries.error();
-  for (const KnownFailure& entry : *entries) by_id.emplace(entry.id, entry);
+  for (const std::string& file : files) {
+    const Result<std::string> text = read_text_file(file);
+    const auto entries = text ? parse_known_failures(*text, file) : text.error();
+    if (!entries) {
+      errors.push_back(entries.error());
+      continue;
+    }
+    for (const KnownFailure& entry : *entries) by_id.emplace(entry.id, entry);
+  }
   return by_id;
 }
 
@@ -172,7 +179,7 @@ class TestRun {
         print_line(fmt::format(
             "{}:{}: {}; remove it from {}:{}\n  case:     {}\n", printable(file.file),
             result.item.place().line, paint(Style::Yellow, "a known failure now passes"),
-            printable(options_.known_failures), result.known->line, printable(result.known->id)));
+            printable(result.known->file), result.known->line, printable(result.known->id)));
       }
     }
   }
@@ -200,16 +207,14 @@ class TestRun {
 }  // namespace
 
 Exit run(const TestOptions& options, const Context& context) {
-  constexpr std::string_view kExtensions[] = {".infer", ".shape"};
   std::vector<Error> errors;
-  Paths files = gather_files(options.paths, kExtensions, errors);
+  Paths files = gather_files(options.paths, {FileKind::Rules, FileKind::Cases}, errors);
   Paths rule_files;
   std::ranges::copy_if(files, std::back_inserter(rule_files), is_rule_file);
   Registry registry = with_rules(context, rule_files, errors);
-  Result<KnownFailures> known = read_known_failures(options.known_failures);
-  if (!known) errors.push_back(known.error());
+  KnownFailures known = read_known_failures(options.known_failures, errors);
   if (!errors.empty()) return report(errors);
-  TestRun tests(options, std::move(registry), std::move(files), *std::move(known));
+  TestRun tests(options, std::move(registry), std::move(files), std::move(known));
   tests.evaluate();
   rule_files.insert(rule_files.end(), context.rule_files.begin(), context.rule_files.end());
   return tests.conclude(std::move(rule_files));

@@ -3,6 +3,8 @@
 
 #include <dimly/conformance.hpp>
 
+#include "interpreter/conformance/known_failures.hpp"
+
 namespace dimly::cli {
 
 enum class Verdict : std::uint8_t { Passed, Failed, Skipped };

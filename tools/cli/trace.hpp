@@ -1,7 +1,7 @@
 // The forms of `dimly infer --trace`.
 #pragma once
 
-#include <dimly/trace.hpp>
+#include "interpreter/tracing/tracing.hpp"
 
 namespace dimly::cli {
 

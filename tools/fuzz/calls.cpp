@@ -2,7 +2,8 @@
 
 #include <cmath>
 #include <dimly/conformance.hpp>
-#include <dimly/io.hpp>
+
+#include "interpreter/runtime/files.hpp"
 
 namespace dimly::fuzz {
 namespace {
@@ -37,15 +38,16 @@ std::string Call::to_string() const { return op.to_string() + ": " + dimly::to_s
 // NOLINTNEXTLINE(bugprone-random-generator-seed): a run must be repeatable.
 CallMaker::CallMaker(const Registry& registry, const std::filesystem::path& root)
     : names_(registry.op_names()) {
-  constexpr std::array<std::string_view, 2> kExtensions = {".shape", ".infer"};
-  for (const char* folder : {"ops", "tests/recorded"}) {
-    const std::vector<std::filesystem::path> files = *find_files(root / folder, kExtensions);
-    for (const std::filesystem::path& path : files) read_cases(registry, path);
+  std::vector<Error> unread;
+  const Paths folders = {root / "ops", root / "tests/recorded"};
+  for (const auto& path : find_files(folders, {FileKind::Rules, FileKind::Cases}, unread)) {
+    read_cases(registry, path);
   }
+  if (!unread.empty()) throw BadResult(unread[0]);
 }
 
 void CallMaker::read_cases(const Registry& registry, const std::filesystem::path& path) {
-  const auto parse = path.extension() == ".shape" ? Suite::parse_examples : Suite::parse;
+  const auto parse = kind_of_file(path) == FileKind::Rules ? Suite::parse_examples : Suite::parse;
   const Suite suite = *parse(*read_text_file(path), path.string(), registry);
   for (const Case& item : suite.cases) {
     if (auto call = Call::parse(item.id())) known_[call->op.name].push_back(*std::move(call));

@@ -26,6 +26,9 @@ class CallMaker {
   Call make();
   /// Changes a few things.
   void change(Call& call);
+  /// Mostly small, and now and then extreme.
+  std::int64_t any_integer();
+  double any_float();
 
  private:
   void read_cases(const Registry& registry, const std::filesystem::path& path);
@@ -38,8 +41,6 @@ class CallMaker {
   void fill(Type& type);
   Element any_element(ScalarType dtype);
   Dim any_size();
-  std::int64_t any_integer();
-  double any_float();
   ScalarType any_dtype();
 
   std::size_t below(std::size_t count) { return random_() % count; }

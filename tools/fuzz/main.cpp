@@ -2,7 +2,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "calls.hpp"
+#include "models.hpp"
 #include "targets.hpp"
 
 extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t room);
@@ -13,9 +13,16 @@ using namespace dimly::fuzz;
 
 Target target = nullptr;
 
+constexpr std::size_t kMostGrowth = 32;
+
+CallMaker& call_maker() {
+  static CallMaker maker(registry(), ".");
+  return maker;
+}
+
 /// Half of the calls are new, as the coverage that guides libFuzzer is blind to that of rules.
 std::string next_call(std::string_view input, unsigned seed) {
-  static CallMaker maker(registry(), ".");
+  CallMaker& maker = call_maker();
   maker.seed(seed);
   std::optional<Call> call = seed % 2 == 0 ? Call::parse(input) : std::nullopt;
   if (!call) return maker.make().to_string();
@@ -23,11 +30,28 @@ std::string next_call(std::string_view input, unsigned seed) {
   return call->to_string();
 }
 
+std::string next_model(std::string_view input, unsigned seed) {
+  static ModelChanger changer(call_maker(), [](std::string_view old) {
+    std::string bytes = std::string(old).append(kMostGrowth, '\0');
+    auto* data = reinterpret_cast<std::uint8_t*>(bytes.data());
+    bytes.resize(LLVMFuzzerMutate(data, old.size(), bytes.size()));
+    return bytes;
+  });
+  return changer.change(input, seed);
+}
+
+/// For a target whose inputs have a structure that changes to bytes would seldom keep.
+std::string (*next_input)(std::string_view input, unsigned seed) = nullptr;
+
 }  // namespace
 
 extern "C" int LLVMFuzzerInitialize(int* /*count*/, char*** /*arguments*/) {
   const char* name = std::getenv("DIMLY_FUZZ_TARGET");
   target = find_target(name != nullptr ? name : "");
+  if (target == find_target("ops")) next_input = next_call;
+  if (target == find_target("onnx")) next_input = next_model;
+  // Reading the project's cases is slow, and should not count as fuzzing time.
+  if (next_input != nullptr) call_maker();
   if (target != nullptr) return 0;
   std::fputs("DIMLY_FUZZ_TARGET must be notation, rules, conformance, onnx or ops\n", stderr);
   std::exit(2);
@@ -40,7 +64,8 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
 
 extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size,
                                                std::size_t room, unsigned seed) {
-  if (target != find_target("ops") || seed % 16 == 1) return LLVMFuzzerMutate(data, size, room);
+  if (next_input == nullptr || seed % 16 == 1) return LLVMFuzzerMutate(data, size, room);
   char* text = reinterpret_cast<char*>(data);
-  return next_call({text, size}, seed).copy(text, room);
+  const std::string next = next_input({text, size}, seed);
+  return next.size() <= room ? next.copy(text, room) : LLVMFuzzerMutate(data, size, room);
 }

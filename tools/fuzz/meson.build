@@ -3,16 +3,17 @@ fuzz_targets = declare_dependency(
     'fuzz_targets',
     'calls.cpp',
     'targets.cpp',
-    dependencies: dimly_dep,
+    dependencies: tooling_dep,
     build_by_default: false,
   ),
-  dependencies: dimly_dep,
+  dependencies: tooling_dep,
 )
 
 if cpp.get_id() == 'clang'
   executable(
     'fuzzer',
     'main.cpp',
+    'models.cpp',
     dependencies: fuzz_targets,
     link_args: '-fsanitize=fuzzer',
     build_by_default: false,

@@ -4,6 +4,11 @@
 #include <dimly/model.hpp>
 
 #include "calls.hpp"
+#include "grammar/source.hpp"
+#include "interpreter/authoring/authoring.hpp"
+#include "interpreter/conformance/known_failures.hpp"
+#include "interpreter/conformance/update.hpp"
+#include "interpreter/tracing/tracing.hpp"
 
 namespace dimly::fuzz {
 namespace {
@@ -60,10 +65,25 @@ void run_without_examples(const Op& op) {
   for (std::size_t count = 0; count <= kInputs.size(); ++count) {
     const Inference result = op.infer(std::span(kInputs).first(count));
     if (!result) check_error(result.error());
+    if (result && count == 1) trace(op, std::span(kInputs).first(count));
   }
 }
 
+/// What an editor asks while the text is being written.
+void edit(const SourceFile& file) {
+  static const Catalog kShipped;
+  const Result<std::string> formatted = format_source(file, registry().limits());
+  if (!formatted) check_error(formatted.error());
+  // The rest is slow, and so is left to some of the inputs.
+  if (file.text.size() % 16 != 0) return;
+  Catalog catalog = kShipped;
+  if (!file.has_cases()) catalog.add(file);
+  catalog.definition_at(file, file.text.size() / 2);
+  catalog.complete(file, file.text.size() / 2);
+}
+
 void rules(std::string_view input) {
+  edit({"fuzz.shape", grammar::decode_text(std::string(input))});
   Registry loaded = registry();
   const std::vector<Error> mistakes = loaded.load_text(input);
   for (const Error& mistake : mistakes) check_error(mistake);
@@ -82,6 +102,7 @@ bool may_load(std::string text) {
 
 void conformance(std::string_view input) {
   if (may_load(std::string(input))) return;
+  edit({"fuzz.infer", grammar::decode_text(std::string(input))});
   const auto known = parse_known_failures(input, "fuzz.txt");
   if (!known) check_error(known.error());
   const Result<Suite> suite = Suite::parse(input, "fuzz.infer", registry());
@@ -150,7 +171,7 @@ Target find_target(std::string_view name) {
 
 const Registry& registry() {
   static const Registry kShipped(
-      {.list_length = 4096, .outputs = 256, .steps = 50'000, .graph_steps = 500});
+      {.list_length = 4096, .outputs = 256, .steps = 50'000, .graph_steps = 5000});
   return kShipped;
 }
 

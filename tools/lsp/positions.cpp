@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
+
+#include "interpreter/runtime/text.hpp"
 
 namespace dimly::lsp {
 namespace {
@@ -79,11 +80,9 @@ std::string path_of(std::string_view uri) {
   std::string path;
   for (std::size_t at = uri.find('/', kScheme.size()); at < uri.size(); ++at) {
     const std::string_view digits = uri.substr(at + 1, 2);
-    unsigned code = 0;
-    const bool is_escape =
-        uri[at] == '%' && digits.size() == 2 &&
-        std::from_chars(digits.begin(), digits.end(), code, 16).ptr == digits.end();
-    path += is_escape ? static_cast<char>(code) : uri[at];
+    const std::optional<unsigned> code = number_in<unsigned>(digits, 16);
+    const bool is_escape = uri[at] == '%' && digits.size() == 2 && code;
+    path += is_escape ? static_cast<char>(*code) : uri[at];
     at += is_escape ? 2 : 0;
   }
   return path;

@@ -1,5 +1,6 @@
 // The Language Server Protocol. nlohmann-json is slow to compile, so it stays in this file.
 #include <algorithm>
+#include <dimly/version.hpp>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <utility>
@@ -180,7 +181,8 @@ class Server {
     Document document{path.starts_with('/') ? real_name(path) : path,
                       given.at("text").get<std::string>(), given.value("version", Json())};
     // A buffer that was never saved has only its language to tell its kind.
-    if (given.value("languageId", "") == "infer" && !document.name.ends_with(".infer")) {
+    if (given.value("languageId", "") == "infer" &&
+        kind_of_file(document.name) != FileKind::Cases) {
       document.name += ".infer";
     }
     store(documents_[uri_in(parameters)] = std::move(document));

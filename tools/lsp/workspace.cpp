@@ -5,19 +5,18 @@
 #include <algorithm>
 #include <cstdlib>
 #include <dimly/conformance.hpp>
-#include <dimly/io.hpp>
+#include <dimly/version.hpp>
 #include <set>
+
+#include "interpreter/runtime/files.hpp"
 
 namespace dimly::lsp {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kRuleExtensions[] = {".shape"};
 /// Editors slow down with more, and nobody reads them.
 constexpr std::size_t kMostProblems = 500;
-
-bool has_cases(const SourceFile& file) { return file.name.ends_with(".infer"); }
 
 struct Mistakes {
   std::vector<Error> own;
@@ -76,7 +75,7 @@ std::optional<Problem> problem_of(const Case& item) {
 }
 
 std::vector<Problem> problems_of_cases(const SourceFile& file, const Registry& registry) {
-  const auto parse = has_cases(file) ? Suite::parse : Suite::parse_examples;
+  const auto parse = file.has_cases() ? Suite::parse : Suite::parse_examples;
   const Result<Suite> suite = parse(file.text, file.name, registry);
   if (!suite) return {problem_of(suite.error())};
   std::vector<Problem> problems;
@@ -131,7 +130,7 @@ std::vector<std::string> Workspace::siblings_of(const std::string& name) const {
   std::set<std::string> names;
   const auto consider = [&](const fs::path& path) {
     const bool is_hidden = path.filename().string().starts_with('.');
-    if (path.extension() == ".shape" && !is_hidden) names.insert(real_name(path));
+    if (kind_of_file(path) == FileKind::Rules && !is_hidden) names.insert(real_name(path));
   };
   std::error_code failure;
   for (fs::directory_iterator entry(folder, failure); entry != fs::directory_iterator();
@@ -168,7 +167,7 @@ std::vector<Workspace::Unit> Workspace::units_for(const SourceFile& file) const 
     below.clear();
   }
   std::erase(own, file.name);
-  if (!has_cases(file)) own.push_back(file.name);
+  if (!file.has_cases()) own.push_back(file.name);
   return {read(below), read(own)};
 }
 
@@ -188,12 +187,12 @@ std::vector<Problem> Workspace::problems_of(const SourceFile& file) const {
 Catalog Workspace::catalog_for(const SourceFile& file) const {
   Catalog catalog = shipped_catalog_;
   std::vector<Unit> units = units_for(file);
-  if (has_cases(file)) {
+  if (file.has_cases()) {
     const Result<Suite> suite = Suite::parse(file.text, file.name, shipped_rules_);
     std::vector<Error> unread;
     std::vector<std::string> loaded;
     if (suite) {
-      std::ranges::transform(find_files(suite->loaded, kRuleExtensions, unread),
+      std::ranges::transform(find_files(suite->loaded, {FileKind::Rules}, unread),
                              std::back_inserter(loaded), real_name);
     }
     units.push_back(read(loaded));

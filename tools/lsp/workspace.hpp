@@ -1,9 +1,9 @@
 // The files that an editor has open, and the rules that each of them sees.
 #pragma once
 
-#include <dimly/authoring.hpp>
 #include <map>
 
+#include "interpreter/authoring/authoring.hpp"
 #include "positions.hpp"
 
 namespace dimly::lsp {

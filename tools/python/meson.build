@@ -38,6 +38,7 @@ python.extension_module(
   cpp_args: ['-isystem', pybind11_headers],
   kwargs: beside_itself,
   link_args: cpp.get_supported_link_arguments('-Wl,--exclude-libs,ALL'),
+  include_directories: private_headers,
   dependencies: [dimly_dep, python.dependency()],
   subdir: 'dimly',
   install: true,

@@ -4,7 +4,9 @@
 
 #include <dimly/conformance.hpp>
 #include <dimly/dimly.hpp>
-#include <dimly/io.hpp>
+#include <dimly/version.hpp>
+
+#include "interpreter/runtime/files.hpp"
 
 namespace py = pybind11;
 
@@ -211,7 +213,7 @@ using Ran = std::pair<Case, Outcome>;
 
 void run_file(const Registry& registry, const std::filesystem::path& file, std::vector<Ran>& ran) {
   const std::string source = take(read_text_file(file, registry.limits()));
-  const auto parse = file.extension() == ".shape" ? Suite::parse_examples : Suite::parse;
+  const auto parse = kind_of_file(file) == FileKind::Rules ? Suite::parse_examples : Suite::parse;
   const Suite suite = take(parse(source, file.string(), registry));
   fail_on(suite.load_errors);
   for (const Case& item : suite.cases) ran.emplace_back(item, item.run());
@@ -219,13 +221,12 @@ void run_file(const Registry& registry, const std::filesystem::path& file, std::
 
 /// Rule files among the paths are loaded first, and their examples are run.
 std::vector<Ran> run_files(Registry registry, const std::vector<std::string>& names) {
-  constexpr std::string_view kExtensions[] = {".infer", ".shape"};
-  const std::vector<std::filesystem::path> paths(names.begin(), names.end());
+  const Paths paths(names.begin(), names.end());
   std::vector<Error> errors;
-  const std::vector<std::filesystem::path> files = find_files(paths, kExtensions, errors);
+  const Paths files = find_files(paths, {FileKind::Rules, FileKind::Cases}, errors);
   fail_on(errors);
-  std::vector<std::filesystem::path> rule_files = files;
-  std::erase_if(rule_files, [](const auto& file) { return file.extension() != ".shape"; });
+  Paths rule_files = files;
+  std::erase_if(rule_files, [](const auto& file) { return kind_of_file(file) != FileKind::Rules; });
   fail_on(registry.load(rule_files));
   std::vector<Ran> ran;
   for (const std::filesystem::path& file : files) run_file(registry, file, ran);
@@ -254,7 +255,8 @@ void define_limits(py::module_& module) {
       .def_readwrite("outputs", &Limits::outputs)
       .def_readwrite("expression_size", &Limits::expression_size)
       .def_readwrite("steps", &Limits::steps)
-      .def_readwrite("graph_steps", &Limits::graph_steps);
+      .def_readwrite("graph_steps", &Limits::graph_steps)
+      .def_readwrite("loads", &Limits::loads);
 }
 
 /// A registry is never changed here, so that threads may go on using it without the GIL.

@@ -75,29 +75,4 @@ struct DIMLY_API Suite {
                                       const Registry& registry);
 };
 
-struct Update {
-  /// The whole text of the file.
-  std::string text;
-  /// How many expectations changed.
-  std::size_t count = 0;
-};
-
-/// Makes each of these cases that fails expect what its op gives. They must come from one suite, in
-/// order. Comments and layout stay, and so does a case that cannot be run.
-DIMLY_API Update update_expectations(std::span<const Case> cases);
-
-/// A case that is known to fail, and why.
-struct KnownFailure {
-  /// As `Case::id` gives it.
-  std::string id;
-  std::string reason;
-  int line = 0;
-};
-
-/// Reads lines of `OP: INPUTS  # reason`. One without a reason takes the comment that heads its
-/// paragraph.
-DIMLY_API Result<std::vector<KnownFailure>> parse_known_failures(std::string_view text,
-                                                                 const std::string& file,
-                                                                 const Limits& limits = {});
-
 }  // namespace dimly

@@ -15,3 +15,4 @@
 #include <dimly/scalar_type.hpp>
 #include <dimly/shape.hpp>
 #include <dimly/type.hpp>
+#include <dimly/version.hpp>

@@ -8,7 +8,7 @@ namespace dimly {
 /// names the field, except where a field says otherwise. The defaults are far above real use.
 struct Limits {
   /// Bytes in a rule or conformance file.
-  std::size_t text_bytes = std::size_t{256} << 20;
+  std::size_t text_bytes = std::size_t{64} << 20;
   /// Bytes in a model file. Protocol buffers cannot address more.
   std::size_t model_bytes = (std::size_t{4} << 30) - 1;
   /// Brackets, blocks, types and lists inside one another.
@@ -27,10 +27,13 @@ struct Limits {
   std::size_t outputs = std::size_t{1} << 16;
   /// Terms and operators of a symbolic size. A larger one becomes unknown; this is no error.
   std::size_t expression_size = 200;
-  /// Calls, loop turns and list items for one node.
+  /// Calls, loop turns, list items and steps of proofs, for one node or one load of rules.
   std::size_t steps = 5'000'000;
-  /// Nodes visited in the subgraphs and functions of one graph, counting each visit again.
+  /// Visits to nodes in the subgraphs and functions of one graph. Any node that takes unusual time
+  /// or memory counts as many.
   std::size_t graph_steps = 2'000'000;
+  /// The `load` lines of one conformance file.
+  std::size_t loads = 1000;
 };
 
 }  // namespace dimly

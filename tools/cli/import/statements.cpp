@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <dimly/io.hpp>
 
 #include "expressions.hpp"
+#include "interpreter/runtime/text.hpp"
 
 namespace dimly::cli::cxx {
 namespace {

@@ -30,7 +30,7 @@ struct Trace {
   std::size_t omitted = 0;
 };
 
-DIMLY_API Trace trace(const Op& op, std::span<const Type> inputs, std::size_t most_steps = 1000);
+Trace trace(const Op& op, std::span<const Type> inputs, std::size_t most_steps = 1000);
 
 /// An op, an arm or a `require`, and how often runs reached it.
 struct CoveragePoint {
@@ -50,7 +50,7 @@ struct FileCoverage {
 };
 
 /// Counts what runs reach. It belongs to one thread at a time.
-class DIMLY_API Coverage {
+class Coverage {
  public:
   Coverage();
   Coverage(Coverage&& other) noexcept;

@@ -3,6 +3,8 @@
 
 #include <dimly/registry.hpp>
 
+#include "interpreter/runtime/files.hpp"
+
 namespace dimly {
 
 namespace detail {
@@ -14,15 +16,17 @@ struct IndexedFile;
 struct SourceFile {
   std::string name;
   std::string text;
+
+  bool has_cases() const { return kind_of_file(name) == FileKind::Cases; }
 };
 
 /// The text in the standard layout, or its first syntax error. Only spaces and line ends change,
 /// and the result is checked to have the same syntax tree.
-DIMLY_API Result<std::string> format_source(const SourceFile& file, const Limits& limits = {});
+Result<std::string> format_source(const SourceFile& file, const Limits& limits = {});
 
 /// `Registry::load` for files that are in memory.
-[[nodiscard]] DIMLY_API std::vector<Error> load_sources(Registry& registry,
-                                                        std::span<const SourceFile> files);
+[[nodiscard]] std::vector<Error> load_sources(Registry& registry,
+                                              std::span<const SourceFile> files);
 
 /// Something that has a name in rules or cases.
 struct Definition {
@@ -53,7 +57,7 @@ struct Completions {
 
 /// An index of what rule files declare, the shipped ones first. It only parses them, and passes
 /// over a declaration that it cannot parse. Copies are cheap and independent.
-class DIMLY_API Catalog {
+class Catalog {
  public:
   Catalog();
 

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <dimly/conformance.hpp>
+
+namespace dimly {
+
+/// A case that is known to fail, and why.
+struct KnownFailure {
+  /// As `Case::id` gives it.
+  std::string id;
+  std::string reason;
+  std::string file;
+  int line = 0;
+};
+
+/// Reads lines of `OP: INPUTS  # reason`. One without a reason takes the comment that heads its
+/// paragraph.
+Result<std::vector<KnownFailure>> parse_known_failures(std::string_view text,
+                                                       const std::string& file,
+                                                       const Limits& limits = {});
+
+}  // namespace dimly

@@ -1,0 +1,3 @@
+#include <dimly/version.hpp>
+
+std::string_view dimly::version() { return DIMLY_VERSION; }

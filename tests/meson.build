@@ -1,7 +1,10 @@
+# `./dev test` puts the Python tools here, and a later `./dev run` does not have them on its PATH.
+python_tools = meson.project_source_root() / 'build/venv/bin'
+
 subdir('unit')
 subdir('recorder')
 
-pytest = find_program('pytest', required: get_option('tests'))
+pytest = find_program('pytest', dirs: python_tools, required: get_option('tests'))
 foreach folder : pytest.found() ? ['cli', 'docs'] : []
   test(
     folder,

@@ -44,7 +44,7 @@ class Resolver {
   std::size_t scope_mark() const { return variables_.size(); }
   void close_scope(std::size_t mark);
 
-  // expressions.cpp and calls.cpp
+  // expressions.cpp, calls.cpp and loops.cpp
 
   const Node* expression(const SyntaxTree& tree);
   /// The same, and a mistake if its value can never be of these kinds.

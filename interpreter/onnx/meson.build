@@ -4,6 +4,7 @@ library_sources += files(
   'foreign_formats.cpp',
   'mapped_file.cpp',
   'model.cpp',
+  'parts.cpp',
   'reader.cpp',
   'tensors.cpp',
   'type_reader.cpp',

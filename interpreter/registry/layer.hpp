@@ -119,6 +119,8 @@ class Layer final : private Scope {
                              const RuleFile& file);
   template <typename Resolved>
   std::vector<std::string_view> visible(Names<Resolved> Pack::*names, const RuleFile& file);
+
+  // checking.cpp
   const Function* resolve(Named<Function>& named);
   const TypeSet* resolve(Named<TypeSet>& named);
   const Rule* resolve(const OpEntry& entry);
@@ -127,6 +129,7 @@ class Layer final : private Scope {
   void check_recursion();
   void check_uses();
   void check_declarations();
+
   /// Resolving on first use changes a layer that is otherwise immutable.
   Layer* below() const { return const_cast<Layer*>(below_.get()); }
 

@@ -1,5 +1,6 @@
 library_sources += files(
   'binding.cpp',
+  'checking.cpp',
   'examples.cpp',
   'indexing.cpp',
   'layer.cpp',

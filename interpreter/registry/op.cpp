@@ -28,14 +28,6 @@ Value run(Evaluator& evaluator, const Binding& binding, std::span<const Type> ty
   return without_lone_symbols(evaluator, outputs);
 }
 
-/// Rules may keep notes on any tensor with `holding`, but only handles show what they hold.
-void hide_notes(Type& type) {
-  using enum ScalarType;
-  const bool may_be_handle =
-      type.dtype == Undefined || type.dtype == Resource || type.dtype == Variant;
-  if (type.kind == Type::Kind::Tensor && !may_be_handle) type.inner.clear();
-}
-
 }  // namespace
 
 Evaluator& OpAccess::evaluator(Inference& result, const Limits& limits) {
@@ -58,8 +50,7 @@ void OpAccess::infer(const Binding& binding, std::span<const Type> inputs, Infer
   }
   if (result.outputs_.size() < outputs.size) result.outputs_.resize(outputs.size);
   for (std::size_t at = 0; at < outputs.size; ++at) {
-    export_type(outputs.first[at], result.outputs_[at]);
-    if (binding.rule->is_checked) hide_notes(result.outputs_[at]);
+    export_type(outputs.first[at], result.outputs_[at], !binding.rule->is_checked);
   }
   if (!evaluator.facts.empty()) result.facts_ = evaluator.facts.constraints();
 }

@@ -18,9 +18,13 @@ char lower(char letter) {
   return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
 }
 
-/// Edits between two names, ignoring case and counting a swap of neighbours as one.
-std::size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<std::size_t> older(b.size() + 1), last(b.size() + 1), row(b.size() + 1);
+/// Edits between two names, ignoring case and counting a swap of neighbours as one. Counting stops
+/// once they are more than `most`.
+std::size_t edit_distance(std::string_view a, std::string_view b, std::size_t most) {
+  std::vector<std::size_t> cells(3 * (b.size() + 1));
+  std::span older = std::span(cells).first(b.size() + 1);
+  std::span last = std::span(cells).subspan(b.size() + 1, b.size() + 1);
+  std::span row = std::span(cells).last(b.size() + 1);
   std::iota(last.begin(), last.end(), std::size_t{0});
   const auto same = [&](std::size_t i, std::size_t j) {
     return lower(a[i - 1]) == lower(b[j - 1]);
@@ -33,8 +37,9 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
         row[j] = std::min(row[j], older[j - 2] + 1);
       }
     }
-    older.swap(last);
-    last.swap(row);
+    if (std::ranges::min(row) > most) return most + 1;
+    std::swap(older, last);
+    std::swap(last, row);
   }
   return last.back();
 }
@@ -127,7 +132,7 @@ std::string suggestion(std::string_view name, std::span<const std::string_view> 
   for (const std::string_view candidate : candidates) {
     const auto [shorter, longer] = std::minmax({name.size(), candidate.size()});
     if (longer - shorter > best || candidate == name) continue;
-    const std::size_t distance = edit_distance(name, candidate);
+    const std::size_t distance = edit_distance(name, candidate, best);
     // Of two that are as near, the longer has more letters in common.
     const bool wins_tie = distance == best && !nearest.empty() && candidate.size() > nearest.size();
     if ((distance < best || wins_tie) && distance < longer) {

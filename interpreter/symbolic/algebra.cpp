@@ -1,4 +1,4 @@
-// Interning, sums, products and conditions. Division is in division.cpp.
+// Interning, sums, products and extremes. The rest is in division.cpp and conditions.cpp.
 #include "interpreter/symbolic/algebra.hpp"
 
 #include <fmt/format.h>
@@ -288,57 +288,6 @@ Algebra::Primitive Algebra::primitive(const Expr* expr) {
   Sum sum(*this);
   for (const Term& term : expr->terms) sum.add(term.coefficient / factor, term.atom);
   return {sum.finish(), factor};
-}
-
-const Condition* Algebra::intern(Condition condition) {
-  if (condition.summary.size > max_size_) return nullptr;
-  const Condition* found = conditions_.find(condition.hash, [&](const Condition& other) {
-    return other.kind == condition.kind && other.expr == condition.expr &&
-           other.left == condition.left && other.right == condition.right;
-  });
-  if (found != nullptr) return found;
-  const Condition* made = arena_.make(condition);
-  count_kept(sizeof condition);
-  conditions_.insert(made);
-  return made;
-}
-
-const Condition* Algebra::condition(Condition::Kind kind, const Expr* expr) {
-  if (expr != nullptr && kind != Condition::Kind::AtLeastZero && !expr->is_constant() &&
-      expr->terms[0].coefficient < 0) {
-    expr = scale(expr, -1);
-  }
-  if (expr == nullptr) return nullptr;
-  return intern(Condition{kind, expr, nullptr, nullptr,
-                          mix_hash(expr->hash, static_cast<std::uint64_t>(kind)), expr->summary});
-}
-
-const Condition* Algebra::connect(Condition::Kind kind, const Condition* left,
-                                  const Condition* right) {
-  if (left == nullptr || right == nullptr) return nullptr;
-  if (left == right) return left;
-  Summary summary{1};
-  summary.include(left->summary);
-  summary.include(right->summary);
-  const std::size_t hash =
-      mix_hash(mix_hash(left->hash, static_cast<std::uint64_t>(kind)), right->hash);
-  return intern(Condition{kind, nullptr, left, right, hash, summary});
-}
-
-const Condition* Algebra::negate(const Condition* condition) {
-  using enum Condition::Kind;
-  if (condition == nullptr) return nullptr;
-  switch (condition->kind) {
-    case AtLeastZero:
-      return this->condition(AtLeastZero, scale(condition->expr, -1, -1));
-    case Zero:
-      return this->condition(NonZero, condition->expr);
-    case NonZero:
-      return this->condition(Zero, condition->expr);
-    default:
-      return connect(condition->kind == And ? Or : And, negate(condition->left),
-                     negate(condition->right));
-  }
 }
 
 bool mentions(const Expr& expr, const Atom& symbol) {

@@ -1,5 +1,6 @@
 library_sources += files(
   'algebra.cpp',
+  'conditions.cpp',
   'constraints.cpp',
   'dim.cpp',
   'division.cpp',

@@ -197,6 +197,11 @@ struct Tensor {
   const Parts* parts = nullptr;
 
   bool is_container() const { return form != Type::Kind::Tensor; }
+  /// Rules may keep a note on any tensor with `holding`, but only a handle refers to something.
+  bool has_note() const {
+    return parts != nullptr && !is_container() && dtype != ScalarType::Undefined &&
+           dtype != ScalarType::Resource && dtype != ScalarType::Variant;
+  }
   const Tensor& element() const { return *parts->inner.first->tensor; }
   const Tensor& innermost() const { return is_container() ? element().innermost() : *this; }
   bool says_nothing() const {

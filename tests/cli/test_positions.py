@@ -31,3 +31,8 @@ def test_a_table_bounds_the_range_that_indexes_it(dimly: Dimly) -> None:
 
 def test_a_loop_does_not_keep_the_range_that_it_shifts(dimly: Dimly) -> None:
     assert shapes(dimly)["before_shifted"] != [0]
+
+
+def test_what_rules_note_of_a_range_is_not_shown(dimly: Dimly) -> None:
+    assert "ids: int64[seq]\n" in dimly("model", MODEL, "--explain", "ids").stdout
+    assert ">" not in dimly("model", MODEL, "--all").stdout.split("constraints")[0]

@@ -3,7 +3,8 @@
 console             Each `$ command` runs in bash and must print what follows it, where `...` stands
                     for anything. One that is shown without output must succeed.
 shape, infer        Must pass `dimly test`, unless marked `broken`.
-LANG title="NAME"   Is written to that file, for the commands below it.
+LANG title="NAME"   Is written to that file, for the commands below it. If the project has
+                    that file, they must be the same.
 LANG skip           Is not run.
 
 test_pages.py says what becomes of the blocks of other languages.
@@ -100,6 +101,8 @@ class Reader:
             return [fault for fault in faults if fault] if commands else ["no `$ ` command"]
         is_snippet = block.language in ("shape", "infer")
         name = block.title or f"snippet.{block.language}"
+        if (ROOT / name).is_file() and (ROOT / name).read_text(encoding="utf-8") != block.text:
+            return [f"the project's {name} differs"]
         if block.title or is_snippet:
             (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
             (self.folder / name).write_text(block.text, encoding="utf-8")

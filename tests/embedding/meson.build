@@ -13,12 +13,11 @@ threads_test = executable('threads', 'threads.cpp', dependencies: dimly_dep, bui
 test('threads', threads_test, args: example_model, timeout: 300)
 
 # These work in temporary folders, on an installed copy or a copy of the sources.
-package_pytest = find_program('pytest', required: get_option('tests'))
-if package_pytest.found()
+if pytest.found()
   foreach name : ['install', 'subproject', 'thread_sanitizer', 'wheel']
     test(
       name,
-      package_pytest,
+      pytest,
       args: ['-q', '-p', 'no:cacheprovider', files(f'test_@name@.py')],
       env: {'DIMLY_BUILD': meson.project_build_root(), 'PYTHONDONTWRITEBYTECODE': '1'},
       depends: [dimly_cli, dimly_shared],

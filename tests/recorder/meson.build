@@ -1,5 +1,5 @@
 # The tests of a back end skip themselves unless this Python has its framework.
-recorder_python = find_program('python3', required: false)
+recorder_python = find_program('python3', dirs: python_tools, required: false)
 if recorder_python.found()
   test(
     'recorder',

@@ -49,9 +49,12 @@ const Node* Resolver::expression(const SyntaxTree& tree) {
   spend(tree.text, 2 + (tree.children.empty() ? tree.text.size() / 16 : 0));
   const std::uint32_t first_own_slot = slot_count_;
   const std::uint32_t outer_read = std::exchange(oldest_varying_read_, kNoSlot);
+  // The patterns of a comprehension are its own, even inside a pattern that repeats.
+  std::vector<Pattern>* const outer_names = std::exchange(repeat_names_, nullptr);
   ++depth_;
   const Node* node = resolve(tree);
   --depth_;
+  repeat_names_ = outer_names;
   const bool is_fixed = oldest_varying_read_ >= first_own_slot;
   oldest_varying_read_ = std::min(oldest_varying_read_, outer_read);
   const bool is_costly =

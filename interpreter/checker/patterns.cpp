@@ -112,6 +112,8 @@ Pattern Resolver::brackets(const SyntaxTree& tree, Naming naming) {
     placed.operand = axis;
     placed.slot = new_slots();
     axis_guesses_.push_back(slot_node(placed.slot, tree.text));
+    // Only a run tries an unknown axis, so binding cannot compute this.
+    oldest_varying_read_ = 0;
     return placed;
   }
   std::vector<Pattern> items;

@@ -25,7 +25,7 @@ Value overflow(Context& context, Arithmetic operation, std::int64_t a, std::int6
 
 Value concatenate(Context& context, Value a, Value b) {
   if (a.is_unknown() || b.is_unknown()) return Value::unknown();
-  if (a.kind != b.kind) return context.wrong_kind("the right side of +", kinds(a.kind), b);
+  if (a.kind != b.kind) return context.mismatched("the right side of +", a, b);
   if (a.is(Kind::String)) return context.make_string(std::string(a.text()).append(b.text()));
   return context.build_list(std::size_t{a.size} + b.size, [&](std::size_t at) {
     return at < a.size ? a.first[at] : b.first[at - a.size];

@@ -48,6 +48,12 @@ Value Context::wrong_kind(std::string_view what, Kinds wanted, Value found) {
   return Value::failed();
 }
 
+Value Context::mismatched(std::string_view what, Value other, Value found) {
+  wrong_kind(what, kinds(other.kind), found);
+  failure.found |= kinds(other.kind);
+  return Value::failed();
+}
+
 Value Context::exceed(std::string_view what, std::string_view limit, std::size_t value) {
   fail(Error::Kind::Limit, "more than {} {} (limit: {})",
        fmt::make_format_args(value, what, limit));

@@ -18,7 +18,7 @@ struct Failure {
   /// The innermost step of any rule, and the step of the op's own rule that led there.
   const Node* origin = nullptr;
   const Node* site = nullptr;
-  /// For a value of the wrong kind, that kind.
+  /// For a value of the wrong kind, the kinds that may be at fault.
   Kinds found = 0;
   int input = -1;
   int dimension = -1;
@@ -45,6 +45,8 @@ class Context {
   }
   /// "WHAT must be a list, but is a string".
   Value wrong_kind(std::string_view what, Kinds wanted, Value found);
+  /// The same where the kind of `other` decided what is wanted, so that either may be at fault.
+  Value mismatched(std::string_view what, Value other, Value found);
   /// Ends the run, even if the caller has no way to pass a failure on.
   Value exceed(std::string_view what, std::string_view limit, std::size_t value);
   bool exhausted() const { return exhausted_; }

@@ -136,7 +136,7 @@ Value contains(Context& context, Value container, Value item) {
   if (container.is_unknown()) return Value::unknown();
   if (container.is(Kind::String)) {
     if (item.is_unknown()) return Value::unknown();
-    if (!item.is(Kind::String)) return context.wrong_kind("a substring", kStrings, item);
+    if (!item.is(Kind::String)) return context.mismatched("a substring", container, item);
     if (!context.spend(std::size_t{container.size} * (1 + item.size / 64))) return Value::failed();
     return Value::boolean(container.text().find(item.text()) != std::string_view::npos);
   }

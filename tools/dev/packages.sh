@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # What each job needs, under Debian's names, and how to get it. Scripts source this with $root set.
 
-BUILD_PACKAGES=(g++ meson ninja-build pkg-config python3
+# Without dpkg-dev, meson installs into lib64, where Debian looks for nothing.
+BUILD_PACKAGES=(g++ meson ninja-build pkg-config python3 dpkg-dev
   tao-pegtl-dev libfmt-dev libcli11-dev libprotozero-dev nlohmann-json3-dev)
 TEST_PACKAGES=(doctest-dev librapidcheck-dev cmake git ccache neovim python3-dev python3-venv)
 CLANG_PACKAGES=(clang libclang-rt-dev)

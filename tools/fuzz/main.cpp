@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "models.hpp"
+#include "rules.hpp"
 #include "targets.hpp"
 
 extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t room);
@@ -21,7 +22,7 @@ CallMaker& call_maker() {
 }
 
 /// Half of the calls are new, as the coverage that guides libFuzzer is blind to that of rules.
-std::string next_call(std::string_view input, unsigned seed) {
+std::optional<std::string> next_call(std::string_view input, unsigned seed) {
   CallMaker& maker = call_maker();
   maker.seed(seed);
   std::optional<Call> call = seed % 2 == 0 ? Call::parse(input) : std::nullopt;
@@ -30,7 +31,7 @@ std::string next_call(std::string_view input, unsigned seed) {
   return call->to_string();
 }
 
-std::string next_model(std::string_view input, unsigned seed) {
+std::optional<std::string> next_model(std::string_view input, unsigned seed) {
   static ModelChanger changer(call_maker(), [](std::string_view old) {
     std::string bytes = std::string(old).append(kMostGrowth, '\0');
     auto* data = reinterpret_cast<std::uint8_t*>(bytes.data());
@@ -41,7 +42,7 @@ std::string next_model(std::string_view input, unsigned seed) {
 }
 
 /// For a target whose inputs have a structure that changes to bytes would seldom keep.
-std::string (*next_input)(std::string_view input, unsigned seed) = nullptr;
+std::optional<std::string> (*next_input)(std::string_view input, unsigned seed) = nullptr;
 
 }  // namespace
 
@@ -52,6 +53,7 @@ extern "C" int LLVMFuzzerInitialize(int* /*count*/, char*** /*arguments*/) {
   if (target == find_target("onnx")) next_input = next_model;
   // Reading the project's cases is slow, and should not count as fuzzing time.
   if (next_input != nullptr) call_maker();
+  if (target == find_target("rules")) next_input = change_rules;
   if (target != nullptr) return 0;
   std::fputs("DIMLY_FUZZ_TARGET must be notation, rules, conformance, onnx or ops\n", stderr);
   std::exit(2);
@@ -64,8 +66,8 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
 
 extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size,
                                                std::size_t room, unsigned seed) {
-  if (next_input == nullptr || seed % 16 == 1) return LLVMFuzzerMutate(data, size, room);
+  if (next_input == nullptr || seed % 8 == 1) return LLVMFuzzerMutate(data, size, room);
   char* text = reinterpret_cast<char*>(data);
-  const std::string next = next_input({text, size}, seed);
-  return next.size() <= room ? next.copy(text, room) : LLVMFuzzerMutate(data, size, room);
+  const std::optional<std::string> next = next_input({text, size}, seed);
+  return next && next->size() <= room ? next->copy(text, room) : LLVMFuzzerMutate(data, size, room);
 }

@@ -14,6 +14,7 @@ if cpp.get_id() == 'clang'
     'fuzzer',
     'main.cpp',
     'models.cpp',
+    'rules.cpp',
     dependencies: fuzz_targets,
     link_args: '-fsanitize=fuzzer',
     build_by_default: false,

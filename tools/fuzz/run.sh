@@ -32,9 +32,13 @@ for target in "${targets[@]}"; do
   mkdir -p "$build/findings/$target"
   # Shipped rules are parsed on first use, which looks like a leak each time. Real ones show at exit.
   # With this many features, the entropic schedule would take most of the time.
-  options=(-detect_leaks=0 -entropic=0 -print_funcs=0 -max_total_time="$seconds" -timeout=25 -max_len=4096 -len_control=0 -print_final_stats=1
+  options=(-detect_leaks=0 -entropic=0 -print_funcs=0 -max_total_time="$seconds" -timeout=25 -print_final_stats=1
     -artifact_prefix="$build/findings/$target/")
-  [[ $target == onnx ]] || options+=(-dict="$build/words.dict")
+  if [[ $target == onnx ]]; then
+    options+=(-max_len=4096 -len_control=0)
+  else
+    options+=(-max_len=2048 -dict="$build/words.dict")
+  fi
   DIMLY_FUZZ_TARGET=$target UBSAN_OPTIONS=print_stacktrace=1 \
     $build/tools/fuzz/fuzzer "${options[@]}" "$@" "$corpus"
 done

@@ -19,7 +19,7 @@ def texts(pattern: str) -> Iterator[str]:
 
 def rules() -> Iterator[str]:
     """Each declaration alone, seeing the functions of its pack."""
-    for text in [*texts("stdlib/*.shape"), *texts("ops/*/*.shape")]:
+    for text in [*texts("stdlib/*.shape"), *texts("ops/*/*.shape"), *texts("tests/language/*")]:
         packs = re.findall(r"^(?:pack|use) (\S+)", text, re.MULTILINE)
         header = "".join(f"use {pack}\n" for pack in packs)
         yield from (header + part for part in text.split("\n\n")[1:])

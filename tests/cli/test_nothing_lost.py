@@ -52,7 +52,8 @@ def test_killed(dimly: Dimly, killer: Path, name: str, old: bytes, command: list
 
 
 @pytest.mark.parametrize(
-    "command", [["ops"], ["model", str(MODEL), "--json"], ["test", str(ROOT / "tests/language")], ["doc"]]
+    "command",
+    [["ops"], ["model", str(MODEL), "--json"], ["test", str(ROOT / "tests/language")], ["doc"]],
 )
 def test_a_closed_pipe_ends_quietly(dimly: Dimly, command: list[str]) -> None:
     reader, writer = os.pipe()

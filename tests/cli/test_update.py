@@ -1,6 +1,5 @@
 """dimly test --update."""
 
-
 import pytest
 from conftest import Dimly, last_line
 

@@ -9,7 +9,7 @@ namespace {
 
 /// More would only bury the first, and each costs a scan of its file.
 constexpr std::size_t kMostMistakes = 100;
-/// A load may take this much besides `Limits::steps`. The shipped rules take about one.
+/// A load may take this much besides `Limits::steps`. The shipped rules fit in this alone.
 constexpr std::size_t kStepsPerByte = 16;
 
 }  // namespace

@@ -9,11 +9,6 @@ namespace {
 
 using namespace type_proto;
 
-void put_integer(std::string& out, std::uint32_t field, std::int64_t value) {
-  put_varint(out, field);
-  put_varint(out, static_cast<std::uint64_t>(value));
-}
-
 void copy_field(std::string& out, std::uint32_t field, std::string_view message) {
   const std::string_view bytes = find_bytes(message, field);
   if (bytes.data() != nullptr) put_bytes(out, field, bytes);
@@ -73,6 +68,11 @@ std::uint32_t field_of(Type::Kind kind) {
 void put_varint(std::string& out, std::uint64_t value) {
   std::array<char, protozero::max_varint_length> bytes = {};
   out.append(bytes.data(), write_varint(bytes.data(), value));
+}
+
+void put_integer(std::string& out, std::uint32_t field, std::int64_t value) {
+  put_varint(out, field);
+  put_varint(out, static_cast<std::uint64_t>(value));
 }
 
 void put_bytes(std::string& out, std::uint32_t field, std::string_view bytes) {

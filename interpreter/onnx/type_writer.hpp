@@ -5,6 +5,7 @@
 namespace dimly::detail::onnx {
 
 void put_varint(std::string& out, std::uint64_t value);
+void put_integer(std::string& out, std::uint32_t field, std::int64_t value);
 /// Adds a string or message field.
 void put_bytes(std::string& out, std::uint32_t field, std::string_view bytes);
 

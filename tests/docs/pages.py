@@ -5,7 +5,6 @@ console             Each `$ command` runs in bash and must print what follows it
 shape, infer        Must pass `dimly test`, unless marked `broken`.
 LANG title="NAME"   Is written to that file, for the commands below it. If the project has
                     that file, they must be the same.
-LANG skip           Is not run.
 
 test_pages.py says what becomes of the blocks of other languages.
 """
@@ -91,8 +90,7 @@ class Reader:
 
     def follow(self, page: str) -> list[str]:
         """What did not go as the page says."""
-        wanted = [block for block in blocks(page) if "skip" not in block.marks]
-        return [f"line {b.line}: {fault}" for b in wanted for fault in self.follow_block(b)]
+        return [f"line {b.line}: {fault}" for b in blocks(page) for fault in self.follow_block(b)]
 
     def follow_block(self, block: Block) -> list[str]:
         if block.language == "console":

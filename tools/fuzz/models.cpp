@@ -19,8 +19,7 @@ std::string bytes_field(std::uint32_t key, std::string_view bytes) {
 
 std::string integer_field(std::uint32_t key, std::int64_t number) {
   std::string field;
-  put_varint(field, key);
-  put_varint(field, static_cast<std::uint64_t>(number));
+  put_integer(field, key, number);
   return field;
 }
 

@@ -26,9 +26,10 @@ threads = dependency('threads')
 public_headers = include_directories('interpreter/include')
 private_headers = include_directories('.')
 
-# Each folder adds its files to these. The second are for dimly's own programs, and never embedded.
+precompiled_header = 'interpreter/pch/standard.hpp'
+
+# Each folder adds its files to this.
 library_sources = []
-tooling_sources = []
 subdir('grammar')
 subdir('interpreter')
 
@@ -38,6 +39,7 @@ dimly_library = static_library(
   include_directories: [public_headers, private_headers],
   dependencies: [fmt, threads],
   cpp_args: ['-DDIMLY_VERSION="@0@"'.format(meson.project_version())],
+  cpp_pch: precompiled_header,
   gnu_symbol_visibility: 'inlineshidden',
   pic: true,
   install: standalone,
@@ -54,16 +56,6 @@ if for_wheel
   subdir('tools/python')
 endif
 if not meson.is_subproject()
-  tooling_dep = declare_dependency(
-    link_with: static_library(
-      'dimly_tooling',
-      tooling_sources,
-      include_directories: private_headers,
-      dependencies: dimly_dep,
-    ),
-    include_directories: private_headers,
-    dependencies: dimly_dep,
-  )
   subdir('tools')
   # Declared here so that it is built as build/dimly.
   dimly_cli = executable(
@@ -74,6 +66,7 @@ if not meson.is_subproject()
       dependency('CLI11', not_found_message: 'Debian has it in libcli11-dev'),
       dependency('nlohmann_json', not_found_message: 'Debian has it in nlohmann-json3-dev'),
     ],
+    cpp_pch: precompiled_header,
     install: true,
     kwargs: program_placement,
   )

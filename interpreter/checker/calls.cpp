@@ -1,6 +1,6 @@
 #include "interpreter/checker/resolver.hpp"
 #include "interpreter/evaluator/builtins.hpp"
-#include "interpreter/runtime/text.hpp"
+#include "interpreter/support/text.hpp"
 
 namespace dimly::detail {
 namespace {

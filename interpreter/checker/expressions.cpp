@@ -1,7 +1,7 @@
 #include <charconv>
 
 #include "interpreter/checker/resolver.hpp"
-#include "interpreter/runtime/text.hpp"
+#include "interpreter/support/text.hpp"
 
 namespace dimly::detail {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "interpreter/checker/checker.hpp"
-#include "interpreter/runtime/text.hpp"
+#include "interpreter/support/text.hpp"
 
 namespace dimly::detail {
 namespace {

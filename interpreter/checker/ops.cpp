@@ -1,6 +1,6 @@
 // An op's body: its bindings, arms and outputs.
 #include "interpreter/checker/signatures.hpp"
-#include "interpreter/runtime/text.hpp"
+#include "interpreter/support/text.hpp"
 
 namespace dimly::detail {
 namespace {

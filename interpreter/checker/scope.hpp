@@ -2,7 +2,7 @@
 #pragma once
 
 #include "grammar/rules.hpp"
-#include "interpreter/evaluator/program.hpp"
+#include "interpreter/ir/rule.hpp"
 #include "interpreter/values/context.hpp"
 
 namespace dimly::detail {

@@ -1,7 +1,7 @@
 #include "interpreter/checker/signatures.hpp"
 
 #include "interpreter/evaluator/attributes.hpp"
-#include "interpreter/runtime/text.hpp"
+#include "interpreter/support/text.hpp"
 
 namespace dimly::detail {
 namespace {

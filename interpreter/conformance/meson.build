@@ -5,7 +5,7 @@ library_sources += files(
   'comparison.cpp',
   'contradiction.cpp',
   'expectation.cpp',
+  'fixture.cpp',
   'suite.cpp',
   'test_op.cpp',
 )
-tooling_sources += files('known_failures.cpp', 'update.cpp')

@@ -4,7 +4,7 @@
 #include <dimly/conformance.hpp>
 #include <dimly/testing.hpp>
 
-#include "interpreter/runtime/text.hpp"
+#include "interpreter/support/text.hpp"
 
 namespace dimly {
 namespace {

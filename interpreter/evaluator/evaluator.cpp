@@ -3,7 +3,7 @@
 #include "interpreter/evaluator/attributes.hpp"
 #include "interpreter/evaluator/runners.hpp"
 #include "interpreter/evaluator/signature.hpp"
-#include "interpreter/runtime/text.hpp"
+#include "interpreter/support/text.hpp"
 #include "interpreter/values/rewriting.hpp"
 #include "interpreter/values/tensors.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "interpreter/evaluator/program.hpp"
+#include "interpreter/ir/rule.hpp"
 #include "interpreter/values/context.hpp"
 
 namespace dimly::detail {

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "interpreter/evaluator/builtins.hpp"
-#include "interpreter/runtime/text.hpp"
+#include "interpreter/support/text.hpp"
 #include "interpreter/values/arithmetic.hpp"
 
 namespace dimly::detail {

@@ -1,10 +1,10 @@
 // Tells how a value got its shape, by following its sizes back through the findings.
 #include <fmt/core.h>
 
-#include "interpreter/evaluator/program.hpp"
 #include "interpreter/graph/findings.hpp"
 #include "interpreter/graph/op_text.hpp"
-#include "interpreter/runtime/text.hpp"
+#include "interpreter/ir/rule.hpp"
+#include "interpreter/support/text.hpp"
 
 namespace dimly::detail {
 namespace {

@@ -5,7 +5,7 @@
 #include <dimly/graph.hpp>
 
 #include "interpreter/graph/name_table.hpp"
-#include "interpreter/runtime/arena.hpp"
+#include "interpreter/support/arena.hpp"
 
 namespace dimly::detail {
 

@@ -3,7 +3,7 @@
 
 #include "interpreter/graph/builder.hpp"
 #include "interpreter/graph/findings.hpp"
-#include "interpreter/runtime/text.hpp"
+#include "interpreter/support/text.hpp"
 
 namespace dimly {
 namespace {

@@ -5,7 +5,7 @@
 #include <dimly/op.hpp>
 
 #include "interpreter/notation/elements.hpp"
-#include "interpreter/runtime/text.hpp"
+#include "interpreter/support/text.hpp"
 
 namespace dimly {
 namespace {

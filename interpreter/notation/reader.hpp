@@ -4,7 +4,7 @@
 #include <dimly/op.hpp>
 
 #include "grammar/notation.hpp"
-#include "interpreter/runtime/text.hpp"
+#include "interpreter/support/text.hpp"
 
 namespace dimly::detail {
 

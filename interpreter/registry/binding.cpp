@@ -5,7 +5,7 @@
 
 #include "interpreter/evaluator/attributes.hpp"
 #include "interpreter/registry/layer.hpp"
-#include "interpreter/runtime/text.hpp"
+#include "interpreter/support/text.hpp"
 
 namespace dimly::detail {
 namespace {

@@ -1,7 +1,7 @@
 #include "interpreter/registry/examples.hpp"
 
 #include "interpreter/registry/layer.hpp"
-#include "interpreter/runtime/text.hpp"
+#include "interpreter/support/text.hpp"
 
 namespace dimly::detail {
 namespace {

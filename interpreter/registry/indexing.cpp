@@ -3,7 +3,7 @@
 
 #include "interpreter/registry/layer.hpp"
 #include "interpreter/registry/shipped.hpp"
-#include "interpreter/runtime/text.hpp"
+#include "interpreter/support/text.hpp"
 
 namespace dimly::detail {
 namespace {

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
+#include "interpreter/platform/files.hpp"
 #include "interpreter/registry/binding.hpp"
 #include "interpreter/registry/layer.hpp"
-#include "interpreter/runtime/files.hpp"
-#include "interpreter/runtime/text.hpp"
+#include "interpreter/support/text.hpp"
 
 namespace dimly {
 namespace {

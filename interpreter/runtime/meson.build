@@ -1,11 +1,1 @@
-library_sources += files(
-  'arena.cpp',
-  'error.cpp',
-  'files.cpp',
-  'scalar_type.cpp',
-  'shape.cpp',
-  'stats_calculator.cpp',
-  'testing.cpp',
-  'text.cpp',
-  'version.cpp',
-)
+library_sources += files('scalar_type.cpp', 'shape.cpp', 'stats_calculator.cpp', 'version.cpp')

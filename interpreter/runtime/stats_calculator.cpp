@@ -3,7 +3,7 @@
 #include <dimly/stats_calculator.hpp>
 #include <vector>
 
-#include "interpreter/runtime/text.hpp"
+#include "interpreter/support/text.hpp"
 
 namespace dimly {
 namespace {

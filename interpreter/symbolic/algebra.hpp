@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "interpreter/runtime/arena.hpp"
+#include "interpreter/support/arena.hpp"
 #include "interpreter/symbolic/expr.hpp"
 #include "interpreter/symbolic/intern_table.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "interpreter/runtime/text.hpp"
+#include "interpreter/support/text.hpp"
 #include "interpreter/symbolic/printing.hpp"
 #include "interpreter/values/exchange.hpp"
 #include "interpreter/values/tensors.hpp"

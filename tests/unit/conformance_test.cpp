@@ -3,7 +3,7 @@
 
 #include <dimly/conformance.hpp>
 
-#include "interpreter/conformance/known_failures.hpp"
+#include "tools/conformance/known_failures.hpp"
 
 using namespace dimly;
 

@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "interpreter/runtime/files.hpp"
+#include "interpreter/platform/files.hpp"
 #include "onnx_helpers.hpp"
 
 using namespace dimly;

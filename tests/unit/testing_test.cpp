@@ -3,8 +3,8 @@
 #include <cstdlib>
 #include <dimly/testing.hpp>
 
-#include "interpreter/runtime/files.hpp"
-#include "interpreter/runtime/text.hpp"
+#include "interpreter/platform/files.hpp"
+#include "interpreter/support/text.hpp"
 
 using namespace dimly;
 namespace fs = std::filesystem;

@@ -3,7 +3,7 @@
 #include <dimly/conformance.hpp>
 
 #include "commands.hpp"
-#include "interpreter/runtime/files.hpp"
+#include "interpreter/platform/files.hpp"
 #include "rules.hpp"
 
 namespace dimly::cli {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "interpreter/runtime/files.hpp"
+#include "interpreter/platform/files.hpp"
 #include "terminal.hpp"
 
 namespace dimly::cli {

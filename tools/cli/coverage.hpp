@@ -1,9 +1,9 @@
 // The work of `dimly test --coverage`.
 #pragma once
 
-#include "interpreter/tracing/tracing.hpp"
 #include "rules.hpp"
 #include "test_report.hpp"
+#include "tools/tracing/tracing.hpp"
 
 namespace dimly::cli {
 

@@ -4,8 +4,8 @@
 #include <sstream>
 
 #include "commands.hpp"
-#include "interpreter/authoring/authoring.hpp"
-#include "interpreter/runtime/files.hpp"
+#include "interpreter/platform/files.hpp"
+#include "tools/authoring/authoring.hpp"
 
 namespace dimly::cli {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "commands.hpp"
-#include "interpreter/authoring/authoring.hpp"
-#include "interpreter/runtime/files.hpp"
+#include "interpreter/platform/files.hpp"
 #include "rules.hpp"
+#include "tools/authoring/authoring.hpp"
 
 namespace dimly::cli {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "commands.hpp"
 #include "import/statements.hpp"
-#include "interpreter/runtime/files.hpp"
+#include "interpreter/platform/files.hpp"
 
 namespace dimly::cli {
 namespace {

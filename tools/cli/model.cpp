@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "commands.hpp"
-#include "interpreter/runtime/files.hpp"
+#include "interpreter/platform/files.hpp"
 #include "model_report.hpp"
 #include "read_ahead.hpp"
 #include "rules.hpp"

@@ -1,7 +1,7 @@
 // `dimly model --dot`: the graph for Graphviz, with shapes on the edges.
 #include <fmt/core.h>
 
-#include "interpreter/runtime/text.hpp"
+#include "interpreter/support/text.hpp"
 #include "model_report.hpp"
 
 namespace dimly::cli {

@@ -1,7 +1,7 @@
 // `dimly model --json`.
 #include <fmt/format.h>
 
-#include "interpreter/runtime/text.hpp"
+#include "interpreter/support/text.hpp"
 #include "model_report.hpp"
 
 namespace dimly::cli {

@@ -5,7 +5,7 @@
 #include <dimly/stats_calculator.hpp>
 #include <numeric>
 
-#include "interpreter/runtime/text.hpp"
+#include "interpreter/support/text.hpp"
 #include "model_report.hpp"
 
 namespace dimly::cli {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "interpreter/runtime/files.hpp"
+#include "interpreter/platform/files.hpp"
 
 namespace dimly::cli {
 

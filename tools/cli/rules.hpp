@@ -3,7 +3,7 @@
 
 #include <dimly/testing.hpp>
 
-#include "interpreter/runtime/files.hpp"
+#include "interpreter/platform/files.hpp"
 
 namespace dimly::cli {
 

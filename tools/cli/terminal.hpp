@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "interpreter/runtime/text.hpp"
+#include "interpreter/support/text.hpp"
 
 namespace dimly::cli {
 

@@ -8,13 +8,13 @@
 
 #include "commands.hpp"
 #include "coverage.hpp"
-#include "interpreter/conformance/known_failures.hpp"
-#include "interpreter/conformance/update.hpp"
-#include "interpreter/runtime/files.hpp"
+#include "interpreter/platform/files.hpp"
 #include "profile.hpp"
 #include "read_ahead.hpp"
 #include "rules.hpp"
 #include "test_report.hpp"
+#include "tools/conformance/known_failures.hpp"
+#include "tools/conformance/update.hpp"
 
 namespace dimly::cli {
 namespace {

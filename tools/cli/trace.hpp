@@ -1,7 +1,7 @@
 // The forms of `dimly infer --trace`.
 #pragma once
 
-#include "interpreter/tracing/tracing.hpp"
+#include "tools/tracing/tracing.hpp"
 
 namespace dimly::cli {
 

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <dimly/conformance.hpp>
 
-#include "interpreter/runtime/files.hpp"
+#include "interpreter/platform/files.hpp"
 
 namespace dimly::fuzz {
 namespace {

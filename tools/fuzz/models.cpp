@@ -2,9 +2,9 @@
 
 #include <bit>
 
-#include "interpreter/onnx/element_types.hpp"
-#include "interpreter/onnx/schema.hpp"
-#include "interpreter/onnx/type_writer.hpp"
+#include "interpreter/formats/onnx/element_types.hpp"
+#include "interpreter/formats/onnx/schema.hpp"
+#include "interpreter/formats/onnx/type_writer.hpp"
 
 namespace dimly::fuzz {
 namespace {

@@ -5,10 +5,10 @@
 
 #include "calls.hpp"
 #include "grammar/source.hpp"
-#include "interpreter/authoring/authoring.hpp"
-#include "interpreter/conformance/known_failures.hpp"
-#include "interpreter/conformance/update.hpp"
-#include "interpreter/tracing/tracing.hpp"
+#include "tools/authoring/authoring.hpp"
+#include "tools/conformance/known_failures.hpp"
+#include "tools/conformance/update.hpp"
+#include "tools/tracing/tracing.hpp"
 
 namespace dimly::fuzz {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "interpreter/runtime/text.hpp"
+#include "interpreter/support/text.hpp"
 
 namespace dimly::lsp {
 namespace {

@@ -8,7 +8,7 @@
 #include <dimly/version.hpp>
 #include <set>
 
-#include "interpreter/runtime/files.hpp"
+#include "interpreter/platform/files.hpp"
 
 namespace dimly::lsp {
 namespace {

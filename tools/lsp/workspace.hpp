@@ -3,8 +3,8 @@
 
 #include <map>
 
-#include "interpreter/authoring/authoring.hpp"
 #include "positions.hpp"
+#include "tools/authoring/authoring.hpp"
 
 namespace dimly::lsp {
 

@@ -6,7 +6,7 @@
 #include <dimly/dimly.hpp>
 #include <dimly/version.hpp>
 
-#include "interpreter/runtime/files.hpp"
+#include "interpreter/platform/files.hpp"
 
 namespace py = pybind11;
 

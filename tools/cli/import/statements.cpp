@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "expressions.hpp"
-#include "interpreter/runtime/text.hpp"
+#include "interpreter/support/text.hpp"
 
 namespace dimly::cli::cxx {
 namespace {

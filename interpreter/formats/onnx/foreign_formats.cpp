@@ -1,0 +1,51 @@
+// Names the files that are commonly mistaken for ONNX models.
+#include <algorithm>
+#include <array>
+
+#include "interpreter/formats/onnx/model_file.hpp"
+
+namespace dimly::detail::onnx {
+namespace {
+
+struct Signature {
+  std::size_t offset;
+  std::string_view magic;
+  std::string_view description;
+};
+
+constexpr auto kSignatures = std::to_array<Signature>({
+    {0, "version https://git-lfs", "a Git LFS pointer; fetch the model with `git lfs pull`"},
+    {0, "PK\x03\x04", "a zip archive, such as a PyTorch checkpoint"},
+    {0, "\x1f\x8b", "compressed with gzip; unpack it first"},
+    {0, "\x89HDF", "an HDF5 file, such as a Keras model"},
+    {0, "GGUF", "a GGUF file"},
+    {0, "\x80\x02", "a Python pickle"},
+    {4, "ORTM", "in onnxruntime's own .ort format"},
+    {4, "TFL3", "a TensorFlow Lite model"},
+    {8, "{\"", "a safetensors file, which holds weights but no graph"},
+    {0, "<!DOCTYPE", "a web page; the download may have failed"},
+    {0, "<!doctype", "a web page; the download may have failed"},
+    {0, "<html", "a web page; the download may have failed"},
+});
+
+bool looks_like_text(std::string_view bytes) {
+  constexpr std::size_t kSample = 256;
+  return std::ranges::all_of(bytes.substr(0, kSample), [](char byte) {
+    return static_cast<unsigned char>(byte) >= ' ' || byte == '\n' || byte == '\r' || byte == '\t';
+  });
+}
+
+}  // namespace
+
+std::optional<std::string> describe_foreign_format(std::string_view bytes) {
+  if (bytes.empty()) return "empty";
+  for (const auto& [offset, magic, description] : kSignatures) {
+    if (offset < bytes.size() && bytes.substr(offset).starts_with(magic)) {
+      return std::string(description);
+    }
+  }
+  if (looks_like_text(bytes)) return "text, and only the binary format is read";
+  return std::nullopt;
+}
+
+}  // namespace dimly::detail::onnx

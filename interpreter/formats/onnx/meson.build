@@ -1,0 +1,12 @@
+library_sources += files(
+  'attributes.cpp',
+  'dim_param.cpp',
+  'foreign_formats.cpp',
+  'model.cpp',
+  'parts.cpp',
+  'reader.cpp',
+  'tensors.cpp',
+  'type_reader.cpp',
+  'type_writer.cpp',
+  'writer.cpp',
+)

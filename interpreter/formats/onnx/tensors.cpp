@@ -1,0 +1,289 @@
+#include "interpreter/formats/onnx/tensors.hpp"
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <cmath>
+#include <utility>
+
+#include "interpreter/formats/onnx/element_types.hpp"
+#include "interpreter/formats/onnx/schema.hpp"
+#include "interpreter/support/text.hpp"
+
+namespace dimly::detail::onnx {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Longer float and 8-bit tensors are weights. Leaving them unread lets repeated layers share
+/// types.
+constexpr std::size_t kMostScaleElements = 16;
+
+std::size_t most_elements(ScalarType dtype, const Limits& limits) {
+  using enum ScalarType;
+  switch (dtype) {
+    case Bool:
+    case Short:
+    case Int:
+    case Long:
+    case UInt16:
+    case UInt32:
+    case UInt64:
+      return limits.contents;
+    case Char:
+    case Byte:
+    case Half:
+    case BFloat16:
+    case Float:
+    case Double:
+    case String:
+      return std::min(limits.contents, kMostScaleElements);
+    default:
+      return 0;
+  }
+}
+
+double half_value(std::uint64_t bits) {
+  const auto exponent = static_cast<int>(bits >> 10U & 0x1fU);
+  const auto fraction = static_cast<double>(bits & 0x3ffU);
+  double size = std::ldexp(exponent == 0 ? 2 * fraction : 1024 + fraction, exponent - 25);
+  if (exponent == 0x1f) size = fraction == 0 ? HUGE_VAL : std::nan("");
+  return (bits & 0x8000U) != 0 ? -size : size;
+}
+
+Element element_of(ScalarType dtype, std::uint64_t bits) {
+  using enum ScalarType;
+  const auto low_bits = static_cast<std::uint32_t>(bits);
+  switch (dtype) {
+    case Bool:
+      return bits != 0;
+    case Char:
+      return Dim(static_cast<std::int8_t>(bits));
+    case Short:
+      return Dim(static_cast<std::int16_t>(bits));
+    case Int:
+      return Dim(static_cast<std::int32_t>(bits));
+    case Long:
+      return Dim(static_cast<std::int64_t>(bits));
+    case Half:
+      return half_value(bits);
+    case BFloat16:
+      return double{std::bit_cast<float>(low_bits << 16U)};
+    case Float:
+      return double{std::bit_cast<float>(low_bits)};
+    case Double:
+      return std::bit_cast<double>(bits);
+    case String:
+      return Dim();
+    default:
+      return std::in_range<std::int64_t>(bits) ? Dim(static_cast<std::int64_t>(bits)) : Dim();
+  }
+}
+
+std::size_t byte_width(ScalarType dtype) {
+  return dtype == ScalarType::Bool ? 1 : static_cast<std::size_t>(bit_width(dtype)) / 8;
+}
+
+/// Raw data is little-endian.
+std::vector<Element> raw_elements(ScalarType dtype, std::size_t count, std::string_view data) {
+  const std::size_t width = byte_width(dtype);
+  std::vector<Element> elements;
+  if (width == 0 || data.size() != count * width) return elements;
+  elements.reserve(count);
+  for (; !data.empty(); data.remove_prefix(width)) {
+    std::uint64_t bits = 0;
+    for (std::size_t at = width; at-- > 0;) bits = bits << 8U | static_cast<std::uint8_t>(data[at]);
+    elements.push_back(element_of(dtype, bits));
+  }
+  return elements;
+}
+
+/// The file that a `location` names, unless it lies outside the folder, through a link or not.
+std::optional<fs::path> locate_inside(const fs::path& folder, std::string_view location) {
+  const fs::path relative = fs::path(location).lexically_normal();
+  if (relative.empty() || relative.is_absolute() || *relative.begin() == ".." ||
+      location.find('\0') != std::string_view::npos) {
+    return std::nullopt;
+  }
+  std::error_code folder_error;
+  std::error_code file_error;
+  const fs::path root = fs::canonical(folder, folder_error);
+  fs::path file = fs::canonical(folder / relative, file_error);
+  if (folder_error || file_error) return std::nullopt;
+  if (std::mismatch(root.begin(), root.end(), file.begin(), file.end()).first != root.end()) {
+    return std::nullopt;
+  }
+  return file;
+}
+
+template <typename T>
+void append_bytes(std::string& key, std::span<const T> items) {
+  key.append(reinterpret_cast<const char*>(items.data()), items.size_bytes());
+}
+
+}  // namespace
+
+void check_rank(std::size_t rank, const Limits& limits) {
+  if (rank > limits.rank) fail_limit("dimensions", "rank", limits.rank);
+}
+
+void TensorReader::add_dim(std::int64_t size) {
+  dims_.push_back(size);
+  check_rank(dims_.size(), file_.limits);
+  if (size < 0) {
+    fail_graph(Error::Kind::Malformed,
+               fmt::format("the constant '{}' has a negative size, {}",
+                           find_bytes(message_, tensor_proto::kName), size));
+  }
+}
+
+void TensorReader::load(std::string_view message) {
+  message_ = message;
+  name_ = raw_data_ = {};
+  dims_.clear();
+  dtype_ = ScalarType::Undefined;
+  is_external_ = is_sparse_ = false;
+  for (Fields fields(message); fields.next();) {
+    switch (fields.field()) {
+      case tensor_proto::kDims:
+        add_dim(fields.get_int64());
+        break;
+      case tensor_proto::kPackedDims:
+        for (const std::int64_t size : fields.get_packed_int64()) add_dim(size);
+        break;
+      case tensor_proto::kDataType:
+        dtype_ = element_type_of(fields.get_int64());
+        break;
+      case tensor_proto::kName:
+        name_ = fields.bytes();
+        break;
+      case tensor_proto::kRawData:
+        raw_data_ = fields.bytes();
+        break;
+      case tensor_proto::kDataLocation:
+        is_external_ = fields.get_int64() == 1;
+        break;
+      default:
+        fields.skip();
+    }
+  }
+  if (is_external_) file_.has_external_data = true;
+}
+
+void TensorReader::load_sparse(std::string_view message) {
+  load(find_bytes(message, sparse_tensor_proto::kValues));
+  is_sparse_ = true;
+  dims_.clear();
+  for (Fields fields(message); fields.next();) {
+    if (fields.field() == sparse_tensor_proto::kDims) {
+      add_dim(fields.get_int64());
+    } else if (fields.field() == sparse_tensor_proto::kPackedDims) {
+      for (const std::int64_t size : fields.get_packed_int64()) add_dim(size);
+    } else {
+      fields.skip();
+    }
+  }
+}
+
+std::optional<std::size_t> TensorReader::count_worth_reading() const {
+  const std::size_t most = most_elements(dtype_, file_.limits);
+  if (is_sparse_ || most == 0) return std::nullopt;
+  std::size_t count = 1;
+  for (const std::int64_t size : dims_) {
+    if (static_cast<std::size_t>(size) > most / std::max<std::size_t>(count, 1))
+      return std::nullopt;
+    count *= static_cast<std::size_t>(size);
+  }
+  return count;
+}
+
+void TensorReader::append_key(std::string& key) const {
+  const bool is_read = count_worth_reading().has_value();
+  const bool is_raw = !is_external_ && raw_data_.data() != nullptr;
+  const std::array<std::size_t, 2> head = {dims_.size(), static_cast<std::size_t>(dtype_) << 2U |
+                                                             (is_read ? 2U : 0U) |
+                                                             (is_raw ? 1U : 0U)};
+  append_bytes<std::size_t>(key, head);
+  append_bytes<std::int64_t>(key, dims_);
+  if (is_read) key += is_raw ? raw_data_ : message_;
+}
+
+Type TensorReader::type() const {
+  Type type = Type::tensor(dtype_, {dims_.begin(), dims_.end()});
+  if (const std::optional<std::size_t> count = count_worth_reading()) {
+    // Too few or too many are no error: tools that strip weights leave the shape behind.
+    std::vector<Element> found = elements(*count);
+    if (found.size() == *count) type.contents = Contents{dims_, std::move(found)};
+  }
+  return type;
+}
+
+std::vector<Element> TensorReader::elements(std::size_t count) const {
+  if (is_external_) return raw_elements(dtype_, count, read_external(count * byte_width(dtype_)));
+  if (raw_data_.data() != nullptr) return raw_elements(dtype_, count, raw_data_);
+  return listed_elements(count);
+}
+
+/// Stops soon after `count`.
+std::vector<Element> TensorReader::listed_elements(std::size_t count) const {
+  using namespace tensor_proto;
+  std::vector<Element> elements;
+  const auto add = [&](std::uint64_t bits) { elements.push_back(element_of(dtype_, bits)); };
+  const auto add_all = [&](const auto& packed) {
+    for (auto at = packed.begin(); at != packed.end() && elements.size() <= count; ++at) add(*at);
+  };
+  for (Fields fields(message_); elements.size() <= count && fields.next();) {
+    switch (fields.field()) {
+      case kFloats:
+        add(fields.get_fixed32());
+        break;
+      case kDoubles:
+        add(fields.get_fixed64());
+        break;
+      case kInt32s:
+      case kInt64s:
+      case kUInt64s:
+        add(fields.get_uint64());
+        break;
+      case kPackedFloats:
+        add_all(fields.get_packed_fixed32());
+        break;
+      case kPackedDoubles:
+        add_all(fields.get_packed_fixed64());
+        break;
+      case kPackedInt32s:
+      case kPackedInt64s:
+      case kPackedUInt64s:
+        add_all(fields.get_packed_uint64());
+        break;
+      case kStrings:
+        if (dtype_ != ScalarType::String) return {};
+        elements.emplace_back(std::string(fields.bytes()));
+        break;
+      default:
+        fields.skip();
+    }
+  }
+  return elements;
+}
+
+/// Empty unless the file is there, in the model's folder, with just that many bytes for the tensor.
+std::string TensorReader::read_external(std::size_t size) const {
+  std::string_view location;
+  std::optional<std::size_t> offset = 0;
+  std::optional<std::size_t> length = size;
+  for_each_bytes(message_, tensor_proto::kExternalData, [&](std::string_view entry) {
+    const std::string_view key = find_bytes(entry, entry_proto::kKey);
+    const std::string_view value = find_bytes(entry, entry_proto::kValue);
+    if (key == "location") location = value;
+    if (key == "offset") offset = number_in<std::size_t>(value);
+    if (key == "length") length = number_in<std::size_t>(value);
+  });
+  if (!file_.folder || !offset || length != size) return {};
+  const std::optional<fs::path> path = locate_inside(*file_.folder, location);
+  if (!path) return {};
+  const MappedFile data = MappedFile::open(*path);
+  return *offset > data.bytes().size() ? "" : std::string(data.bytes().substr(*offset, size));
+}
+
+}  // namespace dimly::detail::onnx

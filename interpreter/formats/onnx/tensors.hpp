@@ -1,0 +1,42 @@
+#pragma once
+
+#include "interpreter/formats/onnx/model_file.hpp"
+
+namespace dimly::detail::onnx {
+
+/// Reads `TensorProto`s: always the type, and the elements only of those that can bear on shapes.
+class TensorReader {
+ public:
+  explicit TensorReader(ModelFile& file) : file_(file) {}
+
+  /// Each moves on to another tensor. A sparse one is taken for the dense tensor that it stands
+  /// for.
+  void load(std::string_view message);
+  void load_sparse(std::string_view message);
+
+  std::string_view name() const { return name_; }
+  Type type() const;
+  /// Bytes that are equal only for tensors of equal `type()`, and cheaper to make.
+  void append_key(std::string& key) const;
+
+ private:
+  void add_dim(std::int64_t size);
+  std::optional<std::size_t> count_worth_reading() const;
+  std::vector<Element> elements(std::size_t count) const;
+  std::vector<Element> listed_elements(std::size_t count) const;
+  std::string read_external(std::size_t size) const;
+
+  ModelFile& file_;
+  std::string_view message_;
+  std::string_view name_;
+  std::string_view raw_data_;
+  std::vector<std::int64_t> dims_;
+  ScalarType dtype_ = ScalarType::Undefined;
+  bool is_external_ = false;
+  bool is_sparse_ = false;
+};
+
+/// Fails the graph if a shape has more dimensions than the limit.
+void check_rank(std::size_t rank, const Limits& limits);
+
+}  // namespace dimly::detail::onnx

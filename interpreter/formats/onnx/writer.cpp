@@ -1,0 +1,232 @@
+// Splices inferred types into a model's bytes. What it does not change, it never decodes.
+#include <algorithm>
+
+#include "interpreter/formats/onnx/model_file.hpp"
+#include "interpreter/formats/onnx/schema.hpp"
+#include "interpreter/formats/onnx/type_writer.hpp"
+
+namespace dimly::detail::onnx {
+namespace {
+
+using Status = ValueView::Status;
+
+/// Other programs refuse a message of 2 GiB.
+constexpr std::size_t kLargestMessage = 0x7fffffff;
+
+void check_size(const ModelFile& file, std::size_t size) {
+  if (size > kLargestMessage && file.bytes.size() <= kLargestMessage) {
+    fail_limit("bytes in the annotated model, which ONNX could not read", "model_bytes",
+               kLargestMessage);
+  }
+  if (size > file.limits.model_bytes) {
+    fail_limit("bytes in the annotated model", "model_bytes", file.limits.model_bytes);
+  }
+}
+
+void put_message(Rope& out, std::uint32_t field, Rope&& message) {
+  std::string header;
+  put_varint(header, field);
+  put_varint(header, message.size());
+  out.own(std::move(header));
+  out.append(std::move(message));
+}
+
+/// Copies a message. `change(field, bytes, out)` sees each string or message field, and returns
+/// true if it has written something in its place.
+template <typename Change>
+Rope rewrite(std::string_view message, Change change) {
+  Rope out;
+  const char* start = message.data();
+  for (Fields fields(message); fields.next(); start = fields.position()) {
+    if (fields.wire_type() != protozero::pbf_wire_type::length_delimited) {
+      fields.skip();
+    } else if (const std::uint32_t field = fields.field(); change(field, fields.bytes(), out)) {
+      continue;
+    }
+    out.borrow({start, fields.position()});
+  }
+  return out;
+}
+
+/// Where inference could not check a declaration, it stays. Of an outdated one only the rank does,
+/// since a graph's output must have one.
+Type completed(const Findings::Entry& entry, const Type& declared, bool outdated) {
+  Type type = entry.type;
+  if (type.kind != Type::Kind::Tensor || declared.kind != Type::Kind::Tensor) {
+    return type == Type() ? declared : type;
+  }
+  if (type.dtype == ScalarType::Undefined) type.dtype = declared.dtype;
+  if (!type.has_rank) {
+    type.has_rank = declared.has_rank;
+    type.dims.resize(declared.dims.size());
+  }
+  if (outdated || type.dims.size() != declared.dims.size()) return type;
+  for (std::size_t axis = 0; axis < type.dims.size(); ++axis) {
+    if (!declared.dims[axis].is_unknown() && entry.is_lost(type.dims[axis])) {
+      type.dims[axis] = declared.dims[axis];
+    }
+  }
+  return type;
+}
+
+class Writer {
+ public:
+  Writer(const ModelFile& file, const Findings& findings)
+      : file_(file),
+        program_(file.program),
+        findings_(findings),
+        encoded_(findings.entries.size()),
+        described_(program_.values.size()) {}
+
+  Rope model() {
+    return rewrite(file_.bytes, [&](std::uint32_t field, std::string_view bytes, Rope& out) {
+      if (field == model_proto::kGraph) put_message(out, field, graph(bytes));
+      return field == model_proto::kGraph;
+    });
+  }
+
+ private:
+  /// Types may be far larger than the nodes that they come from, so this looks before the end.
+  void count_written(std::size_t bytes) { check_size(file_, written_ += bytes); }
+
+  Rope graph(std::string_view message) {
+    const auto found = file_.sites.find(message.data());
+    if (found == file_.sites.end()) return rewrite(message, [](auto&&...) { return false; });
+    const ModelFile::Site& site = found->second;
+    auto input = site.inputs.begin();
+    auto output = site.outputs.begin();
+    auto info = site.value_infos.begin();
+    auto parent = site.parents.begin();
+    Rope result = rewrite(message, [&](std::uint32_t field, std::string_view bytes, Rope& out) {
+      if (field == graph_proto::kInput) return describe(*input++, field, bytes, out);
+      if (field == graph_proto::kOutput) return describe(*output++, field, bytes, out);
+      if (field == graph_proto::kValueInfo) return describe(*info++, field, bytes, out);
+      if (parent == site.parents.end() || *parent != bytes.data()) return false;
+      ++parent;
+      put_message(out, field, node(bytes));
+      return true;
+    });
+    result.own(new_value_infos(site));
+    return result;
+  }
+
+  Rope node(std::string_view message) {
+    return rewrite(message, [&](std::uint32_t field, std::string_view bytes, Rope& out) {
+      if (field == node_proto::kAttribute) put_message(out, field, attribute(bytes));
+      return field == node_proto::kAttribute;
+    });
+  }
+
+  Rope attribute(std::string_view message) {
+    return rewrite(message, [&](std::uint32_t field, std::string_view bytes, Rope& out) {
+      const bool is_graph = field == attribute_proto::kGraph || field == attribute_proto::kGraphs;
+      if (is_graph) put_message(out, field, graph(bytes));
+      return is_graph;
+    });
+  }
+
+  /// Writes a `ValueInfoProto` anew, unless it is to stay as it is.
+  bool describe(ValueId id, std::uint32_t field, std::string_view info, Rope& out) {
+    if (id == kNoId) return false;
+    const std::string_view old_type = find_bytes(info, value_info_proto::kType);
+    const std::string type = revised_type(id, field, old_type);
+    if (type.empty() || type == old_type) return false;
+    std::string revised;
+    put_bytes(revised, value_info_proto::kName, program_.values[id].name);
+    put_bytes(revised, value_info_proto::kType, type);
+    const char* start = info.data();
+    for (Fields fields(info); fields.next(); start = fields.position()) {
+      const std::uint32_t kind = fields.field();
+      fields.skip();
+      if (kind != value_info_proto::kName && kind != value_info_proto::kType) {
+        revised.append(start, fields.position());
+      }
+    }
+    std::string whole;
+    put_bytes(whole, field, revised);
+    count_written(whole.size());
+    out.own(std::move(whole));
+    return true;
+  }
+
+  std::string revised_type(ValueId id, std::uint32_t field, std::string_view old_type) const {
+    const Program::Value& value = program_.values[id];
+    const Findings::Entry& entry = findings_.entry_of(id);
+    const bool outdated = findings_.values[id].outdated;
+    const bool is_ours = value.producer != kNoId || field == graph_proto::kOutput;
+    if (entry.status == Status::Unreached || (!is_ours && !outdated)) return {};
+    if (entry.status != Status::Unresolved) return encode_type(entry.type, old_type);
+    if (value.declared == kNoId) return encode_type(entry.type, old_type);
+    return encode_type(completed(entry, program_.types[value.declared], outdated), old_type);
+  }
+
+  std::string new_value_infos(const ModelFile::Site& site) {
+    for (const std::vector<ValueId>* ids : {&site.outputs, &site.value_infos}) {
+      for (const ValueId id : *ids) {
+        if (id != kNoId && program_.values[id].body == site.body) described_[id] = true;
+      }
+    }
+    std::size_t size = 0;
+    for_each_undescribed(site.body, [&](std::string_view, std::string_view, std::size_t info_size) {
+      size += 1 + varint_size(info_size) + info_size;
+    });
+    count_written(size);
+    std::string infos(size, '\0');
+    char* out = infos.data();
+    for_each_undescribed(
+        site.body, [&](std::string_view name, std::string_view type, std::size_t info_size) {
+          out = write_varint(write_varint(out, graph_proto::kValueInfo), info_size);
+          out = write_sized(write_varint(out, value_info_proto::kName), name);
+          out = std::copy(type.begin(), type.end(), out);
+        });
+    return infos;
+  }
+
+  /// Gives the name and the `type` field of each new `ValueInfoProto`, and its size.
+  template <typename Visit>
+  void for_each_undescribed(BodyId body, Visit visit) {
+    for (const NodeId node : program_.bodies[body].nodes) {
+      for (const ValueId id : program_.outputs_of(program_.nodes[node])) {
+        if (id == kNoId || described_[id]) continue;
+        const std::string_view name = program_.values[id].name;
+        const std::string& type = type_field(id);
+        if (!type.empty())
+          visit(name, type, 1 + varint_size(name.size()) + name.size() + type.size());
+      }
+    }
+  }
+
+  /// The `type` field for a value; empty if there is nothing to say.
+  const std::string& type_field(ValueId id) {
+    std::optional<std::string>& field = encoded_[findings_.values[id].entry];
+    if (!field) {
+      field.emplace();
+      const std::string type = encode_type(findings_.type_of(id));
+      if (!type.empty()) put_bytes(*field, value_info_proto::kType, type);
+    }
+    return *field;
+  }
+
+  const ModelFile& file_;
+  const Program& program_;
+  const Findings& findings_;
+  std::vector<std::optional<std::string>> encoded_;
+  /// The values that have an `output` or `value_info` field already.
+  std::vector<bool> described_;
+  std::size_t written_ = 0;
+};
+
+}  // namespace
+
+Rope annotate_model(const ModelFile& file, const Findings& findings) {
+  Rope model;
+  try {
+    model = Writer(file, findings).model();
+  } catch (const protozero::exception&) {
+    fail_graph(Error::Kind::Malformed, "the model is corrupt: a declared type cannot be decoded");
+  }
+  check_size(file, model.size());
+  return model;
+}
+
+}  // namespace dimly::detail::onnx

@@ -1,0 +1,1 @@
+library_sources += files('files.cpp', 'mapped_file.cpp')

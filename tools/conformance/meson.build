@@ -1,0 +1,1 @@
+tooling_sources += files('known_failures.cpp', 'update.cpp')

@@ -16,6 +16,10 @@ cpp = meson.get_compiler('cpp')
 if get_option('optimization') in ['2', '3'] and cpp.get_id() == 'gcc'
   add_project_arguments('-fno-tree-sra', language: 'cpp')
 endif
+if cpp.get_id() == 'gcc'
+  # GCC takes each file of a unit for a header, which should have no anonymous namespace.
+  add_project_arguments('-Wno-subobject-linkage', language: 'cpp')
+endif
 header_libraries = {'tao/pegtl.hpp': 'tao-pegtl-dev', 'protozero/version.hpp': 'libprotozero-dev'}
 foreach header, package : header_libraries
   assert(cpp.has_header(header), f'<@header@> is missing; Debian has it in @package@')
@@ -26,23 +30,89 @@ threads = dependency('threads')
 public_headers = include_directories('interpreter/include')
 private_headers = include_directories('.')
 
-precompiled_header = 'interpreter/pch/standard.hpp'
-
-# Each folder adds its files to this.
+# Each folder adds its files to a list.
 library_sources = []
 subdir('grammar')
 subdir('interpreter')
+subdir('tools')
 
+# The files of a folder are compiled as one unit, so that they instantiate their templates once.
+# Names in their anonymous namespaces must therefore differ.
+fs = import('fs')
+here = fs.parent(files('meson.build')[0])
+units = {}
+foreach part, sources : {
+  'engine': library_sources,
+  'c': c_interface_sources,
+  'tooling': tooling_sources,
+  'cli': cli_sources,
+}
+  includes = {}
+  foreach file : sources
+    folder = ('/' + fs.parent(file)).replace(f'/@here@/', '/').substring(1)
+    line = '#include "@0@"\n'.format(folder / fs.name(file))
+    includes += {folder: includes.get(folder, '') + line}
+  endforeach
+  made = []
+  foreach folder, lines : includes
+    made += configure_file(
+      input: 'tools/dev/unit.cpp.in',
+      output: 'unit_@0@.cpp'.format(folder.underscorify()),
+      configuration: {'includes': lines},
+    )
+  endforeach
+  units += {part: made}
+endforeach
+
+in_library = {
+  'include_directories': [public_headers, private_headers],
+  'gnu_symbol_visibility': 'inlineshidden',
+  'pic': true,
+}
+precompiled = {'cpp_pch': 'interpreter/pch/standard.hpp'}
+grammar = static_library('dimly_grammar', grammar_sources, kwargs: in_library)
+
+# The program that indexes the shipped rules runs during the build. It needs a grammar of its own
+# where the library's is for another machine, or is instrumented.
+embed_options = {'include_directories': [public_headers, private_headers]}
+if meson.is_cross_build() or get_option('b_sanitize') != 'none'
+  add_languages('cpp', native: true)
+  embed_options += {'native': true, 'sources': rule_grammar_sources, 'cpp_args': '-fno-sanitize=all'}
+else
+  embed_options += {'link_with': grammar}
+endif
+embed = executable(
+  'dimly_embed',
+  embed_source,
+  override_options: ['cpp_std=c++20', 'optimization=0', 'b_sanitize=none'],
+  kwargs: embed_options,
+)
+shipped_rules = custom_target(
+  'shipped_rules',
+  output: 'shipped.cpp',
+  depfile: 'shipped.d',
+  command: [embed, meson.current_source_dir(), '@OUTPUT@', '@DEPFILE@'],
+)
+
+# The library in three parts, so that editing a rule compiles and archives nothing but the rules.
+library_parts = [
+  static_library(
+    'dimly_engine',
+    units['engine'],
+    dependencies: [fmt, threads],
+    cpp_args: ['-DDIMLY_VERSION="@0@"'.format(meson.project_version())],
+    kwargs: in_library + precompiled,
+  ),
+  static_library('dimly_rules', shipped_rules, kwargs: in_library),
+  grammar,
+]
 dimly_library = static_library(
   'dimly',
-  library_sources,
-  include_directories: [public_headers, private_headers],
+  units['c'],
+  link_whole: library_parts,
   dependencies: [fmt, threads],
-  cpp_args: ['-DDIMLY_VERSION="@0@"'.format(meson.project_version())],
-  cpp_pch: precompiled_header,
-  gnu_symbol_visibility: 'inlineshidden',
-  pic: true,
   install: standalone,
+  kwargs: in_library,
 )
 dimly_dep = declare_dependency(
   link_with: dimly_library,
@@ -56,20 +126,34 @@ if for_wheel
   subdir('tools/python')
 endif
 if not meson.is_subproject()
-  subdir('tools')
-  # Declared here so that it is built as build/dimly.
+  # The tools only call the library's hot code, and compile a fifth sooner at this level.
+  tool_options = get_option('optimization') in ['2', '3'] ? ['optimization=1'] : []
+  tooling = static_library(
+    'dimly_tooling',
+    units['tooling'],
+    include_directories: [public_headers, private_headers],
+    dependencies: fmt,
+    override_options: tool_options,
+  )
+  tooling_dep = declare_dependency(
+    link_with: [tooling, library_parts],
+    include_directories: [public_headers, private_headers],
+    dependencies: [fmt, threads],
+  )
   dimly_cli = executable(
     'dimly',
-    cli_sources,
+    units['cli'],
+    lone_cli_sources,
     dependencies: [
       tooling_dep,
       dependency('CLI11', not_found_message: 'Debian has it in libcli11-dev'),
       dependency('nlohmann_json', not_found_message: 'Debian has it in nlohmann-json3-dev'),
     ],
-    cpp_pch: precompiled_header,
+    override_options: tool_options,
     install: true,
-    kwargs: program_placement,
+    kwargs: program_placement + precompiled,
   )
+  subdir('tools/fuzz')
 endif
 if standalone
   subdir('tools/install')

@@ -2,8 +2,13 @@
 // parse_tree allocates for every attempt at a rule, which start-up time cannot afford.
 #pragma once
 
+#include <algorithm>
 #include <iterator>
-#include <tao/pegtl.hpp>
+#include <tao/pegtl/ascii.hpp>
+#include <tao/pegtl/memory_input.hpp>
+#include <tao/pegtl/nothing.hpp>
+#include <tao/pegtl/rules.hpp>
+#include <tao/pegtl/utf8.hpp>
 
 #include "grammar/tree.hpp"
 
@@ -21,6 +26,19 @@ struct Builder {
   /// While a bracket is open, line ends are spaces.
   std::size_t open_brackets = 0;
   std::vector<Tree<Kind>> stack = {};
+
+  // Inlined, these two would be compiled again for each of some hundred rules.
+
+  [[gnu::noinline]] void drop_from(std::size_t mark) { stack.resize(mark); }
+
+  /// Makes the trees from `mark` on the children of a new one.
+  [[gnu::noinline]] void gather_from(std::size_t mark, Kind kind, std::string_view matched) {
+    const auto first = stack.begin() + static_cast<std::ptrdiff_t>(mark);
+    Tree<Kind> tree{
+        kind, matched, {std::make_move_iterator(first), std::make_move_iterator(stack.end())}};
+    stack.erase(first, stack.end());
+    stack.push_back(std::move(tree));
+  }
 };
 
 /// A string literal as a template argument.
@@ -41,6 +59,17 @@ struct Wrapper {
             template <typename...> class Control, typename Input, typename State>       \
   static bool match([[maybe_unused]] Input& in, [[maybe_unused]] State& state)
 
+/// These very characters. PEGTL's macro for the same takes seconds to expand.
+template <Phrase phrase>
+struct spelled : Wrapper {
+  DIMLY_MATCH {
+    constexpr std::string_view kWanted(phrase.text, sizeof(phrase.text) - 1);
+    if (!std::string_view(in.current(), in.size()).starts_with(kWanted)) return false;
+    in.bump(kWanted.size());
+    return true;
+  }
+};
+
 /// Matches `Rule`. Input and trees are put back if it fails.
 template <typename Rule, template <typename...> class Control, typename Input, typename State>
 bool attempt(Input& in, State& state) {
@@ -56,13 +85,7 @@ struct Build : Wrapper {
     const std::size_t mark = state.stack.size();
     if (!attempt<peg::seq<Rules...>, Control>(in, state)) return false;
     if (fold && state.stack.size() == mark + 1) return true;
-    const auto first = state.stack.begin() + static_cast<std::ptrdiff_t>(mark);
-    Tree<decltype(kind)> tree{
-        kind,
-        {begin, static_cast<std::size_t>(in.current() - begin)},
-        {std::make_move_iterator(first), std::make_move_iterator(state.stack.end())}};
-    state.stack.resize(mark);
-    state.stack.push_back(std::move(tree));
+    state.gather_from(mark, kind, {begin, static_cast<std::size_t>(in.current() - begin)});
     return true;
   }
 };
@@ -72,6 +95,7 @@ using node = Build<kind, false, Rules...>;
 template <auto kind, typename... Rules>
 using chain = Build<kind, true, Rules...>;
 
+[[noreturn]] void raise_advice(const char* at, std::string_view advice);
 [[noreturn]] void raise_expected(std::string_view text, const char* at, std::string_view wanted);
 [[noreturn]] void raise_unclosed(std::string_view text, const char* at, const char* opened,
                                  char closer, int first_line);
@@ -90,7 +114,7 @@ struct expect : Wrapper {
 template <Phrase advice, typename Rule>
 struct refuse : Wrapper {
   DIMLY_MATCH {
-    if (attempt<peg::at<Rule>, Control>(in, state)) throw Diagnostic{in.current(), advice.text};
+    if (attempt<peg::at<Rule>, Control>(in, state)) raise_advice(in.current(), advice.text);
     return false;
   }
 };
@@ -140,16 +164,23 @@ struct enclosed : Wrapper {
   }
 };
 
-/// Drops the trees of a rule that fails part of the way through.
+/// Drops the trees of a rule that fails part of the way through. It calls rules directly and always
+/// has them rewind, so each is instantiated once, without PEGTL's layers for actions and hooks.
 template <typename Rule>
-struct BuildControl : peg::normal<Rule> {
+struct BuildControl {
   DIMLY_MATCH {
-    const std::size_t mark = state.stack.size();
-    if (peg::normal<Rule>::template match<A, M, Action, Control>(in, state)) return true;
-    if constexpr (!std::is_same_v<typename Rule::subs_t, peg::empty_list>) {
-      if (state.stack.size() != mark) state.stack.resize(mark);
+    if constexpr (requires { Rule::match(in); }) {
+      return Rule::match(in);
+    } else {
+      const std::size_t mark = state.stack.size();
+      if (Rule::template match<A, peg::rewind_mode::required, Action, Control>(in, state)) {
+        return true;
+      }
+      if constexpr (!std::is_same_v<typename Rule::subs_t, peg::empty_list>) {
+        if (state.stack.size() != mark) state.drop_from(mark);
+      }
+      return false;
     }
-    return false;
   }
 };
 

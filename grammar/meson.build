@@ -1,7 +1,6 @@
-library_sources += files(
-  'builder.cpp',
+# The build's own program links these too, so they need nothing but PEGTL's headers.
+rule_grammar_sources = files('builder.cpp', 'rules.cpp', 'source.cpp')
+grammar_sources = rule_grammar_sources + files(
   'notation.cpp',
-  'rules.cpp',
-  'source.cpp',
   'statements.cpp',
 )

@@ -1,6 +1,8 @@
 #include "grammar/rules.hpp"
 
 #include <array>
+#include <charconv>
+#include <limits>
 #include <utility>
 
 #include "grammar/builder.hpp"
@@ -74,14 +76,13 @@ struct raw_case : Wrapper {
 
 struct letter : sor<peg::identifier_first, peg::utf8::ranges<0xC0, 0x1FFF, 0x3040, 0xD7FF>> {};
 struct word_character : sor<letter, peg::digit> {};
-#define TEXT(text) TAO_PEGTL_STRING(text)
-#define WORD(text) seq<TEXT(text), not_at<word_character>>
+template <Phrase text> struct word : seq<spelled<text>, not_at<word_character>> {};
 template <typename Rule> using mark = node<Mark, Rule>;
 template <typename Rule> using separated = seq<Rule, star<gap, one<','>, lines, Rule>>;
 template <typename Rule> using items = opt<separated<Rule>, opt<gap, one<','>>>;
 
-struct reserved : sor<WORD("if"), WORD("else"), WORD("and"), WORD("or"), WORD("not"), WORD("in"),
-                      WORD("for"), WORD("assume")> {};
+struct reserved : sor<word<"if">, word<"else">, word<"and">, word<"or">, word<"not">, word<"in">,
+                      word<"for">, word<"assume">> {};
 struct identifier : seq<letter, star<word_character>> {};
 struct name : seq<not_at<reserved>, node<Name, identifier>> {};
 struct a_name : expect<"a name", name> {};
@@ -91,8 +92,8 @@ struct fraction : sor<seq<one<'.'>, digits, opt<exponent>>, exponent> {};
 struct number : sor<node<Float, digits, fraction>, node<Integer, digits>> {};
 struct unknown : node<Unknown, one<'?'>> {};
 struct version : seq<one<'@'>, expect<"a version", node<Version, digits>>> {};
-struct arrow : TEXT("->") {};
-struct ellipsis : TEXT("...") {};
+struct arrow : spelled<"->"> {};
+struct ellipsis : spelled<"..."> {};
 struct equals : seq<gap, one<'='>, not_at<one<'='>>, lines> {};
 struct line_end : seq<gap, expect<"the end of the line", at<sor<one<'\n', '}'>, peg::eof>>>> {};
 
@@ -103,17 +104,17 @@ struct disjunction;
 struct pattern;
 struct an_expression : expect<"an expression", expression> {};
 
-struct literal : node<Literal, plus<sor<TEXT("{{"), seq<one<'\\'>, peg::not_one<'\n'>>,
+struct literal : node<Literal, plus<sor<spelled<"{{">, seq<one<'\\'>, peg::not_one<'\n'>>,
                                         peg::not_one<'"', '{', '\\', '\n'>>>> {};
 struct quoted : seq<one<'"'>, star<sor<literal, enclosed<'{', an_expression, '}'>>>,
                     expect<"a closing quote", one<'"'>>> {};
 struct string : node<String, quoted, star<sor<seq<gap, at<one<'"'>>>, continuation>, quoted>> {};
 
 struct target : chain<Tuple, separated<pattern>> {};
-struct for_head : seq<WORD("for"), gap, expect<"a name or a pattern", target>, gap,
-                      expect<"'in'", WORD("in")>, gap, expect<"an expression", disjunction>> {};
-struct filter : seq<WORD("if"), gap, expect<"a condition", disjunction>> {};
-struct from : node<From, WORD("from"), gap, expect<"a name or a pattern", target>,
+struct for_head : seq<word<"for">, gap, expect<"a name or a pattern", target>, gap,
+                      expect<"'in'", word<"in">>, gap, expect<"an expression", disjunction>> {};
+struct filter : seq<word<"if">, gap, expect<"a condition", disjunction>> {};
+struct from : node<From, word<"from">, gap, expect<"a name or a pattern", target>,
                    expect<"'='", equals>, an_expression> {};
 struct clauses : seq<gap, node<For, for_head>, star<gap, sor<node<For, for_head>, filter>>,
                      opt<gap, from>> {};
@@ -140,34 +141,34 @@ using prefix = node<Prefix, mark<Sign>, gap, nested<expect<"an expression", Oper
 struct minus : seq<one<'-'>, not_at<one<'>'>>> {};
 struct factor;
 struct power : chain<Operation, postfix,
-                     opt<gap, mark<TEXT("**")>, lines, nested<expect<"an expression", factor>>>> {};
+                     opt<gap, mark<spelled<"**">>, lines, nested<expect<"an expression", factor>>>> {};
 struct factor : sor<prefix<minus, factor>, power> {};
-struct product : infix<Operation, factor, gap, TEXT("//"), one<'*', '/', '%'>> {};
+struct product : infix<Operation, factor, gap, spelled<"//">, one<'*', '/', '%'>> {};
 struct sum : infix<Operation, product, sor<seq<lines, at<one<'+'>>>, gap>, one<'+'>, minus> {};
 struct merge : infix<Operation, sum, gap, one<'|'>> {};
-struct fallback : infix<Operation, merge, gap, TEXT("??")> {};
-struct comparison : infix<Comparison, fallback, gap, TEXT("=="), TEXT("!="), TEXT("<="), TEXT(">="),
-                          one<'<', '>'>, WORD("in"), seq<WORD("not"), gap, WORD("in")>> {};
-struct negation : sor<prefix<sor<WORD("not"), WORD("assume")>, negation>, comparison> {};
-struct conjunction : infix<Logic, negation, lines, WORD("and")> {};
-struct disjunction : infix<Logic, conjunction, lines, WORD("or")> {};
-struct alternative : seq<gap, WORD("if"), gap, expect<"a condition", disjunction>, lines,
-                         expect<"'else'", WORD("else")>, lines, expect<"an expression", disjunction>> {};
+struct fallback : infix<Operation, merge, gap, spelled<"??">> {};
+struct comparison : infix<Comparison, fallback, gap, spelled<"==">, spelled<"!=">, spelled<"<=">, spelled<">=">,
+                          one<'<', '>'>, word<"in">, seq<word<"not">, gap, word<"in">>> {};
+struct negation : sor<prefix<sor<word<"not">, word<"assume">>, negation>, comparison> {};
+struct conjunction : infix<Logic, negation, lines, word<"and">> {};
+struct disjunction : infix<Logic, conjunction, lines, word<"or">> {};
+struct alternative : seq<gap, word<"if">, gap, expect<"a condition", disjunction>, lines,
+                         expect<"'else'", word<"else">>, lines, expect<"an expression", disjunction>> {};
 struct expression : chain<Ternary, disjunction, star<alternative>> {};
 
 // Patterns
 
 struct a_pattern : expect<"a pattern", pattern> {};
-struct each : node<Each, WORD("each"), gap, name> {};
+struct each : node<Each, word<"each">, gap, name> {};
 struct run : node<Run, one<'*'>, opt<sor<each, unknown, name>>> {};
-struct placed : chain<At, pattern, opt<gap, WORD("at"), gap, an_expression>> {};
+struct placed : chain<At, pattern, opt<gap, word<"at">, gap, an_expression>> {};
 struct brackets : node<Brackets, enclosed<'[', items<sor<run, placed>>, ']'>> {};
 struct required : node<Required, sor<number, prefix<minus, number>, parentheses>> {};
-struct container : node<Container, at<sor<WORD("seq"), WORD("optional")>>, name,
+struct container : node<Container, at<sor<word<"seq">, word<"optional">>>, name,
                         enclosed<'(', separated<a_pattern>, ')'>> {};
 struct typed : node<Typed, name, sor<brackets, unknown>> {};
 struct pattern : chain<As, sor<brackets, unknown, required, each, container, typed, name>,
-                       opt<gap, WORD("as"), gap, sor<each, a_name>>> {};
+                       opt<gap, word<"as">, gap, sor<each, a_name>>> {};
 
 // Statements
 
@@ -179,23 +180,23 @@ using braces = seq<one<'{'>, lines,
 struct block : node<Block, braces<"a statement or '}'", statement>> {};
 struct branch : seq<gap, expect<"':' or '{'", sor<block, seq<one<':'>, lines,
                     node<Block, nested<expect<"a statement", statement>>>>>>> {};
-struct where : seq<lines, WORD("where"), gap, block> {};
+struct where : seq<lines, word<"where">, gap, block> {};
 
-struct output : node<Output, not_at<WORD("where"), gap, one<'{'>>, opt<mark<one<'*'>>>, expression,
+struct output : node<Output, not_at<word<"where">, gap, one<'{'>>, opt<mark<one<'*'>>>, expression,
                      opt<lines, equals, node<Default, an_expression>>,
-                     opt<lines, WORD("holding"), lines, node<Holding, an_expression>>,
+                     opt<lines, word<"holding">, lines, node<Holding, an_expression>>,
                      opt<gap, mark<ellipsis>>> {};
 struct outputs : seq<output, star<gap, one<';'>, lines, expect<"an output", output>>> {};
 
 struct wrong_quote : seq<at<peg::utf8::one<'\'', 0x2018, 0x2019, 0x201C, 0x201D>>, expect<"a message", peg::failure>> {};
-struct message : sor<seq<lines, WORD("else"), lines, node<Else, sor<sum, wrong_quote>>>,
-                     seq<lines, WORD("noting"), lines, node<Noting, sor<sum, wrong_quote>>>> {};
+struct message : sor<seq<lines, word<"else">, lines, node<Else, sor<sum, wrong_quote>>>,
+                     seq<lines, word<"noting">, lines, node<Noting, sor<sum, wrong_quote>>>> {};
 struct binding : node<Binding, target, equals, an_expression, opt<message>> {};
-struct require : node<Require, WORD("require"), gap, expect<"a condition", expression>, opt<message>> {};
-struct if_arm : seq<WORD("if"), gap, expect<"a condition", disjunction>, branch> {};
-struct if_statement : node<If, if_arm, star<lines, WORD("else"), gap, if_arm>,
-                           opt<lines, WORD("else"), branch>> {};
-struct return_statement : node<Return, WORD("return"), node<Outputs, continuation, opt<outputs>>> {};
+struct require : node<Require, word<"require">, gap, expect<"a condition", expression>, opt<message>> {};
+struct if_arm : seq<word<"if">, gap, expect<"a condition", disjunction>, branch> {};
+struct if_statement : node<If, if_arm, star<lines, word<"else">, gap, if_arm>,
+                           opt<lines, word<"else">, branch>> {};
+struct return_statement : node<Return, word<"return">, node<Outputs, continuation, opt<outputs>>> {};
 struct statement : sor<require, if_statement, node<For, for_head, branch>, return_statement, binding,
                        node<Check, expression, opt<message>>> {};
 
@@ -210,8 +211,9 @@ struct port_end : opt<mark<sor<ellipsis, one<'?'>>>> {};
 struct input : node<Port, node<Name, identifier>, opt<mark<one<'?'>>>,
                     opt<gap, one<':'>, gap, port_type>, port_end> {};
 struct result : node<Port, opt<name, opt<mark<one<'?'>>>, gap, one<':'>, gap>, port_type, port_end> {};
-struct op_name : node<OpName, a_name, opt<version>> {};
-struct head : node<Head, WORD("op"), gap, separated<op_name>,
+struct dotted : node<Name, identifier, star<one<'.'>, plus<word_character>>> {};
+struct op_name : node<OpName, expect<"a name", dotted>, opt<version>> {};
+struct head : node<Head, word<"op">, gap, separated<op_name>,
                    opt<lines, node<Inputs, enclosed<'(', items<input>, ')'>>>,
                    opt<lines, arrow, lines, node<Results, not_at<one<'{'>>, separated<result>>>> {};
 
@@ -228,34 +230,34 @@ struct kinds : node<Kinds, expect<"a kind such as int", kind>,
 struct given : seq<equals, node<Default, an_expression>> {};
 struct attribute : node<Attribute, a_name, opt<version>, opt<mark<one<'?'>>>, opt<version>,
                         opt<gap, one<':'>, lines, kinds>, opt<given>> {};
-struct ignore : node<Ignore, starts<WORD("ignore")>, not_at<arrow>, separated<expect<"a name", node<Name, identifier>>>> {};
-struct type_line : node<TypeLine, starts<WORD("type")>, name, opt<gap, one<':'>, lines, a_type>, opt<given>> {};
-struct example : seq<starts<WORD("example")>, expect<"a case", node<Example, raw_case>>> {};
+struct ignore : node<Ignore, starts<word<"ignore">>, not_at<arrow>, separated<expect<"a name", node<Name, identifier>>>> {};
+struct type_line : node<TypeLine, starts<word<"type">>, name, opt<gap, one<':'>, lines, a_type>, opt<given>> {};
+struct example : seq<starts<word<"example">>, expect<"a case", node<Example, raw_case>>> {};
 
 struct input_pattern : sor<node<Repeat, ellipsis>, node<Repeat, pattern, gap, ellipsis>, pattern> {};
 struct patterns : opt<input_pattern, star<gap, one<';'>, lines, expect<"a pattern", input_pattern>>> {};
 template <typename Side>
-using maybe_quoted = sor<TEXT("\"\""), seq<one<'"'>, gap, Side, gap, expect<"a closing quote", one<'"'>>>, Side>;
-struct when : seq<starts<WORD("when")>, node<When, an_expression>, gap, expect<"':'", one<':'>>, lines> {};
+using maybe_quoted = sor<spelled<"\"\"">, seq<one<'"'>, gap, Side, gap, expect<"a closing quote", one<'"'>>>, Side>;
+struct when : seq<starts<word<"when">>, node<When, an_expression>, gap, expect<"':'", one<':'>>, lines> {};
 struct arm : node<Arm, opt<when>, node<Patterns, maybe_quoted<patterns>>, lines,
                   expect<"'->'", arrow>, continuation, node<Outputs, maybe_quoted<opt<outputs>>>,
                   opt<where>> {};
 
-struct body_line : sor<example, seq<starts<WORD("attr")>, separated<attribute>>, ignore, type_line,
-                       seq<starts<WORD("let")>, expect<"a binding", binding>>, require, arm> {};
+struct body_line : sor<example, seq<starts<word<"attr">>, separated<attribute>>, ignore, type_line,
+                       seq<starts<word<"let">>, expect<"a binding", binding>>, require, arm> {};
 
 // Declarations
 
 struct op : node<Op, plus<head, lines>,
                  expect<"'{'", node<Body, braces<"an arm or '}'", body_line>>>> {};
 struct parameter : node<Parameter, opt<mark<one<'*'>>>, name, opt<equals, an_expression>> {};
-struct function : node<Function, WORD("fn"), gap, a_name,
+struct function : node<Function, word<"fn">, gap, a_name,
                        expect<"'('", node<Parameters, enclosed<'(', items<parameter>, ')'>>>, gap,
                        expect<"'=' or '{'", sor<block, seq<equals, an_expression, opt<where>>>>> {};
-struct pack_name : expect<"a pack's name", sor<string, node<Name, peg::list<identifier, one<'.'>>>>> {};
-struct pack : node<Pack, WORD("pack"), gap, pack_name, opt<gap, mark<WORD("unchecked")>>> {};
-struct use : node<Use, WORD("use"), gap, pack_name> {};
-struct types : node<Types, WORD("types"), gap, a_name, expect<"'='", equals>, a_type> {};
+struct pack_name : expect<"a pack's name", sor<string, dotted>> {};
+struct pack : node<Pack, word<"pack">, gap, pack_name, opt<gap, mark<word<"unchecked">>>> {};
+struct use : node<Use, word<"use">, gap, pack_name> {};
+struct types : node<Types, word<"types">, gap, a_name, expect<"'='", equals>, a_type> {};
 struct declaration : sor<op, function, pack, use, ignore, types> {};
 struct file : seq<lines, star<not_at<peg::eof>,
                               expect<"'op', 'fn', 'types', 'pack', 'use' or 'ignore'", declaration>,
@@ -268,6 +270,38 @@ struct file : seq<lines, star<not_at<peg::eof>,
 
 Parsed<Syntax> parse_rules(std::string_view text, std::string_view part, std::size_t max_nesting) {
   return parse_with<rules::file, Syntax>(text, part, max_nesting);
+}
+
+bool has_mark(const SyntaxTree& tree, std::string_view mark) {
+  return std::ranges::any_of(tree.children, [&](const SyntaxTree& child) {
+    return child.kind == Syntax::Mark && child.text == mark;
+  });
+}
+
+std::int64_t version_of(const SyntaxTree& tree) {
+  const SyntaxTree* digits = tree.find(Syntax::Version);
+  if (digits == nullptr) return 0;
+  std::int64_t version = std::numeric_limits<std::int64_t>::max();
+  std::from_chars(digits->text.data(), digits->text.data() + digits->text.size(), version);
+  return version;
+}
+
+std::string_view pack_name_of(const SyntaxTree& tree) {
+  const std::string_view text = tree[0].text;
+  return tree[0].kind == Syntax::String ? text.substr(1, text.size() - 2) : text;
+}
+
+std::vector<DeclaredName> names_declared_by(const SyntaxTree& declaration) {
+  if (declaration.kind == Syntax::Function || declaration.kind == Syntax::Types) {
+    return {{declaration[0].text}};
+  }
+  std::vector<DeclaredName> names;
+  for (std::size_t head = 0; head < declaration.children.size(); ++head) {
+    for (const SyntaxTree& name : declaration[head].children) {
+      if (name.kind == Syntax::OpName) names.push_back({name[0].text, version_of(name), head});
+    }
+  }
+  return names;
 }
 
 std::vector<std::string_view> split_declarations(std::string_view text) {

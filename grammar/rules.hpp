@@ -28,7 +28,7 @@ enum class Syntax : std::uint8_t {
   Parameter,   ///< [Mark `*`], Name, [expression]
   Op,          ///< Heads, Body
   Head,        ///< OpNames, [Inputs], [Results]
-  OpName,      ///< Name, [Version]
+  OpName,      ///< Name, which may have dots; [Version]
   Inputs,      ///< Ports
   Results,     ///< Ports
   Port,        ///< [Name], [Count], [TypeUnion], and the Marks `?`, `*` and `...`
@@ -94,6 +94,24 @@ using SyntaxTree = Tree<Syntax>;
 
 /// Parses the declarations in `part`, which lies within `text`.
 Parsed<Syntax> parse_rules(std::string_view text, std::string_view part, std::size_t max_nesting);
+
+bool has_mark(const SyntaxTree& tree, std::string_view mark);
+
+/// The number after `@` among the tree's children, or 0. One that is too large is the largest.
+std::int64_t version_of(const SyntaxTree& tree);
+
+/// The name after `pack` or `use`, without quotes.
+std::string_view pack_name_of(const SyntaxTree& tree);
+
+/// The name of a function or a set of types, or one name in the head number `head` of an op.
+struct DeclaredName {
+  std::string_view name;
+  std::int64_t version = 0;
+  std::size_t head = 0;
+};
+
+/// There are none for `pack`, `use` and `ignore`.
+std::vector<DeclaredName> names_declared_by(const SyntaxTree& declaration);
 
 /// Cuts a file before each declaration that starts in the first column, without parsing it. The
 /// heads of one op stay together, and a comment goes with what is above it.

@@ -1,7 +1,5 @@
 #include "grammar/source.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <tao/pegtl/contrib/unescape.hpp>
@@ -96,11 +94,14 @@ std::string describe_found(std::string_view text, const char* at) {
     if (rest.starts_with(lookalike.text)) return std::string(lookalike.advice);
   }
   const auto first = static_cast<unsigned char>(rest[0]);
-  if (first < ' ' || first == 0x7F) return fmt::format("the control character 0x{:02X}", first);
+  if (first < ' ' || first == 0x7F) {
+    constexpr std::string_view kDigits = "0123456789ABCDEF";
+    return std::string("the control character 0x") + kDigits[first / 16] + kDigits[first % 16];
+  }
   const auto belongs = is_word(rest[0]) ? is_word : continues_character;
   std::size_t size = rest.starts_with("->") ? 2 : 1;
   while (size < std::min(rest.size(), kLongestWord) && belongs(rest[size])) ++size;
-  return fmt::format("'{}'", rest.substr(0, size));
+  return "'" + std::string(rest.substr(0, size)) + "'";
 }
 
 const char* skip_space(const char* at, const char* end, bool lines) {

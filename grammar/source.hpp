@@ -22,6 +22,8 @@ struct Position {
   std::string_view source_line;
 };
 
+inline const char* end_of(std::string_view text) { return text.data() + text.size(); }
+
 /// Where `at` lies in `text`. This scans the text, so it is for messages only.
 Position position_of(std::string_view text, const char* at);
 

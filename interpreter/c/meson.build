@@ -1,4 +1,4 @@
-library_sources += files(
+c_interface_sources = files(
   'errors.cpp',
   'graphs.cpp',
   'rules.cpp',

@@ -21,9 +21,4 @@ TypeSet check_type_set(const SyntaxTree& members, const RuleFile& file, Scope& s
 /// The value of a number, a string, a truth, `none`, `?`, an element type or a list of those.
 std::optional<Value> literal_value(const SyntaxTree& tree, const RuleFile& file, Scope& scope);
 
-/// The number after `@` among the tree's children, or 0.
-std::int64_t version_of(const SyntaxTree& tree);
-
-bool has_mark(const SyntaxTree& tree, std::string_view mark);
-
 }  // namespace dimly::detail

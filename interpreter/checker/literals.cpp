@@ -1,4 +1,4 @@
-// What is known without running anything: constants, versions and sets of types.
+// What is known without running anything: constants and sets of types.
 #include <fmt/format.h>
 
 #include <cmath>
@@ -81,17 +81,6 @@ std::optional<Value> literal_value(const SyntaxTree& tree, const RuleFile& file,
     default:
       return std::nullopt;
   }
-}
-
-std::int64_t version_of(const SyntaxTree& tree) {
-  const SyntaxTree* version = tree.find(Syntax::Version);
-  return version != nullptr ? number_in<std::int64_t>(version->text).value_or(kHighest) : 0;
-}
-
-bool has_mark(const SyntaxTree& tree, std::string_view mark) {
-  return std::ranges::any_of(tree.children, [&](const SyntaxTree& child) {
-    return child.kind == Syntax::Mark && child.text == mark;
-  });
 }
 
 TypeSet check_type_set(const SyntaxTree& members, const RuleFile& file, Scope& scope) {

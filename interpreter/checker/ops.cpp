@@ -5,8 +5,6 @@
 namespace dimly::detail {
 namespace {
 
-using Kind = Pattern::Kind;
-
 std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
@@ -14,22 +12,22 @@ std::string counted(std::size_t count, std::string_view noun) {
 /// Whether every input that lets `later` choose its arm lets `earlier` too.
 bool covers(const Pattern& earlier, const Pattern& later) {
   const auto is_wrapper = [](const Pattern& pattern) {
-    return pattern.kind == Kind::Both || pattern.kind == Kind::Typed ||
-           pattern.kind == Kind::Repeat;
+    return pattern.kind == Pattern::Kind::Both || pattern.kind == Pattern::Kind::Typed ||
+           pattern.kind == Pattern::Kind::Repeat;
   };
   if (is_wrapper(earlier)) return covers(earlier.items[0], later);
   if (is_wrapper(later)) return covers(earlier, later.items[0]);
   const auto least_rank = [](const Pattern& pattern) -> std::size_t {
-    if (pattern.kind != Kind::List) return pattern.kind == Kind::At ? 1 : 0;
+    if (pattern.kind != Pattern::Kind::List) return pattern.kind == Pattern::Kind::At ? 1 : 0;
     return pattern.items.size() - (pattern.run != Pattern::kNoRun ? 1 : 0);
   };
-  if (earlier.kind == Kind::Absent || earlier.kind == Kind::Container) {
+  if (earlier.kind == Pattern::Kind::Absent || earlier.kind == Pattern::Kind::Container) {
     return later.kind == earlier.kind && later.form == earlier.form;
   }
-  if (later.kind == Kind::Absent) return true;
-  if (earlier.kind != Kind::List || earlier.run != Pattern::kNoRun)
+  if (later.kind == Pattern::Kind::Absent) return true;
+  if (earlier.kind != Pattern::Kind::List || earlier.run != Pattern::kNoRun)
     return least_rank(later) >= least_rank(earlier);
-  return later.kind == Kind::List && later.run == Pattern::kNoRun &&
+  return later.kind == Pattern::Kind::List && later.run == Pattern::kNoRun &&
          least_rank(later) == least_rank(earlier);
 }
 
@@ -113,7 +111,7 @@ class OpChecker {
     const auto ending = [&](const SyntaxTree* returned) {
       return outputs(returned != nullptr ? *returned : *tree.find(Syntax::Outputs));
     };
-    const auto checks = [](const Pattern& pattern) { return pattern.kind != Kind::Any; };
+    const auto checks = [](const Pattern& pattern) { return pattern.kind != Pattern::Kind::Any; };
     const Node* body = resolver_.block(
         where != nullptr ? Trees(where->children) : Trees(), ending, tree.text,
         std::ranges::any_of(inputs->pattern->items, checks) ? Nodes{inputs} : Nodes{});
@@ -148,7 +146,7 @@ class OpChecker {
       resolver_.mistake(
           tree.text, fmt::format("'{}' is a list, so its pattern must end in '...'", port->name));
     }
-    if (one.kind == Syntax::Name && one.text == "_") return {.kind = Kind::Absent};
+    if (one.kind == Syntax::Name && one.text == "_") return {.kind = Pattern::Kind::Absent};
     // In one head of several, a repeat may stand for a single tensor or none.
     if (repeats && has_each(one)) return resolver_.repeated(one);
     const bool may_be_absent = port == nullptr || port->count == Port::Count::Optional;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "interpreter/registry/binding.hpp"
+#include "interpreter/registry/op_names.hpp"
 
 namespace dimly {
 namespace detail {
@@ -14,10 +15,7 @@ Subject bind_subject(const Registry& registry, OpReference reference, std::strin
   const auto exists = [&](std::string_view name) {
     return RegistryAccess::find(registry, name, std::nullopt) != nullptr;
   };
-  if (!pack.empty() && reference.name.find('.') == std::string::npos) {
-    std::string packed = fmt::format("{}.{}", pack, reference.name);
-    if (exists(packed) || !exists(reference.name)) reference.name = std::move(packed);
-  }
+  reference.name = full_name_in(registry, pack, reference.name);
   Result<Op> op = suggest_names || exists(reference.name)
                       ? registry.op(reference)
                       : Error{Error::Kind::Usage, fmt::format("unknown op '{}'", reference.name)};
@@ -25,6 +23,7 @@ Subject bind_subject(const Registry& registry, OpReference reference, std::strin
 }
 
 std::string case_id(OpReference reference, std::span<const Type> inputs) {
+  reference.name.resize(OpName::plain_spelling(reference.name).size());
   std::ranges::sort(reference.attributes, {}, &Attributes::value_type::first);
   return reference.to_string() + (inputs.empty() ? ":" : ": ") + to_string(inputs);
 }

@@ -6,6 +6,7 @@
 #include "grammar/statements.hpp"
 #include "interpreter/conformance/case.hpp"
 #include "interpreter/registry/examples.hpp"
+#include "interpreter/support/op_name.hpp"
 
 namespace dimly::detail {
 namespace {
@@ -173,7 +174,7 @@ class SuiteReader {
 
   Subject subject_of(const Example& example, OpReference reference) {
     const bool is_first = reference.name.empty() || reference.name == example.op ||
-                          example.pack + '.' + reference.name == example.op;
+                          OpName(example.pack, reference.name).full() == example.op;
     if (is_first) reference.name = example.op;
     if (is_first && !reference.version) reference.version = example.version;
     return subject_of(std::move(reference), example.pack);

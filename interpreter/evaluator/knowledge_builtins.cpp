@@ -96,7 +96,7 @@ Value fail(Evaluator& evaluator, Arguments arguments) {
   return evaluator.reject("{}", to_text(evaluator, arguments[0]));
 }
 
-constexpr auto kBuiltins = table_of({
+constexpr auto kKnowledgeBuiltins = table_of({
     inlined<known<false>, kAnyKind>("known", kTruths),
     inlined<known<true>, kAnyKind>("concrete", kTruths),
     inlined<surely, kAnyKind>("surely", kTruths),
@@ -114,6 +114,6 @@ constexpr auto kBuiltins = table_of({
 
 }  // namespace
 
-std::span<const Builtin> knowledge_builtins() { return kBuiltins; }
+std::span<const Builtin> knowledge_builtins() { return kKnowledgeBuiltins; }
 
 }  // namespace dimly::detail

@@ -198,7 +198,7 @@ Value strided(Evaluator& evaluator, Arguments arguments) {
 
 constexpr Kinds kWalkable = kLists | kStrings;
 constexpr std::size_t kMany = Builtin::kMany;
-constexpr auto kBuiltins = table_of({
+constexpr auto kListBuiltins = table_of({
     inlined<length, kWalkable | kTensors>("len", kIntegers),
     {"range", 1, 3, {kIntegers}, kLists, range},
     {"repeat", 2, 2, {kAnyKind, kIntegers}, kLists, repeat},
@@ -219,7 +219,7 @@ constexpr auto kBuiltins = table_of({
 
 }  // namespace
 
-std::span<const Builtin> list_builtins() { return kBuiltins; }
+std::span<const Builtin> list_builtins() { return kListBuiltins; }
 
 Value common_length(Context& context, std::span<const Value> lists) {
   Value length;

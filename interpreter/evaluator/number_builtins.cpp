@@ -35,7 +35,7 @@ Value bits(Evaluator& /*evaluator*/, Arguments arguments) {
   return arguments[0].is_unknown() ? Value() : Value::number(bit_width(arguments[0].dtype));
 }
 
-constexpr auto kBuiltins = table_of({
+constexpr auto kNumberBuiltins = table_of({
     {"floor", 1, 1, {kNumbers}, kIntegers, rounded<Rounding::Down>},
     {"ceil", 1, 1, {kNumbers}, kIntegers, rounded<Rounding::Up>},
     {"round", 1, 1, {kNumbers}, kIntegers, rounded<Rounding::HalfToEven>},
@@ -47,6 +47,6 @@ constexpr auto kBuiltins = table_of({
 
 }  // namespace
 
-std::span<const Builtin> number_builtins() { return kBuiltins; }
+std::span<const Builtin> number_builtins() { return kNumberBuiltins; }
 
 }  // namespace dimly::detail

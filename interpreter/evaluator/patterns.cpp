@@ -8,23 +8,21 @@
 namespace dimly::detail {
 namespace {
 
-using Kind = Pattern::Kind;
-
 class Matcher {
  public:
   Matcher(Evaluator& evaluator, Value* frame) : evaluator_(evaluator), frame_(frame) {}
 
   bool match(const Pattern& pattern, Value value) {
-    if (pattern.kind == Kind::Bind) frame_[pattern.slot] = value;
-    if (pattern.kind <= Kind::Bind) return true;
-    return pattern.kind == Kind::List ? match_list(pattern, shape_of(value))
-                                      : match_other(pattern, value);
+    if (pattern.kind == Pattern::Kind::Bind) frame_[pattern.slot] = value;
+    if (pattern.kind <= Pattern::Kind::Bind) return true;
+    return pattern.kind == Pattern::Kind::List ? match_list(pattern, shape_of(value))
+                                               : match_other(pattern, value);
   }
 
   /// A name takes an input's shape.
   bool match_input(const Pattern& pattern, Value value) {
-    return pattern.kind < Kind::Both ? match(pattern, shape_of(value))
-                                     : match_whole(pattern, value);
+    return pattern.kind < Pattern::Kind::Both ? match(pattern, shape_of(value))
+                                              : match_whole(pattern, value);
   }
 
   /// On failure, `turn()` is the tensor at fault.
@@ -34,9 +32,9 @@ class Matcher {
     const auto starts = pattern.items.subspan(1);
     for (const Pattern& start : starts) {
       Value& slot = frame_[start.slot];
-      slot = start.kind == Kind::Each   ? evaluator_.unknowns(tensors.size())
-             : start.operand != nullptr ? evaluate(*start.operand, evaluator_, frame_)
-                                        : Value::none();
+      slot = start.kind == Pattern::Kind::Each ? evaluator_.unknowns(tensors.size())
+             : start.operand != nullptr        ? evaluate(*start.operand, evaluator_, frame_)
+                                               : Value::none();
       if (slot.is_failed()) return false;
     }
     for (turn_ = 0; turn_ < tensors.size(); ++turn_) {
@@ -52,27 +50,27 @@ class Matcher {
 
  private:
   [[gnu::noinline]] bool match_whole(const Pattern& pattern, Value value) {
-    if (pattern.kind == Kind::Both) {
+    if (pattern.kind == Pattern::Kind::Both) {
       return match_input(pattern.items[0], value) && name_whole(pattern, shape_of(value));
     }
-    return match(pattern, pattern.kind == Kind::Each ? shape_of(value) : value);
+    return match(pattern, pattern.kind == Pattern::Kind::Each ? shape_of(value) : value);
   }
 
   [[gnu::noinline]] bool match_other(const Pattern& pattern, Value value) {
     switch (pattern.kind) {
-      case Kind::Merge:
+      case Pattern::Kind::Merge:
         return match_again(pattern, value);
-      case Kind::Require:
+      case Pattern::Kind::Require:
         return match_required(evaluate(*pattern.operand, evaluator_, frame_), value);
-      case Kind::At:
+      case Pattern::Kind::At:
         return match_at(pattern, shape_of(value));
-      case Kind::Both:
+      case Pattern::Kind::Both:
         return match(pattern.items[0], value) && name_whole(pattern, shape_of(value));
-      case Kind::Absent:
+      case Pattern::Kind::Absent:
         return value.is_none() || fail(evaluator_.reject("This input must be left out"));
-      case Kind::Typed:
+      case Pattern::Kind::Typed:
         return match_typed(pattern, value);
-      case Kind::Container:
+      case Pattern::Kind::Container:
         return match_container(pattern, value);
       default:
         // The list is this match's own until the repeat ends.
@@ -107,9 +105,9 @@ class Matcher {
 
   /// `[?, ?] as s` gives `s` the rank that the brackets have.
   bool name_whole(const Pattern& pattern, Value value) {
-    const Pattern& inner =
-        pattern.items[0].kind == Kind::Typed ? pattern.items[0].items[0] : pattern.items[0];
-    if (value.is_unknown() && inner.kind == Kind::List && inner.run == Pattern::kNoRun) {
+    const Pattern& inner = pattern.items[0].kind == Pattern::Kind::Typed ? pattern.items[0].items[0]
+                                                                         : pattern.items[0];
+    if (value.is_unknown() && inner.kind == Pattern::Kind::List && inner.run == Pattern::kNoRun) {
       value = evaluator_.unknowns(inner.items.size());
     }
     return !value.is_failed() && match(pattern.items[1], value);
@@ -229,8 +227,8 @@ Value run_match_inputs(const Node& node, Evaluator& evaluator, Value* frame) {
     const Pattern& pattern = node.pattern->items[at];
     Matcher matcher(evaluator, frame);
     if (value.is_failed() ||
-        !(pattern.kind == Kind::Repeat ? matcher.repeat(pattern, value)
-                                       : matcher.match_input(pattern, value))) {
+        !(pattern.kind == Pattern::Kind::Repeat ? matcher.repeat(pattern, value)
+                                                : matcher.match_input(pattern, value))) {
       evaluator.failure.input = static_cast<int>(input + matcher.turn());
       return evaluator.blame(node[at]);
     }
@@ -241,8 +239,8 @@ Value run_match_inputs(const Node& node, Evaluator& evaluator, Value* frame) {
 }
 
 Truth fits(const Pattern& pattern, Value value) {
-  if (pattern.kind == Kind::Absent) return from_bool(value.is_none());
-  if (pattern.kind == Kind::Repeat && value.is_list()) {
+  if (pattern.kind == Pattern::Kind::Absent) return from_bool(value.is_none());
+  if (pattern.kind == Pattern::Kind::Repeat && value.is_list()) {
     Truth all = Truth::True;
     for (const Value tensor : value.items()) {
       const Truth fit = fits(pattern.items[0], tensor);
@@ -254,18 +252,18 @@ Truth fits(const Pattern& pattern, Value value) {
   if (!value.is(Value::Kind::Tensor)) return Truth::True;
   const Value shape = value.tensor->shape;
   switch (pattern.kind) {
-    case Kind::List:
+    case Pattern::Kind::List:
       if (pattern.run == Pattern::kNoRun) {
         return shape.is_list() ? from_bool(shape.size == pattern.items.size()) : Truth::Undecided;
       }
       if (pattern.items.size() == 1) return Truth::True;
       return shape.is_list() ? from_bool(shape.size + 1 >= pattern.items.size()) : Truth::Undecided;
-    case Kind::At:
+    case Pattern::Kind::At:
       return shape.is_list() ? from_bool(shape.size > 0) : Truth::Undecided;
-    case Kind::Both:
-    case Kind::Typed:
+    case Pattern::Kind::Both:
+    case Pattern::Kind::Typed:
       return fits(pattern.items[0], value);
-    case Kind::Container:
+    case Pattern::Kind::Container:
       return value.tensor->says_nothing() ? Truth::Undecided
                                           : from_bool(value.tensor->form == pattern.form);
     default:

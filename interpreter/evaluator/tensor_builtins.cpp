@@ -146,7 +146,7 @@ Value call(Evaluator& evaluator, Arguments arguments) {
 constexpr Kinds kInput = kTensors | kNone;
 constexpr Kinds kTensorOrShape = kTensors | kLists;
 constexpr Kinds kFunctions = kinds(Kind::Unknown, Kind::Function);
-constexpr auto kBuiltins = table_of({
+constexpr auto kTensorBuiltins = table_of({
     inlined<of_tensor<shape>, kInput>("shape", kLists | kNone),
     inlined<of_tensor<dtype>, kInput>("dtype", kDTypes | kNone),
     inlined<of_tensor<contents>, kInput>("contents", kAnyKind),
@@ -169,6 +169,6 @@ constexpr auto kBuiltins = table_of({
 
 }  // namespace
 
-std::span<const Builtin> tensor_builtins() { return kBuiltins; }
+std::span<const Builtin> tensor_builtins() { return kTensorBuiltins; }
 
 }  // namespace dimly::detail

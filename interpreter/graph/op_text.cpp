@@ -57,12 +57,11 @@ std::string describe_op(const OpReference& reference) {
   return text;
 }
 
-std::string rule_stub(const OpReference& reference, std::span<const NamedType> inputs) {
-  const std::size_t dot = reference.name.rfind('.');
+std::string rule_stub(OpName op, const OpReference& reference, std::span<const NamedType> inputs) {
   std::string stub;
-  if (dot != std::string::npos) {
-    const std::string pack = reference.name.substr(0, dot);
-    stub = fmt::format("pack {}\n\n", is_plain_pack(pack) ? pack : detail::quoted(pack));
+  if (!op.pack.empty()) {
+    stub = fmt::format("pack {}\n\n",
+                       is_plain_pack(op.pack) ? std::string(op.pack) : detail::quoted(op.pack));
   }
   std::vector<std::string> parameters;
   std::vector<std::string> patterns;
@@ -71,8 +70,8 @@ std::string rule_stub(const OpReference& reference, std::span<const NamedType> i
     patterns.push_back(fmt::format("s{}", at));
   }
   const std::size_t outputs = reference.outputs.value_or(1);
-  stub += fmt::format("op {}({}){}{} {{\n", reference.name.substr(dot + 1),
-                      fmt::join(parameters, ", "), outputs == 0 ? "" : " -> ",
+  stub += fmt::format("op {}({}){}{} {{\n", op.name, fmt::join(parameters, ", "),
+                      outputs == 0 ? "" : " -> ",
                       fmt::join(std::vector<std::string_view>(outputs, "any"), ", "));
   for (const auto& [name, attribute] : reference.attributes) {
     stub += fmt::format("  attr {}?: {}\n", name, declared_kind(attribute));

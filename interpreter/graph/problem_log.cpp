@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "interpreter/graph/op_text.hpp"
+#include "interpreter/registry/op_names.hpp"
 #include "interpreter/values/exchange.hpp"
 
 namespace dimly::detail {
@@ -80,8 +81,10 @@ Problem ProblemLog::describe(const Entry& entry) const {
         {std::string(inputs[at] == kNoId ? "" : program_.values[inputs[at]].name),
          export_type(type->value)});
   }
-  if (entry.kind == Problem::Kind::NoRule)
-    problem.stub = rule_stub(*entry.site.op->reference, problem.inputs);
+  if (entry.kind == Problem::Kind::NoRule) {
+    const OpReference& reference = *entry.site.op->reference;
+    problem.stub = rule_stub(divide(registry_, reference.name), reference, problem.inputs);
+  }
   return problem;
 }
 

@@ -23,7 +23,8 @@ class ProblemLog {
     std::vector<NodeId> callers = {};
   };
 
-  ProblemLog(const Program& program, Budget& budget) : program_(program), budget_(budget) {}
+  ProblemLog(const Program& program, const Registry& registry, Budget& budget)
+      : program_(program), registry_(registry), budget_(budget) {}
 
   /// Each of these is kept once, however often its node is run.
   void failed(Site site, Error error);
@@ -52,6 +53,7 @@ class ProblemLog {
   Problem describe(const Entry& entry) const;
 
   const Program& program_;
+  const Registry& registry_;
   Budget& budget_;
   std::vector<Entry> entries_;
   std::map<NodeId, std::size_t> failures_;

@@ -34,7 +34,7 @@ Walker::Walker(const Registry& registry, const Program& program, const Inputs& i
     : budget(registry.limits()),
       evaluator(registry.limits()),
       ops(registry, program, budget),
-      log(program, budget),
+      log(program, registry, budget),
       values(program.values.size()),
       times(profile ? program.nodes.size() : 0),
       program_(program),

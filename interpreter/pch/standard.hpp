@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cmath>
 #include <deque>
+#include <dimly/registry.hpp>
 #include <filesystem>
 #include <functional>
 #include <map>

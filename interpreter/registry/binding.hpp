@@ -11,6 +11,7 @@ struct OpEntry;
 
 struct RegistryAccess {
   static std::shared_ptr<const Layer>& top(Registry& registry) { return registry.top_; }
+  static const Layer& top(const Registry& registry) { return *registry.top_; }
 
   /// The newest rule for `pack.Name` at or below `version`, or null. It lives as long as the
   /// registry.

@@ -101,7 +101,7 @@ const Rule* Layer::resolve(const OpEntry& entry) {
     rule = std::make_unique<Rule>(check_op(*tree, entry.head, *declaration.file, *this));
   check_waiting_functions();
   if (!mistakes_.empty()) return nullptr;
-  entry.full_name = qualified(declaration.file->pack, entry.name);
+  entry.full_name = entry.op_name().full();
   entry.rule.store(rule.get(), std::memory_order_release);
   return rule.get();
 }
@@ -145,8 +145,21 @@ void Layer::check_uses() {
   }
 }
 
+/// `b.C` of the pack `a` and `C` of the pack `a.b` could not be told apart.
+void Layer::check_full_names() {
+  for (const OpEntry& entry : entries_) {
+    if (entry.name.find('.') == std::string_view::npos) continue;
+    const std::string full_name = entry.op_name().full();
+    const OpEntry& found = *find_op(full_name, kHighest);
+    if (found.op_name() != entry.op_name()) {
+      report_again(*entry.declaration, entry.name, *found.declaration);
+    }
+  }
+}
+
 void Layer::check_declarations() {
   check_uses();
+  check_full_names();
   for (auto& [name, pack] : packs_) {
     for (auto& [set_name, named] : pack.type_sets) resolve(named);
     for (auto& [function_name, named] : pack.functions)

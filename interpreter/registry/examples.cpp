@@ -26,10 +26,9 @@ Result<std::vector<Example>> examples_in(std::string_view text, std::string file
   if (parsed.mistake) return error_of(*parsed.mistake, std::move(file), text);
   std::map<std::string_view, Versions> versions;
   for (const SyntaxTree& op : parsed.trees) {
-    for (const SyntaxTree& head : op.children) {
-      for (const SyntaxTree& name : head.children) {
-        if (name.kind == Syntax::OpName) versions[name[0].text][version_of(name)] = &op;
-      }
+    if (op.kind != Syntax::Op) continue;
+    for (const grammar::DeclaredName& each : names_declared_by(op)) {
+      versions[OpName("", each.name).name][each.version] = &op;
     }
   }
   std::vector<Example> examples;
@@ -39,13 +38,13 @@ Result<std::vector<Example>> examples_in(std::string_view text, std::string file
   for (const SyntaxTree& tree : parsed.trees) {
     if (tree.kind == Syntax::Pack) pack = pack_name_of(tree);
     if (tree.kind != Syntax::Op) continue;
-    const SyntaxTree& name = tree[0][0];
-    const auto version = last_version_served(versions[name[0].text], tree);
+    const OpName op(pack, tree[0][0][0].text);
+    const auto version = last_version_served(versions[op.name], tree);
     for (const SyntaxTree& item : tree.children.back().children) {
       if (item.kind != Syntax::Example) continue;
       line += static_cast<int>(std::count(counted, item.text.data(), '\n'));
       counted = item.text.data();
-      examples.push_back({qualified(pack, name[0].text), version, pack, item.text, line});
+      examples.push_back({op.full(), version, pack, item.text, line});
     }
   }
   return examples;

@@ -8,69 +8,40 @@
 namespace dimly::detail {
 namespace {
 
-/// Takes the next word off the text, after any separators.
-std::string_view take_word(std::string_view& text) {
-  const auto is_word = [](char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
-  };
-  const char* end = text.data() + text.size();
-  const char* first = grammar::skip_space(text.data(), end, true);
-  const char* last = std::find_if_not(first, end, is_word);
-  text = {last, end};
-  return {first, last};
-}
-
-bool take(std::string_view& text, char wanted) {
-  const bool found = text.starts_with(wanted);
-  if (found) text.remove_prefix(1);
-  return found;
+/// The name of the function that a text with a syntax error starts to declare, if it does.
+std::optional<std::string_view> function_begun_by(std::string_view part) {
+  part = {grammar::skip_space(part.data(), grammar::end_of(part), true), grammar::end_of(part)};
+  if (!part.starts_with("fn ")) return std::nullopt;
+  part = {grammar::skip_space(part.data() + 2, grammar::end_of(part), false),
+          grammar::end_of(part)};
+  return part.substr(0, part.find_first_of("( \t\n"));
 }
 
 }  // namespace
-
-std::string_view pack_name_of(const SyntaxTree& tree) {
-  return tree[0].kind == Syntax::String ? tree[0].text.substr(1, tree[0].text.size() - 2)
-                                        : tree[0].text;
-}
 
 std::shared_ptr<const Layer> Layer::shipped(const Limits& limits) {
   auto layer = std::make_shared<Layer>(nullptr, limits);
   // The shipped rules load whatever limits a host sets for what they run on.
   layer->context_.limits = {};
-  for (const auto& [path, text] : shipped_files()) layer->index_shipped(path, text);
+  for (const ShippedFile& file : shipped_files()) layer->index_shipped(file);
   return layer;
 }
 
-/// Reads only the first words of each declaration. The tests hold the shipped files to the layout
-/// that this relies on.
-void Layer::index_shipped(std::string_view name, std::string_view text) {
-  RuleFile& file = files_.emplace_back(RuleFile{{std::string(name), text}});
-  for (const std::string_view part : grammar::split_declarations(text)) {
-    std::string_view rest = part;
-    const std::string_view keyword = take_word(rest);
-    if (keyword.empty()) continue;
-    Declaration& declaration = declarations_.emplace_back(Declaration{&file, part});
-    if (keyword == "op") {
-      index_shipped_op(declaration);
-    } else if (keyword == "fn") {
-      add_named(packs_[file.pack].functions, take_word(rest), declaration);
-    } else if (keyword == "types") {
-      add_named(packs_[file.pack].type_sets, take_word(rest), declaration);
-    } else if (const SyntaxTree* tree = tree_of(declaration)) {
-      read_header(file, *tree);
+void Layer::index_shipped(const ShippedFile& shipped) {
+  const std::string_view text = shipped.text;
+  RuleFile& file = files_.emplace_back(RuleFile{{std::string(shipped.path), text}});
+  for (const ShippedName& each : shipped.index) {
+    const std::string_view whole = each.declaration.of(text);
+    if (declarations_.empty() || declarations_.back().text.data() != whole.data()) {
+      declarations_.push_back({&file, whole});
     }
-  }
-}
-
-void Layer::index_shipped_op(Declaration& declaration) {
-  std::string_view rest = declaration.text.substr(0, declaration.text.find('{'));
-  for (std::size_t head = 0; take_word(rest) == "op"; ++head) {
-    do {
-      const std::string_view name = take_word(rest);
-      const std::string_view digits = take(rest, '@') ? take_word(rest) : "0";
-      add_op(declaration, head, name, number_in<std::int64_t>(digits).value_or(0));
-    } while (take(rest, ','));
-    rest.remove_prefix(std::min(rest.find("\nop "), rest.size()));
+    Declaration& declaration = declarations_.back();
+    if (each.name.size == 0) {
+      read_header(file, *tree_of(declaration));
+    } else {
+      add_name(packs_[file.pack], each.kind, {each.name.of(text), each.version, each.head},
+               declaration);
+    }
   }
 }
 
@@ -100,12 +71,12 @@ std::vector<SyntaxTree> Layer::parse_file(RuleFile& file) {
   };
   complain(*whole.mistake);
   std::vector<SyntaxTree> trees;
-  for (std::string_view part : grammar::split_declarations(text)) {
+  for (const std::string_view part : grammar::split_declarations(text)) {
     auto parsed = grammar::parse_rules(text, part, limits_.nesting);
     std::ranges::move(parsed.trees, std::back_inserter(trees));
     if (!parsed.mistake) continue;
     if (part.data() > whole.mistake->at) complain(*parsed.mistake);
-    if (take_word(part) == "fn") unreadable_functions_.insert(take_word(part));
+    if (const auto name = function_begun_by(part)) unreadable_functions_.insert(*name);
   }
   return trees;
 }
@@ -126,24 +97,24 @@ void Layer::read_header(RuleFile& file, const SyntaxTree& tree) {
 void Layer::index(const RuleFile& file, SyntaxTree tree) {
   Declaration& declaration = declarations_.emplace_back(
       Declaration{&file, tree.text, std::make_unique<SyntaxTree>(std::move(tree))});
-  const SyntaxTree& whole = *declaration.tree;
-  if (whole.kind == Syntax::Function)
-    add_named(packs_[file.pack].functions, whole[0].text, declaration);
-  if (whole.kind == Syntax::Types)
-    add_named(packs_[file.pack].type_sets, whole[0].text, declaration);
-  if (whole.kind != Syntax::Op) return;
-  for (std::size_t head = 0; head + 1 < whole.children.size(); ++head) {
-    for (const SyntaxTree& name : whole[head].children) {
-      if (name.kind == Syntax::OpName) add_op(declaration, head, name[0].text, version_of(name));
-    }
+  for (const grammar::DeclaredName& name : names_declared_by(*declaration.tree)) {
+    add_name(packs_[file.pack], declaration.tree->kind, name, declaration);
   }
 }
 
-void Layer::add_op(Declaration& declaration, std::size_t head, std::string_view name,
-                   std::int64_t version) {
+void Layer::add_name(Pack& pack, Syntax kind, const grammar::DeclaredName& name,
+                     Declaration& declaration) {
+  if (kind == Syntax::Function) add_named(pack.functions, name.name, declaration);
+  if (kind == Syntax::Types) add_named(pack.type_sets, name.name, declaration);
+  if (kind == Syntax::Op) add_op(pack, name, declaration);
+}
+
+void Layer::add_op(Pack& pack, const grammar::DeclaredName& declared, Declaration& declaration) {
+  const auto [written, version, head] = declared;
+  const std::string_view name = OpName(declaration.file->pack, written).name;
   // The op's full name will hold a copy of the pack's.
   spend(*declaration.file, name, declaration.file->pack.size() / 16);
-  OpEntry** link = &packs_[declaration.file->pack].ops[name];
+  OpEntry** link = &pack.ops[name];
   for (; *link != nullptr && (*link)->version > version; link = &(*link)->older) {
     spend(*declaration.file, name, 1);
   }

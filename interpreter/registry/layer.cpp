@@ -1,29 +1,7 @@
 // Looking names up through the layers.
 #include "interpreter/registry/layer.hpp"
 
-#include <fmt/format.h>
-
 namespace dimly::detail {
-namespace {
-
-/// The packs whose functions a file sees, nearest first.
-std::vector<std::string_view> packs_seen_by(const RuleFile& file) {
-  std::vector<std::string_view> packs;
-  for (std::string_view pack = file.pack; !pack.empty();) {
-    packs.push_back(pack);
-    const std::size_t dot = pack.rfind('.');
-    pack = pack.substr(0, dot == std::string_view::npos ? 0 : dot);
-  }
-  packs.insert(packs.end(), file.uses.begin(), file.uses.end());
-  packs.emplace_back();
-  return packs;
-}
-
-}  // namespace
-
-std::string qualified(std::string_view pack, std::string_view name) {
-  return pack.empty() ? std::string(name) : fmt::format("{}.{}", pack, name);
-}
 
 Layer::Layer(std::shared_ptr<const Layer> below, const Limits& limits)
     : below_(std::move(below)), limits_(limits), context_(limits) {}
@@ -33,19 +11,35 @@ Layer::~Layer() {
   while (below_.use_count() == 1) below_ = std::shared_ptr<const Layer>(below_->below_);
 }
 
+const OpEntry* Layer::own_op(OpName op, std::int64_t version) const {
+  const auto pack = packs_.find(op.pack);
+  if (pack == packs_.end()) return nullptr;
+  const auto newest = pack->second.ops.find(op.name);
+  const OpEntry* entry = newest != pack->second.ops.end() ? newest->second : nullptr;
+  while (entry != nullptr && entry->version > version) entry = entry->older;
+  return entry;
+}
+
 const OpEntry* Layer::find_op(std::string_view full_name, std::int64_t version) const {
-  const std::size_t dot = full_name.rfind('.');
-  const std::string_view pack_name = full_name.substr(0, dot == std::string_view::npos ? 0 : dot);
-  for (const Layer* layer = this; layer != nullptr; layer = layer->below()) {
-    const auto pack = layer->packs_.find(pack_name);
-    if (pack == layer->packs_.end()) continue;
-    const auto newest = pack->second.ops.find(full_name.substr(dot + 1));
-    if (newest == pack->second.ops.end()) continue;
-    for (const OpEntry* entry = newest->second; entry != nullptr; entry = entry->older) {
-      if (entry->version <= version) return entry;
-    }
+  const OpEntry* entry = nullptr;
+  for (const Layer* layer = this; layer != nullptr && entry == nullptr; layer = layer->below()) {
+    OpName::read(full_name, [&](OpName op) {
+      entry = layer->own_op(op, version);
+      return entry != nullptr;
+    });
   }
-  return nullptr;
+  return entry;
+}
+
+OpName Layer::divide(std::string_view full_name) const {
+  if (const OpEntry* entry = find_op(full_name, kHighest)) return entry->op_name();
+  return OpName::read(full_name, [&](OpName op) { return !op.pack.empty() && has_pack(op.pack); });
+}
+
+bool Layer::has_pack(std::string_view name) const {
+  const Layer* layer = this;
+  while (layer != nullptr && !layer->packs_.contains(name)) layer = layer->below();
+  return layer != nullptr;
 }
 
 Result<const Rule*> Layer::rule_of(const OpEntry& entry) {
@@ -61,7 +55,7 @@ void Layer::list_ops(std::optional<std::string_view> pack, std::vector<std::stri
   for (const Layer* layer = this; layer != nullptr; layer = layer->below()) {
     for (const auto& [pack_name, members] : layer->packs_) {
       if (pack && *pack != pack_name) continue;
-      for (const auto& [name, entry] : members.ops) names.push_back(qualified(pack_name, name));
+      for (const auto& [name, entry] : members.ops) names.push_back(entry->op_name().full());
     }
   }
 }
@@ -78,7 +72,7 @@ template <typename Resolved>
 const Resolved* Layer::find_named(Names<Resolved> Pack::*names, std::string_view name,
                                   const RuleFile& file) {
   spend(file, name, (file.uses.size() + file.pack.size()) / 16);
-  for (const std::string_view pack_name : packs_seen_by(file)) {
+  for (const std::string_view pack_name : packs_seen_by(file.pack, file.uses)) {
     for (Layer* layer = this; layer != nullptr; layer = layer->below()) {
       spend(file, name, 1 + pack_name.size() / 64);
       const auto pack = layer->packs_.find(pack_name);
@@ -98,7 +92,7 @@ const Resolved* Layer::find_named(Names<Resolved> Pack::*names, std::string_view
 template <typename Resolved>
 std::vector<std::string_view> Layer::visible(Names<Resolved> Pack::*names, const RuleFile& file) {
   std::vector<std::string_view> all;
-  for (const std::string_view pack_name : packs_seen_by(file)) {
+  for (const std::string_view pack_name : packs_seen_by(file.pack, file.uses)) {
     for (const Layer* layer = this; layer != nullptr; layer = layer->below()) {
       const auto pack = layer->packs_.find(pack_name);
       if (pack == layer->packs_.end()) continue;

@@ -8,8 +8,11 @@
 #include <unordered_map>
 
 #include "interpreter/checker/checker.hpp"
+#include "interpreter/support/op_name.hpp"
 
 namespace dimly::detail {
+
+struct ShippedFile;
 
 /// The text of one `op`, `fn` or `types`, and its tree once it is needed.
 struct Declaration {
@@ -32,6 +35,8 @@ struct OpEntry {
         head(head),
         older(older) {}
 
+  OpName op_name() const { return {declaration->file->pack, name}; }
+
   std::string_view name;
   std::int64_t version = 0;
   Layer* layer = nullptr;
@@ -46,8 +51,8 @@ struct OpEntry {
 
 /// The rules of one load, on top of those before it. Rules see their own layer and those below.
 ///
-/// The shipped layer only indexes its files, and parses a declaration on first use, under a lock.
-/// Any other is checked in full when it is made, and never changes after.
+/// The shipped layer comes with an index from the build, and parses a declaration on first use,
+/// under a lock. Any other is checked in full when it is made, and never changes after.
 class Layer final : private Scope {
  public:
   Layer(std::shared_ptr<const Layer> below, const Limits& limits);
@@ -65,9 +70,12 @@ class Layer final : private Scope {
   // Using it
 
   const OpEntry* find_op(std::string_view full_name, std::int64_t version) const;
+  /// The parts of a full name: as its rule has them, else by the longest pack that exists.
+  OpName divide(std::string_view full_name) const;
   static Result<const Rule*> rule_of(const OpEntry& entry);
   /// With those of the layers below, and with repeats.
   void list_ops(std::optional<std::string_view> pack, std::vector<std::string>& names) const;
+  bool has_pack(std::string_view name) const;
   void list_packs(std::set<std::string>& names) const;
   const Limits& limits() const { return limits_; }
 
@@ -100,15 +108,18 @@ class Layer final : private Scope {
   void spend(const RuleFile& file, std::string_view at, std::size_t steps) override;
   Context& context() override { return context_; }
 
+  /// The newest rule at or below `version` in this layer alone.
+  const OpEntry* own_op(OpName op, std::int64_t version) const;
+
   // indexing.cpp
-  void index_shipped(std::string_view name, std::string_view text);
-  void index_shipped_op(Declaration& declaration);
+  void index_shipped(const ShippedFile& shipped);
   void index_file(RuleFile& file);
   std::vector<SyntaxTree> parse_file(RuleFile& file);
   void read_header(RuleFile& file, const SyntaxTree& tree);
   void index(const RuleFile& file, SyntaxTree tree);
-  void add_op(Declaration& declaration, std::size_t head, std::string_view name,
-              std::int64_t version);
+  void add_name(Pack& pack, Syntax kind, const grammar::DeclaredName& name,
+                Declaration& declaration);
+  void add_op(Pack& pack, const grammar::DeclaredName& declared, Declaration& declaration);
   template <typename Resolved>
   void add_named(Names<Resolved>& names, std::string_view name, Declaration& declaration);
   void report_again(const Declaration& declaration, std::string_view name,
@@ -128,6 +139,7 @@ class Layer final : private Scope {
   void check_waiting_functions();
   void check_recursion();
   void check_uses();
+  void check_full_names();
   void check_declarations();
 
   /// Resolving on first use changes a layer that is otherwise immutable.
@@ -154,11 +166,5 @@ class Layer final : private Scope {
   /// Each `use`, and its text.
   std::vector<std::pair<const RuleFile*, std::string_view>> uses_;
 };
-
-/// `pack.name`, or the name alone.
-std::string qualified(std::string_view pack, std::string_view name);
-
-/// The name after `pack` or `use`.
-std::string_view pack_name_of(const SyntaxTree& tree);
 
 }  // namespace dimly::detail

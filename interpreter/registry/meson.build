@@ -5,13 +5,8 @@ library_sources += files(
   'indexing.cpp',
   'layer.cpp',
   'op.cpp',
+  'op_names.cpp',
   'registry.cpp',
 )
 
-library_sources += custom_target(
-  'shipped_rules',
-  input: 'embed.py',
-  output: 'shipped.cpp',
-  depfile: 'shipped.d',
-  command: [find_program('python3'), '@INPUT@', meson.project_source_root(), '@OUTPUT@', '@DEPFILE@'],
-)
+embed_source = files('embed.cpp')

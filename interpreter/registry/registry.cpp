@@ -28,7 +28,7 @@ Error unknown_op(const Registry& registry, const Layer& top, const OpReference& 
   std::string advice = detail::suggestion(name, candidates);
   // The pack may be what is missing.
   for (const std::string& pack : registry.pack_names()) {
-    const std::string guess = detail::qualified(pack, name);
+    const std::string guess = detail::OpName(pack, name).full();
     if (top.find_op(guess, detail::kHighest) != nullptr)
       advice = fmt::format("; did you mean '{}'?", guess);
   }

@@ -12,14 +12,11 @@ namespace {
 
 using Definitions = std::vector<const Definition*>;
 
-std::string full_name(const Definition& definition) {
-  return definition.pack.empty() ? definition.name : definition.pack + '.' + definition.name;
-}
-
 Error unknown_name(std::string_view name, const Definitions& all) {
   const bool has_pack = name.find('.') != std::string_view::npos;
   std::vector<std::string> names;
-  for (const Definition* each : all) names.push_back(has_pack ? full_name(*each) : each->name);
+  for (const Definition* each : all)
+    names.push_back(has_pack ? detail::name_of(*each).full() : each->name);
   const std::vector<std::string_view> candidates(names.begin(), names.end());
   return {Error::Kind::Usage, fmt::format("no op, function or type set is named '{}'{}", name,
                                           detail::suggestion(name, candidates))};
@@ -47,15 +44,17 @@ Result<std::vector<Definition>> up_to_version(std::vector<Definition> found,
   const Definition oldest = found.back();
   std::erase_if(found, [&](const Definition& each) { return each.version > *version; });
   if (!found.empty()) return found;
-  return Error{Error::Kind::Usage, fmt::format("{} has no rule at version {}; its first is {}",
-                                               full_name(oldest), *version, oldest.version)};
+  return Error{Error::Kind::Usage,
+               fmt::format("{} has no rule at version {}; its first is {}",
+                           detail::name_of(oldest).full(), *version, oldest.version)};
 }
 
 }  // namespace
 
 Catalog::Catalog() {
-  for (const auto& [path, text] : detail::shipped_files())
-    add({std::string(path), std::string(text)});
+  for (const detail::ShippedFile& file : detail::shipped_files()) {
+    add({std::string(file.path), std::string(file.text)});
+  }
 }
 
 void Catalog::add(SourceFile rules) {
@@ -85,7 +84,7 @@ Result<std::vector<Definition>> Catalog::find(std::string_view name) const {
   for (const Definition& each : detail::builtin_functions()) all.push_back(&each);
   Definitions found;
   std::ranges::copy_if(all, std::back_inserter(found), [wanted](const Definition* each) {
-    return wanted.ends_with(each->name) && (wanted == each->name || wanted == full_name(*each));
+    return detail::name_of(*each).is_named(wanted) || detail::OpName("", wanted).name == each->name;
   });
   if (found.empty()) return unknown_name(wanted, all);
   if (at == std::string_view::npos) return in_order(std::move(found));

@@ -68,7 +68,9 @@ class Cursor {
     const Definition* best = nullptr;
     for (const Choice& choice : choices_) {
       const Definition& each = *choice.definition;
-      if (choice.name != word_ || each.kind == Kind::Keyword || each.kind == Kind::Pack) continue;
+      const bool is_it =
+          each.kind == Kind::Op ? OpName("", choice.name).is_named(word_) : choice.name == word_;
+      if (!is_it || each.kind == Kind::Keyword || each.kind == Kind::Pack) continue;
       if (each.kind == Kind::Op ? each.version > version()
                                 : (each.kind == Kind::Function) != is_call()) {
         continue;
@@ -163,7 +165,7 @@ class Cursor {
     });
     for_each_declared([&](const Definition& each, const SourceFile&) {
       if (each.kind != Kind::Op) return;
-      choices_.push_back({each.pack.empty() ? each.name : each.pack + '.' + each.name, &each});
+      choices_.push_back({name_of(each).full(), &each});
     });
   }
 
@@ -172,9 +174,8 @@ class Cursor {
     const std::int64_t version = version_in(reference.substr(name.size()));
     std::pair<const Definition*, const SourceFile*> best;
     for_each_declared([&](const Definition& each, const SourceFile& file) {
-      if (each.kind != Kind::Op || each.version > version || !name.ends_with(each.name)) return;
-      const bool is_bare = name == each.name && (each.pack == pack || each.pack.empty());
-      if (!is_bare && name != each.pack + '.' + each.name) return;
+      if (each.kind != Kind::Op || each.version > version) return;
+      if (name_of(each) != OpName(pack, name) && !name_of(each).is_named(name)) return;
       if (best.first == nullptr || each.version > best.first->version) best = {&each, &file};
     });
     if (best.first != nullptr) offer_own(attributes_of(*best.first, *best.second));
@@ -217,7 +218,9 @@ class Cursor {
     const std::optional<std::string_view> head = after("op", line_);
     if (head && head->find_first_of("({>") == kNowhere) return offer_own_ops();
     offer_own(locals_at(file_, offset_));
-    for (const std::string& pack : packs_seen()) offer_declared_in(pack);
+    for (const std::string_view pack : packs_seen_by(own_file_.pack, own_file_.uses)) {
+      offer_declared_in(pack);
+    }
     offer(builtin_functions());
     offer(element_types());
     offer(rule_keywords());
@@ -229,25 +232,15 @@ class Cursor {
       std::erase_if(locals, [](const Definition& each) { return each.kind != Kind::Attribute; });
       return offer_own(std::move(locals));
     }
-    if (example.empty()) offer_own_ops();
+    if (std::ranges::all_of(example, in_op_name)) offer_own_ops();
     offer(element_types());
   }
 
   void offer_own_ops() {
+    mark_word(in_op_name);
     for (const Definition& each : own_file_.definitions) {
       if (each.kind == Kind::Op) choices_.push_back({each.name, &each});
     }
-  }
-
-  std::vector<std::string> packs_seen() const {
-    std::vector<std::string> packs;
-    for (std::string pack = own_file_.pack; !pack.empty();) {
-      packs.push_back(pack);
-      pack.resize(pack.rfind('.') == kNowhere ? 0 : pack.rfind('.'));
-    }
-    packs.insert(packs.end(), own_file_.uses.begin(), own_file_.uses.end());
-    packs.emplace_back();
-    return packs;
   }
 
   void offer_declared_in(std::string_view pack) {

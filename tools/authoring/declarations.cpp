@@ -2,14 +2,10 @@
 
 #include <algorithm>
 
-#include "interpreter/checker/checker.hpp"
-
 namespace dimly::detail {
 namespace {
 
 using Kind = Definition::Kind;
-
-const char* end_of(std::string_view text) { return text.data() + text.size(); }
 
 std::string_view trimmed(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
@@ -83,20 +79,14 @@ class Describer {
   std::vector<std::size_t> line_starts_ = {0};
 };
 
-std::string pack_named_by(const SyntaxTree& tree) {
-  std::string name(tree[0].text);
-  std::erase(name, '"');
-  return name;
-}
-
 class Indexer {
  public:
   explicit Indexer(IndexedFile& file)
       : file_(file), describer_(file.source.name, file.source.text) {}
 
   void add(const SyntaxTree& tree) {
-    if (tree.kind == Syntax::Pack) file_.pack = pack_named_by(tree);
-    if (tree.kind == Syntax::Use) file_.uses.push_back(pack_named_by(tree));
+    if (tree.kind == Syntax::Pack) file_.pack = pack_name_of(tree);
+    if (tree.kind == Syntax::Use) file_.uses.emplace_back(pack_name_of(tree));
     if (tree.kind == Syntax::Types) add(Kind::TypeSet, tree[0].text, tree.text, tree);
     if (tree.kind == Syntax::Function) {
       add(Kind::Function, tree[0].text, {tree.text.data(), end_of(tree[1].text)}, tree);
@@ -124,10 +114,10 @@ class Indexer {
     const std::string own_comment = describer_.comment_above(head.text);
     for (const SyntaxTree& name : head.children) {
       if (name.kind != Syntax::OpName) continue;
-      Definition& added = add(Kind::Op, name[0].text, "", op);
+      Definition& added = add(Kind::Op, OpName(file_.pack, name[0].text).name, "", op);
       added.version = version_of(name);
-      added.signature = "op " + file_.pack + (file_.pack.empty() ? "" : ".");
-      added.signature.append(name.text).append(ports);
+      added.signature = "op " + name_of(added).full();
+      added.signature.append(name.text.substr(name[0].text.size())).append(ports);
       if (!own_comment.empty()) added.comment = own_comment;
     }
   }

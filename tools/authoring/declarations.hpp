@@ -2,10 +2,12 @@
 #pragma once
 
 #include "grammar/rules.hpp"
+#include "interpreter/support/op_name.hpp"
 #include "tools/authoring/authoring.hpp"
 
 namespace dimly::detail {
 
+using grammar::end_of;
 using grammar::Syntax;
 using grammar::SyntaxTree;
 
@@ -15,6 +17,9 @@ struct IndexedFile {
   std::vector<std::string> uses = {};
   std::vector<Definition> definitions = {};
 };
+
+/// Functions and sets of types are named after their packs as ops are.
+inline OpName name_of(const Definition& definition) { return {definition.pack, definition.name}; }
 
 IndexedFile index_file(SourceFile source);
 

@@ -9,13 +9,12 @@
 namespace dimly::detail {
 namespace {
 
+using grammar::end_of;
 using grammar::Syntax;
 using grammar::SyntaxTree;
 
 constexpr auto kLongSigns =
     std::to_array<std::string_view>({"...", "->", "**", "//", "??", "==", "!=", "<=", ">="});
-
-const char* end_of(std::string_view text) { return text.data() + text.size(); }
 
 const char* end_of_string(const char* at, const char* end);
 

@@ -6,7 +6,7 @@
 namespace dimly::cli {
 namespace {
 
-std::string dim_json(const Dim& dim) {
+std::string size_json(const Dim& dim) {
   if (dim.is_unknown()) return "null";
   return dim.is_number() ? dim.to_string() : json_string(dim.to_string());
 }
@@ -15,7 +15,7 @@ std::string output_json(const Type& type, bool origins) {
   const bool is_tensor = type.kind == Type::Kind::Tensor;
   std::vector<std::string> dims;
   dims.reserve(type.dims.size());
-  for (const Dim& dim : type.dims) dims.push_back(dim_json(dim));
+  for (const Dim& dim : type.dims) dims.push_back(size_json(dim));
   return fmt::format(
       R"({{"type": {}, "dtype": {}, "shape": {}}})", json_string(type.to_string(origins)),
       is_tensor && type.dtype != ScalarType::Undefined ? json_string(notation_name(type.dtype))

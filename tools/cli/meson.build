@@ -1,5 +1,6 @@
+# These stay out of their folder's unit: one replaces `operator new`, and CLI11 is slow to compile.
+lone_cli_sources = files('allocations.cpp', 'main.cpp')
 cli_sources = files(
-  'allocations.cpp',
   'check.cpp',
   'coverage.cpp',
   'doc.cpp',
@@ -9,7 +10,6 @@ cli_sources = files(
   'import/statements.cpp',
   'import/tokens.cpp',
   'infer.cpp',
-  'main.cpp',
   'model.cpp',
   'model_dot.cpp',
   'model_json.cpp',

@@ -4,6 +4,7 @@
 #include <dimly/stats_calculator.hpp>
 
 #include "allocations.hpp"
+#include "interpreter/registry/op_names.hpp"
 
 namespace dimly::cli {
 namespace {
@@ -37,7 +38,8 @@ std::vector<Measurement> measure(std::span<const Case> cases) {
     const std::int64_t before = allocated_bytes();
     Inference result = op->infer(item.inputs());
     const std::int64_t bytes = allocated_bytes() - before;
-    measurements.push_back({op->name(), start_us, time_of(*op, item.inputs(), result), bytes});
+    measurements.push_back({op->name(), std::string(detail::name_of(*op).pack), start_us,
+                            time_of(*op, item.inputs(), result), bytes});
   }
   return measurements;
 }
@@ -46,10 +48,9 @@ std::string profile_text(const std::vector<std::vector<Measurement>>& files) {
   StatsCalculator stats;
   for (const std::vector<Measurement>& file : files) {
     double total_us = 0;
-    for (const auto& [op, start_us, time_us, bytes] : file) {
-      const std::size_t dot = op.rfind('.');
-      const std::string pack = dot == std::string::npos ? "(no pack)" : op.substr(0, dot);
-      stats.AddNodeStats(op, pack, std::ssize(stats.GetDetails()), start_us, time_us, bytes);
+    for (const auto& [op, pack, start_us, time_us, bytes] : file) {
+      stats.AddNodeStats(op, pack.empty() ? "(no pack)" : pack, std::ssize(stats.GetDetails()),
+                         start_us, time_us, bytes);
       total_us += time_us;
     }
     if (!file.empty()) stats.UpdateRunTotalUs(total_us);

@@ -7,6 +7,7 @@ namespace dimly::cli {
 
 struct Measurement {
   std::string op;
+  std::string pack;
   /// From the first measurement of its file.
   double start_us = 0;
   /// One inference into a result that is reused.

@@ -5,6 +5,7 @@
 #include "interpreter/formats/onnx/element_types.hpp"
 #include "interpreter/formats/onnx/schema.hpp"
 #include "interpreter/formats/onnx/type_writer.hpp"
+#include "interpreter/support/op_name.hpp"
 
 namespace dimly::fuzz {
 namespace {
@@ -152,12 +153,12 @@ std::string ModelChanger::change_field(const std::string& field, Path path) {
 /// A changed call of an ONNX op, on values that the graph has or on new ones.
 void ModelChanger::add_node(std::vector<std::string>& graph, bool is_main) {
   Call call = calls_.make();
-  const auto pack = [&] { return call.op.name.substr(0, call.op.name.rfind('.')); };
-  while (pack() != "onnx" && pack() != "ort") call = calls_.make();
+  const auto name = [&] { return detail::OpName::read(call.op.name, [](auto) { return true; }); };
+  while (name().pack != "onnx" && name().pack != "ort") call = calls_.make();
   const std::vector<std::string> names = names_in(graph);
   const auto new_name = [&] { return "v" + std::to_string(below(100'000)); };
-  std::string node = bytes_field(node_proto::kOpType, call.op.name.substr(pack().size() + 1));
-  if (pack() == "ort") node += bytes_field(node_proto::kDomain, "com.microsoft");
+  std::string node = bytes_field(node_proto::kOpType, name().name);
+  if (name().pack == "ort") node += bytes_field(node_proto::kDomain, "com.microsoft");
   for (const Type& type : call.inputs) {
     const bool reuses = !names.empty() && below(type.contents ? 4 : 2) == 0;
     const std::string name = reuses                            ? names[below(names.size())]

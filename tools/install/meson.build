@@ -43,7 +43,6 @@ to_prefix = []
 foreach part : cmake_dir.split('/')
   to_prefix += '..'
 endforeach
-fs = import('fs')
 cmake_values = {
   'version': meson.project_version(),
   'abi_version': abi_version,

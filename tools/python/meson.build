@@ -18,7 +18,6 @@ install_data(meson.project_source_root() / 'NOTICE', install_dir: package_dir)
 
 # Systems often have fmt only as a shared library. The wheel carries a copy, so that it works where
 # fmt is not installed.
-fs = import('fs')
 fmt_file = 'libfmt.so.' + fmt.version().split('.')[0]
 fmt_path = fmt.get_variable(pkgconfig: 'libdir', default_value: '') / fmt_file
 if fs.is_file(fmt_path)

@@ -59,7 +59,7 @@ class FileCounts {
   }
 
   void add_op(const SyntaxTree& tree) {
-    const std::string name = qualified(pack, tree[0].text);
+    const std::string name = OpName(pack, tree[0].text).full();
     const std::int64_t version = version_of(tree);
     ops_[{name, version}] = add(tree, CoveragePoint::Kind::Op,
                                 version == 0 ? name : fmt::format("{}@{}", name, version));
@@ -136,7 +136,7 @@ std::vector<FileCoverage> shipped_report(const CoverageCounts& counts) {
     if (file.has_run) packs.insert(file.pack);
   }
   std::vector<FileCoverage> files;
-  for (const auto& [path, text] : shipped_files()) {
+  for (const auto& [path, text, index] : shipped_files()) {
     if (const auto reached = counts.files.find(text); reached != counts.files.end()) {
       files.push_back(reached->second.report());
     } else if (const FileCounts file(std::string(path), text); packs.contains(file.pack)) {

@@ -5,8 +5,6 @@
 namespace dimly::detail::onnx {
 namespace {
 
-using namespace attribute_proto;
-
 /// The values of `AttributeProto.type` that need telling apart.
 enum Kind : std::uint8_t {
   kFloatKind = 1,
@@ -22,6 +20,7 @@ constexpr std::size_t kLongListBytes = 4096;
 
 /// Adds the numbers or the string of one field to a list; false if the field is of another kind.
 bool read_plain_items(Fields& fields, Attribute::List& items) {
+  using namespace attribute_proto;
   switch (fields.field()) {
     case kFloats:
       items.emplace_back(double{fields.get_float()});
@@ -67,6 +66,7 @@ Attribute zero_of(std::int64_t kind) {
 
 void read_attribute(std::string_view message, TensorReader& tensors, TypeReader& types,
                     const SubgraphReader& read_subgraph, Program::Op& op) {
+  using namespace attribute_proto;
   const std::string_view name = find_bytes(message, kName);
   const std::int64_t kind = find_integer(message, kKind);
   if (kind >= kFloatsKind && kind <= kStringsKind && message.size() > kLongListBytes) {

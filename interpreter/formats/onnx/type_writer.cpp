@@ -7,14 +7,13 @@
 namespace dimly::detail::onnx {
 namespace {
 
-using namespace type_proto;
-
 void copy_field(std::string& out, std::uint32_t field, std::string_view message) {
   const std::string_view bytes = find_bytes(message, field);
   if (bytes.data() != nullptr) put_bytes(out, field, bytes);
 }
 
 std::string encode_shape(const std::vector<Dim>& dims, std::string_view replaced) {
+  using namespace type_proto;
   std::vector<std::string_view> old_dims;
   for_each_bytes(replaced, kDim, [&](std::string_view dim) { old_dims.push_back(dim); });
   std::string shape;
@@ -29,6 +28,7 @@ std::string encode_shape(const std::vector<Dim>& dims, std::string_view replaced
 }
 
 std::string encode_tensor(const Type& type, std::string_view replaced) {
+  using namespace type_proto;
   std::string tensor;
   if (type.kind != Type::Kind::Tensor || code_of(type.dtype) == 0) return tensor;
   put_integer(tensor, kElementType, code_of(type.dtype));
@@ -38,6 +38,7 @@ std::string encode_tensor(const Type& type, std::string_view replaced) {
 }
 
 std::string encode_container(const Type& type, std::string_view replaced) {
+  using namespace type_proto;
   const bool is_map = type.kind == Type::Kind::Map;
   const std::uint32_t field = is_map ? kValueType : kInner;
   const std::string inner = encode_type(type.inner.front(), find_bytes(replaced, field));
@@ -49,6 +50,7 @@ std::string encode_container(const Type& type, std::string_view replaced) {
 }
 
 std::uint32_t field_of(Type::Kind kind) {
+  using namespace type_proto;
   switch (kind) {
     case Type::Kind::Sequence:
       return kSequence;
@@ -82,6 +84,7 @@ void put_bytes(std::string& out, std::uint32_t field, std::string_view bytes) {
 }
 
 std::string encode_type(const Type& type, std::string_view replaced) {
+  using namespace type_proto;
   const std::uint32_t field = field_of(type.kind);
   if (field != kTensor && type.inner.empty()) return {};
   const std::string_view old = find_bytes(replaced, field);

@@ -5,6 +5,7 @@
 #include <dimly/op.hpp>
 
 #include "interpreter/notation/elements.hpp"
+#include "interpreter/platform/wide.hpp"
 #include "interpreter/support/text.hpp"
 
 namespace dimly {
@@ -39,7 +40,7 @@ bool can_nest(const Contents& contents) {
   constexpr std::size_t kMostEmptyRows = 1024;
   std::size_t count = 1;
   for (const std::int64_t size : contents.shape) {
-    if (__builtin_mul_overflow(count, size, &count)) return false;
+    if (detail::multiply_overflows(count, size, count)) return false;
     if (count > std::max(contents.elements.size(), kMostEmptyRows)) return false;
   }
   return count == contents.elements.size();

@@ -6,6 +6,8 @@
 #include <ostream>
 #include <stdexcept>
 
+#include "interpreter/platform/wide.hpp"
+
 namespace dimly {
 namespace {
 
@@ -28,7 +30,7 @@ std::size_t Shape::numel() const {
   if (std::ranges::count(sizes_, 0) > 0) return 0;
   std::size_t count = 1;
   for (const std::int64_t size : sizes_) {
-    if (__builtin_mul_overflow(count, size, &count)) {
+    if (detail::multiply_overflows(count, size, count)) {
       throw std::overflow_error(fmt::format("the elements of {} cannot be counted", *this));
     }
   }

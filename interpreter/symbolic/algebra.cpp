@@ -8,9 +8,20 @@
 
 #include "interpreter/symbolic/prover.hpp"
 #include "interpreter/symbolic/ranges.hpp"
+#include "interpreter/symbolic/witness.hpp"
 
 namespace dimly::detail {
+namespace {
 
+using Operation = Witness::Operation;
+
+bool is_number(const Expr* expr, std::int64_t value) {
+  return expr != nullptr && expr->is_constant() && expr->constant == value;
+}
+
+}  // namespace
+
+/// Its numbers are exact: one that does not fit makes the whole sum unknown.
 class Algebra::Sum {
  public:
   explicit Sum(Algebra& algebra) : algebra_(algebra), start_(algebra.terms_.size()) {}
@@ -18,9 +29,7 @@ class Algebra::Sum {
   Sum& operator=(const Sum&) = delete;
   ~Sum() { algebra_.terms_.resize(start_); }
 
-  void add(Wide constant) {
-    overflowed_ |= __builtin_add_overflow(constant_, constant, &constant_);
-  }
+  void add(Wide constant) { overflowed_ |= add_overflows(constant_, constant, constant_); }
 
   void add(Wide coefficient, const Atom* atom) {
     // The lowest integer has no opposite, so it is no coefficient.
@@ -58,7 +67,13 @@ class Algebra::Sum {
   bool overflowed_ = false;
 };
 
+Algebra::Algebra(std::size_t max_size, std::size_t* steps) : steps_(steps) {
+  set_max_size(max_size);
+  if (witness != nullptr) witness->restarted(*this);
+}
+
 void Algebra::clear() {
+  if (witness != nullptr) witness->restarted(*this);
   arena_.clear();
   exprs_.clear();
   atoms_.clear();
@@ -156,6 +171,14 @@ const Expr* Algebra::invent(Interval range) {
                 .summary = {1, next_id_, std::uint64_t{1} << (next_id_ / 2 % 64)}});
 }
 
+const Expr* Algebra::add(const Expr* a, const Expr* b) {
+  return witnessed(*this, Operation::Add, a, b, combine(a, 1, b, 1));
+}
+
+const Expr* Algebra::subtract(const Expr* a, const Expr* b) {
+  return witnessed(*this, Operation::Subtract, a, b, combine(a, 1, b, -1));
+}
+
 const Expr* Algebra::scale(const Expr* a, Wide factor, Wide offset) {
   if (a == nullptr || (factor == 1 && offset == 0)) return a;
   if (factor == 1 && fits(offset) && fits(a->constant + offset)) {
@@ -206,9 +229,22 @@ const Expr* Algebra::multiply(const Expr* a, const Expr* b) {
       sum.add(Wide{left.coefficient} * right.coefficient, product_of(left.atom, right.atom));
     }
   }
-  return sum.finish();
+  return witnessed(*this, Operation::Multiply, a, b, sum.finish());
 }
 
+const Expr* Algebra::min(const Expr* a, const Expr* b) {
+  if (is_number(a, kHighest) || is_number(b, kHighest)) return is_number(b, kHighest) ? a : b;
+  return apply(Atom::Kind::Min, a, b);
+}
+
+const Expr* Algebra::max(const Expr* a, const Expr* b) {
+  if (is_number(a, kLowest) || is_number(b, kLowest)) return is_number(b, kLowest) ? a : b;
+  return apply(Atom::Kind::Max, a, b);
+}
+
+/// `min(min(x, y) + c, z)` is `min(x + c, y + c, z)`. An operand is left out only where one that
+/// stays is proved to beat it at all sizes. One that overflows is null, which nothing beats, and
+/// which makes the result unknown.
 const Expr* Algebra::extremum(Atom::Kind kind, const Expr* a, const Expr* b) {
   if (a == nullptr || b == nullptr) return nullptr;
   const auto beats = [&](const Expr* x, const Expr* y) {
@@ -264,7 +300,8 @@ const Expr* Algebra::apply(Atom::Kind kind, const Expr* a, const Expr* b) {
     case Atom::Kind::Mod:
       return remainder(a, b);
     default:
-      return extremum(kind, a, b);
+      return witnessed(*this, kind == Atom::Kind::Min ? Operation::Min : Operation::Max, a, b,
+                       extremum(kind, a, b));
   }
 }
 

@@ -13,9 +13,7 @@ namespace dimly::detail {
 class Algebra {
  public:
   /// Its work is added to `steps`, for whoever keeps to a limit.
-  explicit Algebra(std::size_t max_size, std::size_t* steps = nullptr) : steps_(steps) {
-    set_max_size(max_size);
-  }
+  explicit Algebra(std::size_t max_size, std::size_t* steps = nullptr);
 
   /// Forgets every expression, and keeps the memory.
   void clear();
@@ -37,8 +35,8 @@ class Algebra {
   /// Changes what an invented symbol prints as.
   void rename(const Atom& symbol, std::string_view name) { symbol.name = arena_.copy(name); }
 
-  const Expr* add(const Expr* a, const Expr* b) { return combine(a, 1, b, 1); }
-  const Expr* subtract(const Expr* a, const Expr* b) { return combine(a, 1, b, -1); }
+  const Expr* add(const Expr* a, const Expr* b);
+  const Expr* subtract(const Expr* a, const Expr* b);
   const Expr* scale(const Expr* a, Wide factor, Wide offset = 0);
   const Expr* shift(const Expr* a, Wide offset) { return scale(a, 1, offset); }
   /// `a * times_a + b * times_b`.
@@ -46,9 +44,11 @@ class Algebra {
   const Expr* multiply(const Expr* a, const Expr* b);
   const Expr* divide(const Expr* a, const Expr* b);
   const Expr* remainder(const Expr* a, const Expr* b);
-  const Expr* min(const Expr* a, const Expr* b) { return extremum(Atom::Kind::Min, a, b); }
-  const Expr* max(const Expr* a, const Expr* b) { return extremum(Atom::Kind::Max, a, b); }
-  /// The operation of an atom of this kind.
+  /// For values that a rule or a host computed. Those fit in 64 bits, so the highest integer is
+  /// never the smaller, nor the lowest the larger. Nothing else in the algebra assumes that.
+  const Expr* min(const Expr* a, const Expr* b);
+  const Expr* max(const Expr* a, const Expr* b);
+  /// The operation of an atom of this kind, on integers of any size.
   const Expr* apply(Atom::Kind kind, const Expr* a, const Expr* b);
 
   /// The sum with `map(atom)` in place of each atom.
@@ -88,6 +88,7 @@ class Algebra {
   const Atom* find_symbol(std::string_view name) const;
   const Atom* product_of(const Atom* a, const Atom* b);
 
+  const Expr* divide_by_symbols(const Expr* a, const Expr* b);
   const Expr* divide_by(const Expr* a, std::int64_t divisor);
   const Expr* divide_reduced(const Expr* a, std::int64_t divisor);
   const Expr* divide_exactly(const Expr* a, const Expr* b);

@@ -5,6 +5,7 @@
 
 #include "interpreter/symbolic/facts.hpp"
 #include "interpreter/symbolic/printing.hpp"
+#include "interpreter/symbolic/witness.hpp"
 
 namespace dimly::detail {
 namespace {
@@ -47,7 +48,8 @@ struct Staircase {
   }
 };
 
-/// The conditions on one symbol that only look at its remainders.
+/// The conditions on one symbol that only look at its remainders. Their slope is 0, so trying each
+/// size of one period tells all about them.
 struct Remainders {
   std::int64_t period = 1;
   std::vector<const Condition*> conditions;
@@ -105,36 +107,44 @@ struct Remainders {
   }
 };
 
-class Report {
+}  // namespace
+
+class Facts::Report {
  public:
-  explicit Report(Algebra& algebra) : algebra_(algebra) {}
+  explicit Report(Facts& facts) : facts_(facts), algebra_(facts.algebra_) {}
 
   void add(Condition::Kind kind, const Expr* expr) {
     if (expr == nullptr || expr->is_constant() || expr->summary.newest_invented != 0) return;
     const Condition* condition = algebra_.condition(kind, expr);
-    if (condition != nullptr && !add_periodic(*condition)) write(*condition);
+    if (condition != nullptr && !add_periodic(*condition)) found_.push_back(condition);
   }
 
   std::vector<std::string> finish() {
     for (auto& [id, entry] : periodic_) {
       auto& [symbol, group] = entry;
       if (const Condition* all = group.combined(algebra_, *symbol, group.conditions)) {
-        write(*all);
+        found_.push_back(all);
         continue;
       }
       group.drop_implied();
       for (const Condition* const& condition : group.conditions) {
         const Condition* plain = group.combined(algebra_, *symbol, {&condition, 1});
-        write(plain != nullptr ? *plain : *condition);
+        found_.push_back(plain != nullptr ? plain : condition);
       }
     }
-    return std::move(lines_);
+    return lines();
   }
 
  private:
-  void write(const Condition& condition) {
-    std::string text = to_text(condition);
-    if (seen_.insert(text).second) lines_.push_back(std::move(text));
+  std::vector<std::string> lines() const {
+    std::vector<std::string> written;
+    std::set<std::string> seen;
+    for (const Condition* condition : found_) {
+      if (witness != nullptr) witness->decided(facts_, *condition, true);
+      std::string text = to_text(*condition);
+      if (seen.insert(text).second) written.push_back(std::move(text));
+    }
+    return written;
   }
 
   /// Keeps a condition on remainders for `finish`; false for any other.
@@ -158,48 +168,63 @@ class Report {
     return true;
   }
 
+  const Facts& facts_;
   Algebra& algebra_;
-  std::vector<std::string> lines_;
-  std::set<std::string> seen_;
+  std::vector<const Condition*> found_;
   std::map<std::uint32_t, std::pair<const Atom*, Remainders>> periodic_;
 };
 
-}  // namespace
+/// Reports each bound unless the other facts imply it. One that they do imply stays off the trail
+/// for now, or two bounds that imply each other would both go unreported.
+void Facts::report_range(Change& change, Report& report) {
+  const Expr* subject = change.subject;
+  const Interval range = change.after;
+  const auto restate = [&](Interval kept) {
+    subject->notes.range = change.after = kept;
+    trail_.back().state = ++last_state_;
+  };
+  restate({});
+  const Expr* above = algebra_.shift(subject, -Wide{range.low});
+  const Expr* below = algebra_.scale(subject, -1, range.high);
+  const bool says_low = range.low > -kLargestSize && !nonnegative(above);
+  const bool says_high = range.high < kLargestSize && !nonnegative(below);
+  const bool is_replaced = simplify(subject) != subject;
+  // A bound that meets the opposite limit of its subject is an equation.
+  const bool pins_low = says_low && nonnegative(algebra_.scale(above, -1));
+  const bool pins_high = says_high && nonnegative(algebra_.scale(below, -1));
+  const bool is_equation = pins_low || pins_high || (range.is_point() && (says_low || says_high));
+  restate({says_low || is_equation ? range.low : kLowest,
+           says_high || is_equation ? range.high : kHighest});
 
+  if (is_equation) {
+    report.add(Condition::Kind::Zero, pins_high || !says_low ? below : above);
+  } else if (!is_replaced) {
+    if (says_low) report.add(Condition::Kind::AtLeastZero, above);
+    if (says_high) report.add(Condition::Kind::AtLeastZero, below);
+  }
+}
+
+/// Each line is a fact of the trail, or says the same as some of them, so every run meets it.
 std::vector<std::string> Facts::constraints() {
-  Report report(algebra_);
-  for (std::size_t at = 0; at < trail_.size(); ++at) {
-    const Change change = trail_[at];
+  const std::vector<Change> whole = trail_;
+  // A range that was narrowed later is not reported, so it must not stand in for one that is.
+  for (Change& change : trail_) {
+    if (change.after != change.subject->notes.range) change.after = {};
+  }
+  Report report(*this);
+  for (Change& change : trail_) {
     const Expr* subject = change.subject;
     if (subject->summary.newest_invented != 0) continue;
     if (change.kind == Change::Kind::Replacement) {
       report.add(Condition::Kind::Zero, algebra_.subtract(subject, simplify(subject)));
     } else if (change.kind == Change::Kind::NonZero) {
       if (simplify(subject) == subject) report.add(Condition::Kind::NonZero, subject);
-    } else if (change.after == subject->notes.range) {
-      // Each bound is reported unless the other facts imply it.
-      subject->notes.range = {};
-      trail_[at].after = {};
-      const std::uint64_t state = std::exchange(trail_.back().state, ++last_state_);
-      const Expr* above = algebra_.shift(subject, -Wide{change.after.low});
-      const Expr* below = algebra_.scale(subject, -1, change.after.high);
-      const bool says_low = change.after.low > -kLargestSize && !nonnegative(above);
-      const bool says_high = change.after.high < kLargestSize && !nonnegative(below);
-      const bool restated = simplify(subject) != subject;
-      // A bound that meets the opposite limit of its subject is an equation.
-      const bool pins_low = says_low && nonnegative(algebra_.scale(above, -1));
-      const bool pins_high = says_high && nonnegative(algebra_.scale(below, -1));
-      subject->notes.range = trail_[at].after = change.after;
-      trail_.back().state = state;
-
-      if (pins_low || pins_high || (change.after.is_point() && (says_low || says_high))) {
-        report.add(Condition::Kind::Zero, pins_high || !says_low ? below : above);
-      } else if (!restated) {
-        if (says_low) report.add(Condition::Kind::AtLeastZero, above);
-        if (says_high) report.add(Condition::Kind::AtLeastZero, below);
-      }
+    } else if (change.after != Interval{}) {
+      report_range(change, report);
     }
   }
+  undo(0);
+  redo(whole);
   return report.finish();
 }
 

@@ -2,6 +2,8 @@
 #include <numeric>
 
 #include "interpreter/symbolic/algebra.hpp"
+#include "interpreter/symbolic/ranges.hpp"
+#include "interpreter/symbolic/witness.hpp"
 
 namespace dimly::detail {
 namespace {
@@ -27,10 +29,14 @@ std::ptrdiff_t power_of(const Expr* factor, const Atom& product) {
 
 const Expr* Algebra::divide(const Expr* a, const Expr* b) {
   if (a == nullptr || b == nullptr) return nullptr;
-  if (b->is_constant()) return divide_by(a, b->constant);
-  if (a == number(0)) return a;
+  return witnessed(*this, Witness::Operation::Divide, a, b,
+                   b->is_constant() ? divide_by(a, b->constant) : divide_by_symbols(a, b));
+}
 
-  // Where the division is defined no factor of the divisor is 0, so each may be cancelled.
+/// Where the division is defined no factor of the divisor is 0. Cancelling one that divides both
+/// sides exactly, of either sign, leaves the fraction and so its floor as they are.
+const Expr* Algebra::divide_by_symbols(const Expr* a, const Expr* b) {
+  if (a == number(0)) return a;
   const Expr* monomial = common_factor(b);
   const Expr* polynomial = divide_exactly(b, monomial);
   if (polynomial == nullptr) return nullptr;
@@ -53,16 +59,17 @@ const Expr* Algebra::divide(const Expr* a, const Expr* b) {
   return intern(Atom::Kind::Div, std::array{a, b});
 }
 
+/// `a % b` is `a - b * (a // b)` by definition.
 const Expr* Algebra::remainder(const Expr* a, const Expr* b) {
   const Expr* quotient = divide(a, b);
   if (quotient == nullptr) return nullptr;
   const Expr* rest = subtract(a, multiply(b, quotient));
   const Atom* atom = quotient->as_atom();
-  if (atom == nullptr || atom->kind != Atom::Kind::Div || atom->constant_divisor() != 0 ||
-      b->is_constant() || (rest != nullptr && rest->is_constant())) {
-    return rest;
-  }
-  return intern(Atom::Kind::Mod, std::array{a, b});
+  const bool is_plain = atom == nullptr || atom->kind != Atom::Kind::Div ||
+                        atom->constant_divisor() != 0 || b->is_constant() ||
+                        (rest != nullptr && rest->is_constant());
+  return witnessed(*this, Witness::Operation::Remainder, a, b,
+                   is_plain ? rest : intern(Atom::Kind::Mod, std::array{a, b}));
 }
 
 const Expr* Algebra::divide_by(const Expr* a, std::int64_t divisor) {
@@ -70,7 +77,7 @@ const Expr* Algebra::divide_by(const Expr* a, std::int64_t divisor) {
   if (divisor < 0) return divide_by(scale(a, -1), -divisor);
   if (divisor == 1) return a;
 
-  // Multiples of the divisor move out of the division.
+  // `(d*w + r) // d` is `w + r//d`. A constant `r` is from 0 to `d - 1`, and then adds nothing.
   const Expr* whole = number(floor_quotient(a->constant, divisor));
   for (const Term& term : a->terms) {
     if (term.coefficient % divisor != 0) continue;
@@ -83,21 +90,23 @@ const Expr* Algebra::divide_by(const Expr* a, std::int64_t divisor) {
 
 /// No coefficient of `a` is a multiple of the divisor, and its constant is a remainder by it.
 const Expr* Algebra::divide_reduced(const Expr* a, std::int64_t divisor) {
+  // `a // (g*e)` is `a // g // e`, and what the constant has over a multiple of `g` is rounded off.
   if (const std::int64_t common = std::gcd(content_of(*a), divisor); common > 1) {
     return divide_by(divide_by(shift(a, -(a->constant % common)), common), divisor / common);
   }
+  // The floor of `a/d` is minus the ceiling of `-a/d`.
   if (std::ranges::all_of(a->terms, [](const Term& term) { return term.coefficient < 0; })) {
     return scale(divide_by(scale(a, -1, divisor - 1), divisor), -1);
   }
   for (const Term& term : a->terms) {
-    // (x//n + y)//d is (x + n*y)//(n*d).
+    // `(x//n + y) // d` is `(x + n*y) // n // d`, and floors by positive numbers compose.
     const std::int64_t inner = term.atom->constant_divisor();
     if (term.coefficient != 1 || inner == 0 || !fits(Wide{inner} * divisor)) continue;
     const Expr* others = subtract(a, term.atom->self);
     return divide_by(combine(term.atom->operands[0], 1, others, inner), inner * divisor);
   }
-  const std::int64_t least = floor_quotient(a->range.low, divisor);
-  if (least == floor_quotient(a->range.high, divisor)) return number(least);
+  const Interval range = range_of_quotient(a->range, {divisor, divisor});
+  if (range.is_point()) return number(range.low);
   return intern(Atom::Kind::Div, std::array{a, number(divisor)});
 }
 
@@ -130,7 +139,8 @@ const Expr* Algebra::divide_terms(const Term& a, const Term& b) {
   return wanted.empty() ? quotient : nullptr;
 }
 
-/// The polynomial `q` with `a == q * b`, if there is one.
+/// The polynomial `q` with `a == q * b`, if there is one. Long division keeps `a + q*b` as it is,
+/// so the answer is right if `a` reaches 0; an overflow on the way gives none.
 const Expr* Algebra::divide_exactly(const Expr* a, const Expr* b) {
   if (a == nullptr || b == nullptr) return nullptr;
   if (b->is_constant()) {

@@ -1,4 +1,9 @@
 // Symbolic integers and conditions. An `Algebra` interns them, so equal forms are one pointer.
+//
+// Expressions stand for mathematical integers, which never overflow. A symbol takes any value in
+// its `range`. Division rounds down, and is undefined for a divisor of 0. Whatever is said of an
+// expression is said only of the sizes at which it is defined, and an expression that takes
+// another's place is defined at least there. docs/soundness.md has the whole contract.
 #pragma once
 
 #include <span>
@@ -94,7 +99,8 @@ inline std::int64_t Atom::constant_divisor() const {
   return kind == Kind::Div && operands[1]->is_constant() ? operands[1]->constant : 0;
 }
 
-/// A truth that depends on symbols. A null `Condition*` is an unknown truth.
+/// A truth that depends on symbols. The right side of `And` and `Or` need only be defined where the
+/// left one does not settle the matter. A null `Condition*` is an unknown truth.
 struct Condition {
   enum class Kind : std::uint8_t { AtLeastZero, Zero, NonZero, And, Or };
 

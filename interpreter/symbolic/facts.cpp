@@ -2,6 +2,7 @@
 #include "interpreter/symbolic/facts.hpp"
 
 #include "interpreter/symbolic/prover.hpp"
+#include "interpreter/symbolic/witness.hpp"
 
 namespace dimly::detail {
 namespace {
@@ -16,7 +17,8 @@ bool may_fold_halves(const Expr& expr) {
 }
 
 /// A whole less one of its halves is the other: `x - x//2` is `(x+1)//2`, also where `x` is itself
-/// a quotient that has been merged into the division.
+/// a quotient that has been merged into the division. It is Hermite's identity,
+/// `x//s == x//(2*s) + (x+s)//(2*s)`, which holds whether or not the whole is there to cancel.
 const Expr* fold_halves(Algebra& algebra, const Expr* expr) {
   if (expr == nullptr || !may_fold_halves(*expr)) return expr;
   for (const Term& term : expr->terms) {
@@ -100,6 +102,7 @@ void Facts::redo(std::span<const Change> changes) {
   for (const Change& change : changes) apply(change);
 }
 
+/// Each step puts equals for equals. Where one overflows or grows too large, the expression stays.
 const Expr* Facts::simplify(const Expr* expr) {
   if (expr == nullptr || !(may_concern(*expr) || may_fold_halves(*expr))) return expr;
   if (expr->notes.simplified_state == state()) return expr->notes.simplified;
@@ -112,6 +115,7 @@ const Expr* Facts::simplify(const Expr* expr) {
   result = fold_halves(algebra_, result != nullptr ? result : expr);
   const Interval known = Prover(algebra_, this).range(*result);
   if (known.is_point()) result = algebra_.number(known.low);
+  if (witness != nullptr) witness->simplified(*this, *expr, *result);
   expr->notes.simplified_state = state();
   return expr->notes.simplified = result;
 }
@@ -141,7 +145,10 @@ const Expr* Facts::simplify(const Atom& atom) {
 }
 
 Interval Facts::range(const Expr* expr) {
-  return expr != nullptr ? Prover(algebra_, this).range(*simplify(expr)) : Interval{};
+  if (expr == nullptr) return {};
+  const Interval found = Prover(algebra_, this).range(*simplify(expr));
+  if (witness != nullptr) witness->bounded(*this, *expr, found);
+  return found;
 }
 
 bool Facts::nonnegative(const Expr* expr) {
@@ -151,19 +158,42 @@ bool Facts::nonnegative(const Expr* expr) {
     const Expr* simple = simplify(expr);
     expr->notes.nonnegative = Prover(algebra_, this).nonnegative(simple);
     expr->notes.nonnegative_state = state();
+    if (witness != nullptr && expr->notes.nonnegative) witness->bounded(*this, *expr, {.low = 0});
   }
   return expr->notes.nonnegative;
 }
 
 bool Facts::at_least(const Expr* a, const Expr* b) {
   if (a == nullptr || b == nullptr) return false;
-  return a == b || a->range.low >= b->range.high || nonnegative(algebra_.subtract(a, b));
+  const bool proved = a == b || a->range.at_least(b->range) || nonnegative(algebra_.subtract(a, b));
+  if (witness != nullptr && proved) witness->compared(*this, *a, *b, false);
+  return proved;
 }
 
 bool Facts::equal(const Expr* a, const Expr* b) {
-  return a != nullptr && (a == b || decide_zero(algebra_.subtract(a, b)) == Truth::True);
+  if (a == nullptr || a == b) return a != nullptr;
+  const bool proved = decide_zero(algebra_.subtract(a, b)) == Truth::True;
+  if (witness != nullptr && proved) witness->compared(*this, *a, *b, true);
+  return proved;
 }
 
+bool Facts::is_defined(const Expr& expr) {
+  return std::ranges::all_of(expr.terms, [&](const Term& term) {
+    const Atom& atom = *term.atom;
+    const bool divides = atom.kind == Atom::Kind::Div || atom.kind == Atom::Kind::Mod;
+    // The operands come first, since what is proved of a divisor holds only where it is defined.
+    return std::ranges::all_of(atom.operands, [&](auto part) { return is_defined(*part); }) &&
+           (!divides || atom.operands[1]->range.low > 0 ||
+            decide_zero(atom.operands[1]) == Truth::False);
+  });
+}
+
+bool Facts::is_defined(const Condition& condition) {
+  return condition.expr != nullptr ? is_defined(*condition.expr)
+                                   : is_defined(*condition.left) && is_defined(*condition.right);
+}
+
+/// A positive factor of every term divides the sum exactly, and does not change where it is 0.
 const Expr* Facts::simplify_zero(const Expr* expr) {
   expr = simplify(expr);
   if (expr == nullptr || expr->constant != 0 || expr->terms.size() < 2) return expr;
@@ -181,6 +211,7 @@ Truth Facts::decide_zero(const Expr* expr) {
   if (expr->is_constant()) return expr->constant == 0 ? Truth::True : Truth::False;
   if (expr->range.low > 0 || expr->range.high < 0) return Truth::False;
   const auto [key, factor] = algebra_.primitive(expr);
+  // The terms add up to a multiple of the factor, so they can only cancel another.
   if (Wide{expr->constant} % factor != 0) return Truth::False;
   expr = algebra_.shift(key, Wide{expr->constant} / factor);
   if (expr == nullptr) return Truth::Undecided;
@@ -195,21 +226,31 @@ Truth Facts::decide_zero(const Expr* expr) {
 
 Truth Facts::decide(const Condition* condition) {
   if (condition == nullptr) return Truth::Undecided;
-  switch (condition->kind) {
+  const Truth truth = decide(*condition);
+  if (witness != nullptr && truth != Truth::Undecided) {
+    witness->decided(*this, *condition, truth == Truth::True);
+  }
+  return truth;
+}
+
+Truth Facts::decide(const Condition& condition) {
+  switch (condition.kind) {
     case Condition::Kind::AtLeastZero:
-      if (nonnegative(condition->expr)) return Truth::True;
-      return nonnegative(algebra_.scale(condition->expr, -1, -1)) ? Truth::False : Truth::Undecided;
+      if (nonnegative(condition.expr)) return Truth::True;
+      return nonnegative(algebra_.scale(condition.expr, -1, -1)) ? Truth::False : Truth::Undecided;
     case Condition::Kind::Zero:
-      return decide_zero(condition->expr);
+      return decide_zero(condition.expr);
     case Condition::Kind::NonZero: {
-      const Truth zero = decide_zero(condition->expr);
+      const Truth zero = decide_zero(condition.expr);
       return zero == Truth::Undecided ? zero : zero == Truth::True ? Truth::False : Truth::True;
     }
     default: {
-      const Truth decisive = condition->kind == Condition::Kind::Or ? Truth::True : Truth::False;
-      const Truth left = decide(condition->left);
+      // Where the right side is undefined, the left one is decisive; so a decisive right side is
+      // enough.
+      const Truth decisive = condition.kind == Condition::Kind::Or ? Truth::True : Truth::False;
+      const Truth left = decide(condition.left);
       if (left == decisive) return left;
-      const Truth right = decide(condition->right);
+      const Truth right = decide(condition.right);
       return right == decisive || right == left ? right : Truth::Undecided;
     }
   }

@@ -8,6 +8,9 @@
 namespace dimly::detail {
 
 /// What is known of the symbols of one `Algebra`, on a trail that can be undone.
+///
+/// Each fact is defined and true on every run that gets this far. Answers rest on some of the facts
+/// and never on there being no others, so dropping or overlooking one only costs sharpness.
 class Facts {
  public:
   /// One step of the trail.
@@ -31,6 +34,8 @@ class Facts {
   /// Equal states have equal facts.
   std::uint64_t state() const { return trail_.empty() ? 1 : trail_.back().state; }
 
+  const Algebra& algebra() const { return algebra_; }
+  std::span<const Change> trail() const { return trail_; }
   Mark mark() const { return trail_.size(); }
   void undo(Mark mark);
   /// Undoes what was learned since the mark, and gives it in a form that `redo` takes there.
@@ -42,9 +47,14 @@ class Facts {
   /// An equal expression under the facts, as simple as they make it; never null.
   const Expr* simplify(const Expr* expr);
   Interval range(const Expr* expr);
+  /// Of these, "false" only means that no proof was found.
   bool nonnegative(const Expr* expr);
   bool at_least(const Expr* a, const Expr* b);
   bool equal(const Expr* a, const Expr* b);
+  /// Whether no divisor in it can be 0. An expression needs this to be used where no rule has
+  /// computed it, as in the other way of a condition.
+  bool is_defined(const Expr& expr);
+  bool is_defined(const Condition& condition);
   Truth decide(const Condition* condition);
   /// False if it contradicts the facts, which are then only fit to be undone. What cannot be kept,
   /// such as most alternatives, is dropped.
@@ -67,12 +77,16 @@ class Facts {
   std::span<const Change> recent() const;
 
  private:
+  class Report;
+
   void record(Change change);
   void apply(const Change& change);
   const Expr* simplify(const Atom& atom);
   /// Simplified, and without the factors that are surely not zero.
   const Expr* simplify_zero(const Expr* expr);
+  Truth decide(const Condition& condition);
   Truth decide_zero(const Expr* expr);
+  bool learn(const Condition& condition);
   bool learn_nonnegative(const Expr* expr);
   bool learn_zero(const Expr* expr);
   bool learn_nonzero(const Expr* expr);
@@ -82,6 +96,7 @@ class Facts {
   bool solve(const Expr* zero);
   bool replace(const Atom& symbol, const Expr* value);
   bool relearn(const Atom& symbol);
+  void report_range(Change& change, Report& report);
 
   Algebra& algebra_;
   std::vector<Change> trail_;

@@ -1,5 +1,10 @@
 // Turning conditions into ranges, replacements and exclusions on the trail.
+//
+// Each function records only what follows from its condition and the facts, and returns false only
+// on a proof that those contradict each other. Returning true with nothing recorded is therefore
+// always sound, and is what happens on an overflow (a null expression) or when effort runs out.
 #include "interpreter/symbolic/facts.hpp"
+#include "interpreter/symbolic/witness.hpp"
 
 namespace dimly::detail {
 namespace {
@@ -12,16 +17,6 @@ bool is_settled(const Expr& expr) {
   return std::ranges::all_of(expr.terms, [](const Term& term) {
     return term.atom->replacement == nullptr &&
            std::ranges::all_of(term.atom->operands, [](auto part) { return is_settled(*part); });
-  });
-}
-
-/// Whether it has a value at all sizes, which a division by a symbol does not.
-bool is_total(const Expr& expr) {
-  return std::ranges::all_of(expr.terms, [](const Term& term) {
-    const Atom& atom = *term.atom;
-    const bool divides = atom.kind == Atom::Kind::Div || atom.kind == Atom::Kind::Mod;
-    return (!divides || atom.operands[1]->range.low > 0) &&
-           std::ranges::all_of(atom.operands, [](auto part) { return is_total(*part); });
   });
 }
 
@@ -54,22 +49,30 @@ bool needs_every_case(const Term& extremum) {
 
 bool Facts::learn(const Condition* condition) {
   if (condition == nullptr) return true;
+  const Mark start = mark();
+  const bool is_possible = learn(*condition);
+  if (witness != nullptr) witness->learned(*this, start, *condition, is_possible);
+  return is_possible;
+}
+
+bool Facts::learn(const Condition& condition) {
   effort_left_ = kEffort;
-  switch (condition->kind) {
+  switch (condition.kind) {
     case Condition::Kind::AtLeastZero:
-      return learn_nonnegative(condition->expr);
+      return learn_nonnegative(condition.expr);
     case Condition::Kind::Zero:
-      return learn_zero(condition->expr);
+      return learn_zero(condition.expr);
     case Condition::Kind::NonZero:
-      return learn_nonzero(condition->expr);
+      return learn_nonzero(condition.expr);
     case Condition::Kind::And:
-      return learn(condition->left) && learn(condition->right);
+      return learn(condition.left) && learn(condition.right);
     default:
-      if (decide(condition->left) == Truth::False) return learn(condition->right);
-      return decide(condition->right) != Truth::False || learn(condition->left);
+      if (decide(condition.left) == Truth::False) return learn(condition.right);
+      return decide(condition.right) != Truth::False || learn(condition.left);
   }
 }
 
+/// A missing bound teaches nothing. Nor does that of all sizes, which is true but of no use.
 bool Facts::learn_within(const Expr* expr, Interval range) {
   return (range.low <= -kLargestSize ||
           learn_nonnegative(algebra_.shift(expr, -Wide{range.low}))) &&
@@ -95,6 +98,7 @@ bool Facts::learn_nonnegative(const Expr* expr) {
   }
   expr = simplify(expr);
   if (expr->is_constant()) return expr->constant >= 0;
+  // `f*key + c >= 0` is `key >= -(c // f)` for a positive `f`, and `key <= c // -f` otherwise.
   const auto [key, factor] = algebra_.primitive(expr);
   const Wide bound = floor_quotient<Wide>(expr->constant, std::abs(factor));
   return narrow(
@@ -120,16 +124,19 @@ bool Facts::learn_cases(const Expr* expr, const Term& term) {
 bool Facts::narrow(const Expr* key, Interval wanted) {
   const Atom* atom = key->as_atom();
   if (atom != nullptr && atom->constant_divisor() != 0) {
-    const Wide divisor = atom->constant_divisor();
-    return learn_within(atom->operands[0], {saturate(wanted.low * divisor),
-                                            saturate(wanted.high * divisor + divisor - 1)});
+    // `x` lies from `d * (x//d)` to `d - 1` more than that.
+    const std::int64_t divisor = atom->constant_divisor();
+    const Interval multiple = wanted.times(divisor);
+    return learn_within(atom->operands[0], multiple.hull(multiple.plus(divisor - 1)));
   }
+  // A product that is not 0 has no factor that is.
   if (atom != nullptr && atom->kind == Atom::Kind::Product && wanted.low > 0) {
     for (const Expr* factor : atom->operands) {
       if (!learn_nonzero(factor)) return false;
     }
   }
 
+  // A bound that the key is known not to equal moves inwards. A missing one is no value to exclude.
   Interval after = key->notes.range.meet(wanted);
   const auto excluded = [&](std::int64_t value) {
     const Expr* difference = algebra_.shift(key, -Wide{value});
@@ -156,6 +163,7 @@ bool Facts::learn_zero(const Expr* expr) {
   const Truth known = decide_zero(expr);
   if (known != Truth::Undecided || expr == nullptr) return known != Truth::False;
   const auto [key, factor] = algebra_.primitive(expr);
+  if (Wide{expr->constant} % factor != 0) return false;
   const Wide value = -Wide{expr->constant} / factor;
   const Mark before = mark();
   if (!solve(algebra_.shift(key, -value))) return false;
@@ -169,12 +177,14 @@ bool Facts::learn_nonzero(const Expr* expr) {
   if (nonnegative(expr)) return learn_nonnegative(algebra_.shift(expr, -1));
   if (nonnegative(algebra_.scale(expr, -1))) return learn_nonnegative(algebra_.scale(expr, -1, -1));
   const auto [key, factor] = algebra_.primitive(expr);
+  if (Wide{expr->constant} % factor != 0) return true;
   const Expr* normal = algebra_.shift(key, Wide{expr->constant} / factor);
   if (normal != nullptr && !normal->notes.nonzero) record({Change::Kind::NonZero, normal});
   return true;
 }
 
-/// Replaces a symbol if `zero == 0` defines one, and otherwise does nothing.
+/// Replaces a symbol if `zero == 0` defines one, and otherwise does nothing. With a coefficient `c`
+/// of 1 or -1, `symbol - c*zero` equals the symbol and no longer mentions it.
 bool Facts::solve(const Expr* zero) {
   if (zero == nullptr) return true;
   for (auto term = zero->terms.rbegin(); term != zero->terms.rend(); ++term) {
@@ -205,6 +215,8 @@ bool Facts::relearn(const Atom& symbol) {
   return true;
 }
 
+/// One of the two ways is taken, so a value lies in the hull of its ranges under each. Which values
+/// are tried is a matter of sharpness alone. A symbol that one way invented is free in the other.
 void Facts::learn_common(std::span<const Change> one, std::span<const Change> other) {
   if (one.empty() || other.empty()) return;
   constexpr std::size_t kCompared = 16;
@@ -229,11 +241,13 @@ void Facts::learn_common(std::span<const Change> one, std::span<const Change> ot
     const Mark before = mark();
     effort_left_ = kEffort;
     // One way may divide by what is zero in the other.
-    if (subject == nullptr || !is_total(*subject)) continue;
+    if (subject == nullptr || !is_defined(*subject)) continue;
     const Interval bounds{hull.low < -kHugeSize ? kLowest : hull.low,
                           hull.high > kHugeSize ? kHighest : hull.high};
     if (!learn_within(subject, bounds)) undo(before);
   }
+  if (witness == nullptr) return;
+  for (const auto changes : {one, other}) witness->joined(*this, start, changes);
 }
 
 }  // namespace dimly::detail

@@ -32,6 +32,8 @@ bool stands_alone(const Expr& sum, const Term& term, const Facts* facts) {
 }  // namespace
 
 Interval Prover::range(const Atom& atom) {
+  // The notes belong to the facts, on which a canonical form must not depend.
+  if (facts_ == nullptr) return atom.range;
   const Interval noted = atom.range.meet(atom.self->notes.range);
   if (atom.operands.empty()) return noted;
   return noted.meet(range_of_operation(atom, [&](const Expr& operand) { return range(operand); }));
@@ -43,16 +45,13 @@ Interval Prover::range(const Expr& expr) {
   const Interval summed = range_of_sum(expr, [&](const Atom& atom) { return range(atom); });
   if (expr.terms.size() == 1) return summed;
   const auto [key, factor] = algebra_.primitive(&expr);
-  const Interval noted = key->notes.range.times({factor, factor});
-  return summed.meet(
-      {noted.low <= -kHighest ? kLowest : saturate(Wide{noted.low} + expr.constant),
-       noted.high == kHighest ? kHighest : saturate(Wide{noted.high} + expr.constant)});
+  return summed.meet(key->notes.range.times(factor).plus(expr.constant));
 }
 
 bool Prover::at_least(const Expr* a, const Expr* b) {
   if (a == nullptr || b == nullptr) return false;
   // Ranges come first, because a difference with an extreme number would overflow.
-  return a == b || range(*a).low >= range(*b).high || nonnegative(algebra_.subtract(a, b));
+  return a == b || range(*a).at_least(range(*b)) || nonnegative(algebra_.subtract(a, b));
 }
 
 bool Prover::nonnegative(const Expr* expr) {
@@ -65,6 +64,7 @@ bool Prover::nonnegative(const Expr* expr) {
                        (1 + (facts_ != nullptr ? facts_->recent().size() : 0) / 16));
 
   // A symbol that is free to take its worst value does, which ends most hopeless searches at once.
+  // That can only lower the sum, so it is sound even if a tie to the symbol was overlooked.
   for (const Term& term : expr->terms) {
     if (term.atom->kind != Atom::Kind::Symbol || !stands_alone(*expr, term, facts_)) continue;
     const std::int64_t worst =
@@ -88,9 +88,11 @@ bool Prover::nonnegative(const Expr* expr) {
     if (proved) return true;
     if (term->atom->constant_divisor() != 0) break;
   }
-  return by_relations(expr);
+  return by_relations(expr) || by_factoring(expr);
 }
 
+/// An extremum equals one of its operands, so a proof for all of them will do. One is enough where
+/// putting it in can only lower the sum: for a maximum that is added, or a minimum taken away.
 bool Prover::by_cases(const Expr* expr, const Term& term) {
   const auto holds_for = [&](const Expr* operand) {
     return nonnegative(algebra_.with_term(expr, term, operand));
@@ -100,7 +102,8 @@ bool Prover::by_cases(const Expr* expr, const Term& term) {
              : std::ranges::any_of(term.atom->operands, holds_for);
 }
 
-/// `d * (x//d)` lies from `x - (d-1)` to `x`; and an integer above -1 is not negative.
+/// `d * (x//d)` lies from `x - (d-1)` to `x`, which gives a lower bound of `d` times the sum. If
+/// that is at least `1 - d`, the sum is an integer above -1.
 bool Prover::by_unrounding(const Expr* expr, const Term& term) {
   const std::int64_t divisor = term.atom->constant_divisor();
   const Expr* others = algebra_.with_term(expr, term, algebra_.number(0));
@@ -110,7 +113,9 @@ bool Prover::by_unrounding(const Expr* expr, const Term& term) {
       algebra_.shift(algebra_.combine(others, divisor, worst, term.coefficient), divisor - 1));
 }
 
-/// Puts a simpler bound in place of a product, or of a division by a symbolic size.
+/// Puts a simpler bound in place of a product, or of a division by a symbolic size: a lower bound
+/// if it is added, and an upper one if it is taken away. With no operand negative, a product grows
+/// with each factor, `x//y` and `x%y` are at most `x`, and `x%y` is below `y`, which is not 0.
 bool Prover::by_bounding(const Expr* expr, const Term& term) {
   const auto operands = term.atom->operands;
   if (!std::ranges::all_of(operands, [&](const Expr* part) { return range(*part).low >= 0; })) {
@@ -126,7 +131,7 @@ bool Prover::by_bounding(const Expr* expr, const Term& term) {
   }
   return std::ranges::any_of(operands, [&](const Expr* const& factor) {
     const std::int64_t bound = term.coefficient > 0 ? range(*factor).low : range(*factor).high;
-    if (bound <= 0 || bound >= kLargestSize / 2) return false;
+    if (bound <= 0 || bound >= kHugeSize) return false;
     const Expr* product = algebra_.number(bound);
     for (const Expr* const& other : operands) {
       if (&other != &factor) product = algebra_.multiply(product, other);
@@ -135,7 +140,19 @@ bool Prover::by_bounding(const Expr* expr, const Term& term) {
   });
 }
 
-/// Subtracts one known inequality between several atoms, scaled so that an atom cancels.
+/// A factor of every term that is not negative can go: where it is 0 so is the sum, and elsewhere
+/// the quotient has the sum's sign. This is what bounds a multiple of padding, `i * (-b % 7)`.
+bool Prover::by_factoring(const Expr* expr) {
+  const auto is_product = [](const Term& term) { return term.atom->kind == Atom::Kind::Product; };
+  if (expr->constant != 0 || expr->terms.size() < 2) return false;
+  if (std::ranges::none_of(expr->terms, is_product)) return false;
+  const Expr* common = algebra_.common_factor(expr);
+  return common != nullptr && !common->is_constant() && range(*common).low >= 0 &&
+         nonnegative(algebra_.divide(expr, common));
+}
+
+/// Subtracts one known inequality between several atoms, scaled so that an atom cancels. What is
+/// left is a positive multiple of the sum, less something that the fact says is not negative.
 bool Prover::by_relations(const Expr* expr) {
   if (facts_ == nullptr || !may_relate_ || !facts_->may_concern(*expr)) return false;
   may_relate_ = false;

@@ -7,6 +7,10 @@ namespace dimly::detail {
 class Facts;
 
 /// One bounded attempt at proving an inequality. "False" only means that no proof was found.
+///
+/// Each step swaps the question `e >= 0` for others that imply it. Those are about scratch
+/// expressions, whose values may lie far outside 64 bits; one whose own numbers overflow is null,
+/// and is not proved.
 class Prover {
  public:
   /// Without `facts`, only what holds for all sizes is proved.
@@ -21,6 +25,7 @@ class Prover {
   bool by_cases(const Expr* expr, const Term& term);
   bool by_unrounding(const Expr* expr, const Term& term);
   bool by_bounding(const Expr* expr, const Term& term);
+  bool by_factoring(const Expr* expr);
   bool by_relations(const Expr* expr);
 
   /// Enough for the nested clamps of two slices; it bounds both time and recursion.

@@ -1,42 +1,50 @@
-// Interval arithmetic on expressions, given the ranges of their parts.
+// Interval arithmetic on expressions, given the ranges of their parts. It assumes nothing about
+// overflow, since the prover applies it to expressions that no rule ever computes.
 #pragma once
 
 #include "interpreter/symbolic/expr.hpp"
 
 namespace dimly::detail {
 
-/// The terms together are taken to be a size or a difference of sizes, never an overflow. That is
-/// what lets a slice to the highest integer leave no `min` behind.
+/// A sum has a bound only on a side where every term has one.
 template <typename RangeOfAtom>
 Interval range_of_sum(const Expr& expr, RangeOfAtom range_of) {
-  Wide low = 0;
-  Wide high = 0;
+  Wide low = expr.constant;
+  Wide high = expr.constant;
   bool has_low = true;
   bool has_high = true;
   for (const Term& term : expr.terms) {
     Interval range = range_of(*term.atom);
-    if (term.coefficient != 1) {
-      range = {saturate(Wide{range.low} * term.coefficient),
-               saturate(Wide{range.high} * term.coefficient)};
-      if (term.coefficient < 0) std::swap(range.low, range.high);
-    }
-    has_low &= range.low != kLowest;
-    has_high &= range.high != kHighest;
+    if (term.coefficient != 1) range = range.times(term.coefficient);
+    has_low &= range.has_low();
+    has_high &= range.has_high();
     low += range.low;
     high += range.high;
   }
-  const auto bound = [&](Wide terms) {
-    return saturate(std::clamp<Wide>(terms, -kLargestSize, kLargestSize) + expr.constant);
-  };
-  return {bound(has_low ? low : kLowest), bound(has_high ? high : kHighest)};
+  return {has_low ? saturate(low) : kLowest, has_high ? saturate(high) : kHighest};
 }
 
+/// A divisor that is not negative is at least 1 wherever the quotient is defined. A larger one
+/// moves the quotient towards 0 from above or -1 from below, and one without a bound gets there.
 inline Interval range_of_quotient(Interval a, Interval b) {
   if (b.low < 0) return {};
-  const std::int64_t least = std::max<std::int64_t>(b.low, 1);
-  const std::int64_t most = std::max<std::int64_t>(b.high, 1);
-  return {floor_quotient(a.low, a.low < 0 ? least : most),
-          floor_quotient(a.high, a.high < 0 ? most : least)};
+  const auto farthest = [&](std::int64_t bound) {
+    return floor_quotient(bound, std::max<std::int64_t>(b.low, 1));
+  };
+  const auto nearest = [&](std::int64_t bound) -> std::int64_t {
+    if (!b.has_high()) return bound < 0 ? -1 : 0;
+    return floor_quotient(bound, std::max<std::int64_t>(b.high, 1));
+  };
+  Interval range;
+  if (a.has_low()) range.low = a.low < 0 ? farthest(a.low) : nearest(a.low);
+  if (a.has_high()) range.high = a.high < 0 ? nearest(a.high) : farthest(a.high);
+  return range;
+}
+
+/// A remainder by a positive divisor lies from 0 to just below it.
+inline Interval range_of_remainder(Interval divisor) {
+  if (divisor.low < 0) return {};
+  return {0, divisor.has_high() ? std::max<std::int64_t>(divisor.high, 1) - 1 : kHighest};
 }
 
 template <typename RangeOfExpr>
@@ -52,8 +60,9 @@ Interval range_of_operation(const Atom& atom, RangeOfExpr range_of) {
         range = range_of_quotient(range, next);
         break;
       case Atom::Kind::Mod:
-        range = next.low < 0 ? Interval{} : Interval{0, std::max<std::int64_t>(next.high - 1, 0)};
+        range = range_of_remainder(next);
         break;
+      // These only choose among bounds, and a missing one compares as an infinity would.
       case Atom::Kind::Min:
         range = {std::min(range.low, next.low), std::min(range.high, next.high)};
         break;

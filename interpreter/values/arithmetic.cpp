@@ -74,27 +74,49 @@ Value on_numbers(Context& context, Arithmetic operation, Wide a, Wide b) {
                       : overflow(context, operation, saturate(a), saturate(b));
 }
 
-Value on_symbols(Context& context, Arithmetic operation, Value a, Value b) {
-  if (!context.spend_on_symbols()) return Value::failed();
-  Algebra& algebra = context.algebra;
-  const Expr* left = to_expr(context, a);
-  const Expr* right = to_expr(context, b);
+const Expr* on_exprs(Algebra& algebra, Arithmetic operation, const Expr* a, const Expr* b) {
   switch (operation) {
     case Add:
-      return Value::of(algebra.add(left, right));
+      return algebra.add(a, b);
     case Subtract:
-      return Value::of(algebra.subtract(left, right));
+      return algebra.subtract(a, b);
     case Multiply:
-      return Value::of(algebra.multiply(left, right));
+      return algebra.multiply(a, b);
     case FloorDivide:
-      return Value::of(algebra.divide(left, right));
+      return algebra.divide(a, b);
     default:
-      return Value::of(algebra.remainder(left, right));
+      return algebra.remainder(a, b);
   }
 }
 
+/// Whether numbers so large are in it that ordinary sizes may take it out of 64 bits, as in a hash
+/// of a size, or a size added to the highest integer.
+bool overflows_readily(Context& context, const Expr& expr) {
+  constexpr std::int64_t kLargeFactor = std::int64_t{1} << 32;
+  const bool scales = std::ranges::any_of(
+      expr.terms, [](const Term& term) { return std::abs(term.coefficient) >= kLargeFactor; });
+  const bool upwards = scales || expr.constant > kHugeSize;
+  const bool downwards = scales || expr.constant < -kHugeSize;
+  if (expr.is_constant() || !(upwards || downwards)) return false;
+  const Interval range = context.facts.range(&expr);
+  return (upwards && !range.has_high()) || (downwards && !range.has_low());
+}
+
+Value on_symbols(Context& context, Arithmetic operation, Value a, Value b) {
+  if (!context.spend_on_symbols()) return Value::failed();
+  const Expr* left = to_expr(context, a);
+  const Expr* result = on_exprs(context.algebra, operation, left, to_expr(context, b));
+  // A rule's own overflow rejects the inputs, but in contents the machine wraps and goes on.
+  const bool may_wrap =
+      context.in_contents && result != nullptr && overflows_readily(context, *result);
+  return may_wrap ? Value::unknown() : Value::of(result);
+}
+
 /// 1 where the condition holds, and 0 elsewhere.
-const Expr* indicator(Algebra& algebra, const Condition& condition) {
+const Expr* indicator(Context& context, const Condition& condition) {
+  // A formula computes both sides, and the left one may be what keeps the right from dividing by 0.
+  if (condition.right != nullptr && !context.facts.is_defined(*condition.right)) return nullptr;
+  Algebra& algebra = context.algebra;
   const auto unit = [&](const Expr* expr) {
     return algebra.min(algebra.max(expr, algebra.number(0)), algebra.number(1));
   };
@@ -102,9 +124,9 @@ const Expr* indicator(Algebra& algebra, const Condition& condition) {
     case Condition::Kind::AtLeastZero:
       return unit(algebra.shift(condition.expr, 1));
     case Condition::Kind::And:
-      return algebra.min(indicator(algebra, *condition.left), indicator(algebra, *condition.right));
+      return algebra.min(indicator(context, *condition.left), indicator(context, *condition.right));
     case Condition::Kind::Or:
-      return algebra.max(indicator(algebra, *condition.left), indicator(algebra, *condition.right));
+      return algebra.max(indicator(context, *condition.left), indicator(context, *condition.right));
     default:
       const Expr* nonzero = unit(algebra.max(condition.expr, algebra.scale(condition.expr, -1)));
       return condition.kind == Condition::Kind::Zero ? algebra.scale(nonzero, -1, 1) : nonzero;
@@ -121,7 +143,7 @@ const Expr* to_expr(Context& context, Value value) {
     case Kind::Bool:
       return context.algebra.number(value.integer);
     case Kind::Condition:
-      return indicator(context.algebra, *value.condition);
+      return indicator(context, *value.condition);
     default:
       return nullptr;
   }
@@ -170,7 +192,9 @@ Value extreme(Context& context, bool largest, Value a, Value b) {
   Facts& facts = context.facts;
   if (largest ? facts.at_least(left, right) : facts.at_least(right, left)) return a;
   if (largest ? facts.at_least(right, left) : facts.at_least(left, right)) return b;
-  return Value::of(largest ? context.algebra.max(left, right) : context.algebra.min(left, right));
+  const Expr* best = largest ? context.algebra.max(left, right) : context.algebra.min(left, right);
+  if (best == nullptr) return Value::unknown();
+  return best == left ? a : best == right ? b : Value::of(best);
 }
 
 }  // namespace dimly::detail

@@ -27,14 +27,14 @@ Value compute_plain(Value a, Value b) {
     std::int64_t result = 0;
     if constexpr (operation == Add) {
       if (a.integer == 0 || b.integer == 0) return a.integer == 0 ? b : a;
-      if (!__builtin_add_overflow(a.integer, b.integer, &result)) return Value::number(result);
+      if (!add_overflows(a.integer, b.integer, result)) return Value::number(result);
     } else if constexpr (operation == Subtract) {
       if (b.integer == 0) return a;
-      if (!__builtin_sub_overflow(a.integer, b.integer, &result)) return Value::number(result);
+      if (!subtract_overflows(a.integer, b.integer, result)) return Value::number(result);
     } else if constexpr (operation == Multiply) {
       if (a.integer == 0 || b.integer == 0) return a.integer == 0 ? a : b;
       if (a.integer == 1 || b.integer == 1) return a.integer == 1 ? b : a;
-      if (!__builtin_mul_overflow(a.integer, b.integer, &result)) return Value::number(result);
+      if (!multiply_overflows(a.integer, b.integer, result)) return Value::number(result);
     } else if constexpr (operation == FloorDivide) {
       if (b.integer == 1) return a;
       if (b.integer > 0) return Value::number(floor_quotient(a.integer, b.integer));

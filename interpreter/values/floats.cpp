@@ -1,4 +1,12 @@
 // Floats as the machine computes them, symbolic floats, and conversions between element types.
+//
+// A symbolic float is a fraction, and each step on one rests on a single reported assumption: that
+// its numerator, like those of the floats it came from, is below 2^p in a format of p digits.
+// - The format then holds it exactly if the denominator is a power of two. A sum, product or
+//   extreme of exact floats is again such a fraction, so the machine does not round it.
+// - A quotient `t/b` of exact floats is rounded, by less than `1/b`. Unless it is an integer, which
+//   is exact, it lies at least that far from one, so its floor and ceiling are those of `t/b`.
+// - Scaling by a power of two commutes with rounding, and is all that an inexact float survives.
 #include "interpreter/values/floats.hpp"
 
 #include <bit>
@@ -13,6 +21,7 @@ using enum Arithmetic;
 using Kind = Value::Kind;
 
 constexpr double kTwoTo63 = 9223372036854775808.0;
+constexpr Ratio kNoRatio = {nullptr, nullptr, false};
 
 /// Rounds to a narrower binary format, given its precision and exponent range.
 double round_to_format(double real, int digits, int least_exponent, int greatest_exponent) {
@@ -64,28 +73,46 @@ bool is_power_of_two(const Expr* expr) {
          std::has_single_bit(static_cast<std::uint64_t>(expr->constant));
 }
 
-/// Whole numbers, powers of two and sixteenths keep products exact; for others `top` is null.
-Ratio to_ratio(Context& context, Value value) {
-  Algebra& algebra = context.algebra;
-  if (value.is(Kind::Ratio)) return *value.ratio;
-  if (!value.is(Kind::Float)) return {to_expr(context, value), algebra.number(1), true};
+/// Whole numbers, powers of two and sixteenths leave room in a numerator for ordinary sizes.
+Ratio to_ratio(Algebra& algebra, double real) {
   constexpr int kFractionBits = 4;
   constexpr int kSmallestPower = 30;
   for (int bits = 0; bits <= kSmallestPower; ++bits) {
-    const double scaled = std::ldexp(value.real, bits);
+    const double scaled = std::ldexp(real, bits);
     if (scaled != std::trunc(scaled) || std::abs(scaled) >= kTwoTo63) continue;
     if (bits > kFractionBits && std::abs(scaled) != 1) break;
     return {algebra.number(static_cast<std::int64_t>(scaled)),
             algebra.number(std::int64_t{1} << bits), true};
   }
-  return {nullptr, nullptr, false};
+  return kNoRatio;
+}
+
+void assume_exact(Context& context, ScalarType precision) {
+  context.facts.assume(precision == ScalarType::Float
+                           ? "sizes computed in float32 stay exact (numerators below 2^24)"
+                           : "sizes computed in float64 stay exact (numerators below 2^53)");
+}
+
+/// The value as an operand of this precision, or `kNoRatio`.
+Ratio to_ratio(Context& context, Value value, ScalarType precision) {
+  // Ordinary sizes are already too large for 16 bits to hold exactly.
+  if (precision != ScalarType::Undefined && bit_width(precision) < 32) return kNoRatio;
+  if (value.is(Kind::Float)) return to_ratio(context.algebra, to_real(value, precision));
+  if (!value.is(Kind::Ratio)) return {to_expr(context, value), context.algebra.number(1), true};
+  if (value.dtype == ScalarType::Float && precision != ScalarType::Float) {
+    // A wider format would let an error of float32 be scaled up until it shows.
+    if (!value.ratio->exact) return kNoRatio;
+    assume_exact(context, value.dtype);
+  }
+  return *value.ratio;
 }
 
 Value from_ratio(Context& context, Ratio ratio, ScalarType precision) {
-  const bool is_narrow = precision != ScalarType::Undefined && bit_width(precision) < 32;
-  if (ratio.top == nullptr || ratio.bottom == nullptr || is_narrow) return Value::unknown();
+  if (ratio.top == nullptr || ratio.bottom == nullptr) return Value::unknown();
   Algebra& algebra = context.algebra;
   if (ratio.top->is_constant() && ratio.bottom->is_constant()) {
+    // The symbols have cancelled, so no later rounding will report what that took.
+    assume_exact(context, precision);
     const double real =
         static_cast<double>(ratio.top->constant) / static_cast<double>(ratio.bottom->constant);
     return Value::floating(round_to(real, precision), precision);
@@ -98,12 +125,6 @@ Value from_ratio(Context& context, Ratio ratio, ScalarType precision) {
   value.dtype = precision;
   value.ratio = context.arena.make(ratio);
   return value;
-}
-
-void assume_exact(Context& context, ScalarType precision) {
-  context.facts.assume(precision == ScalarType::Float
-                           ? "sizes computed in float32 stay exact (below 2^24)"
-                           : "sizes computed in float64 stay exact (below 2^53)");
 }
 
 Ratio on_ratios(Algebra& algebra, Arithmetic operation, Ratio a, Ratio b) {
@@ -125,7 +146,7 @@ Ratio on_ratios(Algebra& algebra, Arithmetic operation, Ratio a, Ratio b) {
                             Wide{sign} * (bottom / b.bottom->constant)),
             algebra.number(bottom), true};
   }
-  return {nullptr, nullptr, false};
+  return kNoRatio;
 }
 
 Value round_ratio(Context& context, Value number, Rounding rounding) {
@@ -133,6 +154,11 @@ Value round_ratio(Context& context, Value number, Rounding rounding) {
   const auto [top, bottom, exact] = *number.ratio;
   assume_exact(context, number.dtype);
   if (bottom == algebra.number(1)) return Value::of(top);
+  // Unlike an integer division, this one does not fail on 0: it gives what no formula describes.
+  const Condition* defined = algebra.condition(Condition::Kind::NonZero, bottom);
+  const Truth is_defined = context.facts.decide(defined);
+  if (defined == nullptr || is_defined == Truth::False) return Value::unknown();
+  if (is_defined == Truth::Undecided) context.facts.assume(defined);
   const Expr* down = algebra.divide(top, bottom);
   const Expr* up = algebra.scale(algebra.divide(algebra.scale(top, -1), bottom), -1);
   switch (rounding) {
@@ -190,8 +216,8 @@ Value compute_floats(Context& context, Arithmetic operation, Value a, Value b) {
   }
   if (a.is_unknown() || b.is_unknown()) return Value::unknown();
   if (!context.spend_on_symbols()) return Value::failed();
-  const Ratio left = to_ratio(context, a);
-  const Ratio right = to_ratio(context, b);
+  const Ratio left = to_ratio(context, a, precision);
+  const Ratio right = to_ratio(context, b, precision);
   if (left.top == nullptr || right.top == nullptr) return Value::unknown();
   const Ratio result = on_ratios(context.algebra, operation, left, right);
   return result.bottom == context.algebra.number(0) ? Value::unknown()
@@ -206,8 +232,8 @@ Value extreme_of_floats(Context& context, bool largest, Value a, Value b) {
     if (std::isnan(left) || std::isnan(right)) return Value::unknown();
     return Value::floating(largest ? std::max(left, right) : std::min(left, right), precision);
   }
-  const Ratio left = to_ratio(context, a);
-  const Ratio right = to_ratio(context, b);
+  const Ratio left = to_ratio(context, a, precision);
+  const Ratio right = to_ratio(context, b, precision);
   if (!left.exact || !right.exact) return Value::unknown();
   Algebra& algebra = context.algebra;
   const std::int64_t bottom = std::max(left.bottom->constant, right.bottom->constant);
@@ -222,11 +248,12 @@ const Expr* ordering_of(Context& context, Value a, Value b) {
   if (!is_one_of(a, floats) && !is_one_of(b, floats)) {
     return context.algebra.subtract(to_expr(context, a), to_expr(context, b));
   }
-  const Ratio left = to_ratio(context, a);
-  const Ratio right = to_ratio(context, b);
+  const ScalarType precision = precision_of(a, b);
+  const Ratio left = to_ratio(context, a, precision);
+  const Ratio right = to_ratio(context, b, precision);
   if (left.top == nullptr || right.top == nullptr) return nullptr;
   const Expr* difference = on_ratios(context.algebra, Subtract, left, right).top;
-  if (difference != nullptr) assume_exact(context, precision_of(a, b));
+  if (difference != nullptr) assume_exact(context, precision);
   return difference;
 }
 
@@ -256,10 +283,11 @@ Value cast(Context& context, Value element, ScalarType dtype) {
   }
   if (!is_computed_float(dtype)) return Value::unknown();
   if (is_plain_number(element)) return Value::floating(to_real(element, dtype), dtype);
+  // It may leave as an element of a result, and never be rounded.
   if (element.is(Kind::Ratio) && element.dtype == ScalarType::Float) {
     assume_exact(context, element.dtype);
   }
-  return from_ratio(context, to_ratio(context, element), dtype);
+  return from_ratio(context, to_ratio(context, element, dtype), dtype);
 }
 
 }  // namespace dimly::detail

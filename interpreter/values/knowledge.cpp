@@ -95,10 +95,11 @@ class Joiner {
   }
 
  private:
-  bool equal_under(std::span<const Facts::Change> changes, const Expr* a, const Expr* b) {
+  /// Whether the other way's value will do for this way's own. It must not divide by zero here.
+  bool serves(std::span<const Facts::Change> changes, const Expr* other, const Expr* own) {
     const Facts::Mark mark = context_.facts.mark();
     context_.facts.redo(changes);
-    const bool equal = context_.facts.equal(a, b);
+    const bool equal = context_.facts.equal(other, own) && context_.facts.is_defined(*other);
     context_.facts.undo(mark);
     return equal;
   }
@@ -112,9 +113,9 @@ class Joiner {
     if (!context_.spend_on_symbols()) return Value::failed();
     const Expr* first = to_expr(context_, a);
     const Expr* second = to_expr(context_, b);
-    if (b.is_int() && equal_under(ways_.first, first, second)) return b.without_origin();
-    if (equal_under(ways_.second, first, second)) return a.without_origin();
-    if (equal_under(ways_.first, first, second)) return b.without_origin();
+    if (b.is_int() && serves(ways_.first, second, first)) return b.without_origin();
+    if (serves(ways_.second, first, second)) return a.without_origin();
+    if (serves(ways_.first, second, first)) return b.without_origin();
     return Value::of(as_extremum(first, second));
   }
 

@@ -1,5 +1,6 @@
 #include "interpreter/values/logic.hpp"
 
+#include "interpreter/symbolic/witness.hpp"
 #include "interpreter/values/arithmetic.hpp"
 
 namespace dimly::detail {
@@ -35,9 +36,13 @@ std::pair<double, double> as_reals(Value a, Value b) {
 
 bool is_whole(Value value) { return is_one_of(value, kinds(Kind::Int, Kind::Bool)); }
 
-Interval plain_range(Value value) {
-  if (value.is(Kind::Symbolic)) return value.expr->range;
-  return is_whole(value) ? Interval{value.integer, value.integer} : Interval{};
+/// A rule has computed this value, so it fits in 64 bits. Here, unlike in the prover, the extreme
+/// integers are true bounds.
+Interval computed_range(const Context& context, Value value) {
+  if (is_whole(value)) return {value.integer, value.integer};
+  if (!value.is(Kind::Symbolic)) return {};
+  if (witness != nullptr) witness->bounded(context.facts, *value.expr, value.expr->range);
+  return value.expr->range;
 }
 
 }  // namespace
@@ -90,7 +95,9 @@ Value equal(Context& context, Value a, Value b) {
     if (a.is(Kind::Symbolic) && b.is(Kind::Symbolic) && a.expr == b.expr) {
       return Value::boolean(true);
     }
-    if (plain_range(a).meet(plain_range(b)).empty()) return Value::boolean(false);
+    if (computed_range(context, a).meet(computed_range(context, b)).empty()) {
+      return Value::boolean(false);
+    }
     return truth_of(context,
                     context.algebra.condition(Condition::Kind::Zero, ordering_of(context, a, b)));
   }
@@ -125,8 +132,10 @@ Value below(Context& context, Value a, Value b, bool or_equal) {
     return order(left, right);
   }
   if (a.is_size() && b.is_size()) {
-    if (is_true(order(plain_range(a).high, plain_range(b).low))) return Value::boolean(true);
-    if (is_false(order(plain_range(a).low, plain_range(b).high))) return Value::boolean(false);
+    const Interval left = computed_range(context, a);
+    const Interval right = computed_range(context, b);
+    if (is_true(order(left.high, right.low))) return Value::boolean(true);
+    if (is_false(order(left.low, right.high))) return Value::boolean(false);
   }
   const Expr* margin = context.algebra.shift(ordering_of(context, b, a), or_equal ? 0 : -1);
   return truth_of(context, context.algebra.condition(Condition::Kind::AtLeastZero, margin));

@@ -29,6 +29,21 @@ def test_conditions_on_remainders_read_plainly(
     assert infer(dimly, f"[n] -> [n] where {{ require {condition} }}", "[n]")["facts"] == facts
 
 
+def test_a_bound_that_was_narrowed_on_its_other_side_is_still_reported(dimly: Dimly) -> None:
+    body = "[m, n] -> [n] where {\n require m >= n\n require m <= n + 5\n}"
+    assert infer(dimly, body, "[m,n]")["facts"] == ["m >= n", "n >= m - 5"]
+
+
+def test_a_float_that_is_divided_by_a_size_assumes_that_it_is_not_zero(dimly: Dimly) -> None:
+    body = "[m, n] -> [floor(cast(m * n, float32) / n)]"
+    assert "n != 0" in infer(dimly, body, "[m,n]")["assumptions"]
+
+
+def test_floats_that_cancel_still_assume_that_they_are_exact(dimly: Dimly) -> None:
+    body = "[n] -> [ceil(cast(n, float32) + 0.5 - n)]"
+    assert "float32 stay exact" in infer(dimly, body, "[n]")["assumptions"][0]
+
+
 def test_an_assumption_outlives_the_facts_that_rest_on_it(dimly: Dimly) -> None:
     body = "[n] -> [k] where {\n k = n if assume n > 0 else 5\n require k == 5\n}"
     assert infer(dimly, body, "[n]")["assumptions"] == ["n >= 1"]

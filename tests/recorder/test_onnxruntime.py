@@ -48,6 +48,27 @@ class OnnxRuntimeTest(ScratchTest):
     def test_finds_valid_nodes_of_a_hard_op(self) -> None:
         self.assertEqual(len(self.cases("onnx", "LSTM", "--cases", "4")), 4)
 
+    def rejections(self, op: str, inputs: str) -> list[str]:
+        valid = self.file("valid.infer", f"op onnx.{op}\n{inputs} -> *")
+        result = recorder("onnx", "--rejections", "--from", valid, "--cases", "30")
+        return [line for line in result.stdout.splitlines() if " -> " in line]
+
+    def test_rejections_are_one_change_from_a_valid_node(self) -> None:
+        cases = self.rejections("MatMul@13", "float32[2,3];float32[3,4]")
+        self.assertGreater(len(cases), 1)
+        for case in cases:
+            self.assertRegex(case, r"^(float32\[2,3\];.*|.*;float32\[3,4\]) -> error  # \w")
+
+    def test_a_node_that_does_not_run_gives_no_rejections(self) -> None:
+        self.assertEqual(self.rejections("MatMul@13", "float32[2,3];float32[5,4]"), [])
+
+    def test_a_limit_of_the_runtime_is_no_rejection(self) -> None:
+        self.assertEqual(self.rejections("LRN@13(size=3)", "float32[1,4,2,2]"), [])
+
+    def test_rejections_need_no_given_cases(self) -> None:
+        cases = self.cases("onnx", "Det", "--rejections", "--cases", "2")
+        self.assertEqual([" -> error" in case for case in cases], [True, True])
+
     def test_a_missing_library_is_an_error(self) -> None:
         example = self.file("case.infer", "op mine.A\nfloat32[2] -> ?")
         result = recorder(

@@ -1,14 +1,15 @@
 """What the search needs from a framework."""
 
+from collections.abc import Sequence
 from random import Random
 from typing import Protocol
 
-from recorder.case import Answer, Node, Tensor
+from recorder.case import Answer, Case, Node, Tensor
 from recorder.signature import Signature
 
 
 class Backend(Protocol):
-    # True for shape functions, which take unknown sizes and whose errors are worth recording.
+    # True for shape functions, which take unknown sizes and whose every error is worth recording.
     # False for real runs.
     infers: bool
 
@@ -35,6 +36,9 @@ class Backend(Protocol):
 
     def confirm(self, node: Node, answer: Answer, random: Random) -> tuple[Node, Answer] | None:
         """The case as it is to be written, or None if asking again shows it to be unstable."""
+
+    def rejections(self, nodes: Sequence[Node], tries: int, random: Random) -> list[Case]:
+        """Refusals that a search does not find by itself, made from nodes that are valid."""
 
     def close(self) -> None:
         """Ends the processes that the back end started."""

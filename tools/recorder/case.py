@@ -65,3 +65,7 @@ class Answer(NamedTuple):
     ok: bool
     text: str
     wanted: tuple[int, ...] = ()  # the inputs whose contents the framework asked for
+    binding_words: bool = True  # whether a rule must reject in the words of this error
+
+
+Case: TypeAlias = tuple[Node, Answer]

@@ -12,7 +12,7 @@ from recorder.backend import Backend
 from recorder.case import Node, RecorderError
 from recorder.notation import test_text
 from recorder.reader import read_nodes
-from recorder.recording import Recording, record
+from recorder.recording import Recording, record, record_rejections
 
 PACKS = ("tf", "onnx", "onnx.ml", "ort")
 
@@ -35,6 +35,7 @@ def parse_arguments(arguments: Sequence[str] | None) -> argparse.Namespace:
     add("--seed", type=int, default=1, help="default: %(default)s")
     add("--cases", type=positive, default=8, help="the most for one op (default: %(default)s)")
     add("--effort", type=positive, default=1, help="search this many times longer")
+    add("--rejections", action="store_true", help="record only nodes that are refused")
     add("--from", dest="sources", type=Path, action="append", default=[], metavar="PATH",
         help="start from the cases of a .infer file, or of a directory of them")  # fmt: skip
     add("--library", type=Path, action="append", default=[], help="a library of custom ops")
@@ -117,8 +118,9 @@ def run(options: argparse.Namespace) -> int:
         available = backend.ops()
         default = [op for op in available if op in examples] if examples else public(available)
         ops = match_ops(options.ops, available, pack) if options.ops else default
+        recorder = record_rejections if options.rejections else record
         recorded = {
-            op: record(
+            op: recorder(
                 backend, op, examples.get(op, []), options.seed, options.cases, options.effort
             )
             for op in ops
@@ -128,15 +130,20 @@ def run(options: argparse.Namespace) -> int:
     tests = {op: test_text(op, cases) for op, (cases, _) in recorded.items() if cases}
     if tests:
         write(options.output, backend.header(options.seed), tests)
+    if not options.rejections:
+        report_missing(recorded)
     report(recorded)
     return 0 if tests else 1
 
 
-def report(recorded: dict[str, Recording]) -> None:
+def report_missing(recorded: dict[str, Recording]) -> None:
     for op, (cases, refusal) in recorded.items():
         if not any(answer.ok for _, answer in cases):
             reason = f"; the first error was {refusal.strip()[:200]!a}" if refusal else ""
             print(f"{op}: no valid node found (try --from or --effort){reason}", file=sys.stderr)
+
+
+def report(recorded: dict[str, Recording]) -> None:
     answers = [answer for cases, _ in recorded.values() for _, answer in cases]
     errors = sum(not answer.ok for answer in answers)
     covered = sum(bool(cases) for cases, _ in recorded.values())

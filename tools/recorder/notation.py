@@ -2,9 +2,12 @@
 
 import json
 import math
+import textwrap
 from collections.abc import Iterable, Sequence
 
 from recorder.case import Answer, Dims, DType, Element, Func, Node, Shape, Tensor, TypeOf, Value
+
+MAX_REMARK = 100  # characters
 
 
 def shape_text(dims: Dims | None) -> str:
@@ -79,9 +82,16 @@ def op_line(node: Node) -> str:
     return text if node.outputs is None else f"{text} outputs {node.outputs}"
 
 
+def expectation_text(answer: Answer) -> str:
+    if answer.ok:
+        return answer.text
+    if answer.binding_words:
+        return "error " + element_text(answer.text, "string")
+    return "error  # " + textwrap.shorten(answer.text, MAX_REMARK, placeholder=" ...")
+
+
 def case_line(node: Node, answer: Answer) -> str:
-    expected = answer.text if answer.ok else "error " + element_text(answer.text, "string")
-    return f"{';'.join(map(tensor_text, node.inputs))} -> {expected}".strip()
+    return f"{';'.join(map(tensor_text, node.inputs))} -> {expectation_text(answer)}".strip()
 
 
 def test_text(name: str, cases: Iterable[tuple[Node, Answer]]) -> str:

@@ -6,7 +6,7 @@ from random import Random
 from typing import NamedTuple
 
 from recorder.backend import Backend
-from recorder.case import UNKNOWN, Answer, DType, Node, Tensor, Value
+from recorder.case import UNKNOWN, Answer, Case, DType, Node, Tensor, Value
 
 ERROR_SHARE = 0.2
 CANDIDATES = 6  # weighed for each case that is wanted
@@ -106,16 +106,18 @@ def _most_novel_first(findings: list[Finding], count: int, random: Random) -> It
 
 
 def select(
-    backend: Backend, findings: list[Finding], count: int, random: Random
-) -> list[tuple[Node, Answer]]:
-    def confirmed(ok: bool, wanted: int) -> list[tuple[Node, Answer]]:
-        cases: list[tuple[Node, Answer]] = []
+    backend: Backend, findings: list[Finding], count: int, random: Random, only_errors: bool = False
+) -> list[Case]:
+    def confirmed(ok: bool, wanted: int) -> list[Case]:
+        cases: list[Case] = []
         ranked = _most_novel_first([f for f in findings if f.answer.ok == ok], count, random)
         while len(cases) < wanted and (finding := next(ranked, None)):
             if case := backend.confirm(finding.node, finding.answer, random):
                 cases.append(case)
         return cases
 
+    if only_errors:
+        return confirmed(False, count)
     # Many ops refuse nothing, so those that do get more than the overall share.
     errors = confirmed(False, min(int(count * ERROR_SHARE * 1.4 + random.random()), count - 1))
     return confirmed(True, count - len(errors)) + errors or confirmed(False, 1)

@@ -1,6 +1,7 @@
 """Runs single nodes on onnxruntime."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,9 +10,9 @@ from random import Random
 import onnx
 import onnxruntime
 
-from recorder.case import Answer, Node, RecorderError, Tensor
+from recorder.case import Answer, Case, Node, RecorderError, Tensor
 from recorder.dice import MAX_CONTENTS
-from recorder.ort import execution, model, truth
+from recorder.ort import execution, limits, model, spoiling, truth
 from recorder.ort.schemas import Schemas, signature_from_examples
 from recorder.reader import read_nodes
 from recorder.signature import VERSION, Signature
@@ -20,11 +21,13 @@ from recorder.worker import Worker
 DOMAINS = {"onnx": "", "onnx.ml": "ai.onnx.ml", "ort": "com.microsoft"}
 STARTERS = Path(__file__).with_name("starters.txt")
 MAX_ELEMENTS = 40_000
+MAX_PARENTS = 12  # valid nodes of one op that are spoiled
 MAX_SCALES = 8  # a vector of floats this short may set sizes, as Resize's does
 # An op depends on data if more than this share of its runs varied with it.
 DATA_DEPENDENT_SHARE = 0.05
+SOURCE_PLACE = re.compile(r"\S+\.(h|cc):\d+ (\w+ )?|\bvoid .*\] ")
 
-Request = tuple[Node, dict[str, str], int, dict[str, int]]
+Request = tuple[Node, dict[str, str], int, dict[str, int], bool]
 
 
 class OnnxRuntime:
@@ -54,7 +57,7 @@ class OnnxRuntime:
     def _newest_opset(self) -> int:
         node = Node("onnx", "Identity", {}, (Tensor((1,), dtype="float32"),))
         for opset in range(onnx.defs.onnx_opset_version(), 0, -1):
-            answer = self._worker((node._replace(version=opset), {}, 1, {}))
+            answer = self._worker((node._replace(version=opset), {}, 1, {}, True))
             if answer is not None and answer.ok:
                 return opset
         raise RecorderError("onnxruntime runs no model; check its installation")
@@ -96,12 +99,44 @@ class OnnxRuntime:
         signature = self._signature_of(node)
         if (objection := truth.objection(signature, node)) is not None:
             return Answer(False, objection)
-        kinds = {name: signature.attrs[name].kind for name in node.attrs}
-        answer = self._worker((node, kinds, node.outputs or signature.outputs, self._opsets))
+        answer = self._run(node, declared=True)
         if answer is not None and answer.ok:
             self._runs += 1
             self._varied.update(_varying_outputs(answer))
         return answer
+
+    def _run(self, node: Node, declared: bool) -> Answer | None:
+        signature = self._signature_of(node)
+        kinds = {name: signature.attrs[name].kind for name in node.attrs}
+        outputs = node.outputs or signature.outputs
+        return self._worker((node, kinds, outputs, self._opsets, declared))
+
+    def rejections(self, nodes: Sequence[Node], tries: int, random: Random) -> list[Case]:
+        if nodes:
+            self.signatures(nodes[0].op)
+        parents = random.sample(nodes, min(len(nodes), MAX_PARENTS))
+        children = [child for parent in parents for child in self._spoiled(parent)]
+        chosen = random.sample(children, min(len(children), tries))
+        return [(node, answer) for node in chosen if (answer := self._rejection(node))]
+
+    def _spoiled(self, parent: Node) -> list[Node]:
+        """Nothing unless the parent runs, for only then is the change what is refused."""
+        for signature in self._signatures:
+            draft = signature.adopt(parent)
+            if VERSION not in draft.attrs:
+                continue
+            for start in (spoiling.without_data(signature, draft), draft):
+                answer = self._run(signature.node(start), declared=False)
+                if answer is not None and answer.ok:
+                    return [signature.node(d) for d in spoiling.spoiled(signature, start)]
+        return []
+
+    def _rejection(self, node: Node) -> Answer | None:
+        """The kernel must refuse: some nodes that fail the checks on loading run without them."""
+        answer = None if truth.unclarity(node) else self._run(node, declared=False)
+        if answer is None or answer.ok or not limits.is_binding(node, answer.text):
+            return None
+        return Answer(False, SOURCE_PLACE.sub("", answer.text), binding_words=False)
 
     def _signature_of(self, node: Node) -> Signature:
         return next(s for s in self._signatures if node.version in s.attrs[VERSION].choices)
@@ -123,6 +158,8 @@ class OnnxRuntime:
 
     def confirm(self, node: Node, answer: Answer, random: Random) -> tuple[Node, Answer] | None:
         """Where sizes depend on data, keeps only cases that give none and show that they do."""
+        if not answer.ok:
+            return (node, answer) if self._rejection(node) == answer else None
         varying = {at for at, n in self._varied.items() if n > DATA_DEPENDENT_SHARE * self._runs}
         if varying:
             node = node._replace(inputs=tuple(t and t._replace(data=None) for t in node.inputs))

@@ -80,8 +80,14 @@ def is_fed(tensor: Tensor) -> bool:
 
 
 def build(
-    node: Node, kinds: dict[str, str], outputs: int, opsets: dict[str, int], domain: str
+    node: Node,
+    kinds: dict[str, str],
+    outputs: int,
+    opsets: dict[str, int],
+    declared: bool,
+    domain: str,
 ) -> bytes:
+    """Unless the inputs' shapes are `declared`, it is left to the kernel to check them."""
     model = onnx.ModelProto(ir_version=IR_VERSION)
     for name, version in {**opsets, domain: node.version or 1}.items():
         model.opset_import.add(domain=name, version=version)
@@ -93,7 +99,8 @@ def build(
         name = "" if tensor is None else f"i{index}"
         proto.input.append(name)
         if tensor is not None and is_fed(tensor):
-            graph.input.add(name=name, type=_type_proto(tensor.dtype, tensor.shape))
+            shape = tensor.shape if declared else None
+            graph.input.add(name=name, type=_type_proto(tensor.dtype, shape))
         elif tensor is not None:
             graph.initializer.append(_tensor_proto(tensor, name))
     for index in range(outputs):

@@ -115,4 +115,8 @@ def objection(signature: Signature, node: Node) -> str | None:
                 return f"{param.name} must be a short vector"
             if param.name in NUMBERS and len(tensor.data) != 1:
                 return f"{param.name} must have 1 element, not {len(tensor.data)}"
+    return unclarity(node)
+
+
+def unclarity(node: Node) -> str | None:
     return next((words for words, applies in UNCLEAR.items() if applies(node)), None)

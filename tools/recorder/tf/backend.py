@@ -8,7 +8,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from recorder.case import Answer, Dims, DType, Func, Node, Shape, Tensor, Value
+from recorder.case import Answer, Case, Dims, DType, Func, Node, Shape, Tensor, Value
 from recorder.signature import Attr, Param, Signature
 from recorder.tf import shim
 from recorder.worker import Worker
@@ -195,6 +195,9 @@ class TensorFlow:
         else:
             implied -= {param.typed_by for param in lists}
         return node._replace(attrs={k: v for k, v in node.attrs.items() if k not in implied})
+
+    def rejections(self, nodes: Sequence[Node], tries: int, random: Random) -> list[Case]:
+        return []
 
     def close(self) -> None:
         self._worker.close()

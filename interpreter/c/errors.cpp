@@ -1,5 +1,6 @@
 // Errors and text.
 #include <algorithm>
+#include <dimly/version.hpp>
 
 #include "interpreter/c/boundary.hpp"
 
@@ -62,7 +63,7 @@ char* give_text(std::string_view bytes) {
 
 using namespace dimly::c;
 
-const char* dimly_version() { return DIMLY_VERSION; }
+const char* dimly_version() { return dimly::version().data(); }
 
 void dimly_string_free(char* text) { delete[] text; }
 

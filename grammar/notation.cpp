@@ -57,6 +57,17 @@ struct times : sor<one<'*', '%'>, peg::two<'/'>, refuse<"write // to divide size
 struct product : operations<times, factor> {};
 struct sum : operations<seq<not_at<arrow>, one<'+', '-'>>, product> {};
 
+// Conditions, as facts and assumptions are printed. Parentheses hold a size unless a sign of
+// comparison stands directly in them.
+struct condition;
+struct sign : node<Operator, sor<seq<one<'=', '!'>, one<'='>>, seq<one<'<', '>'>, opt<one<'='>>>>> {};
+struct signless : star<sor<quoted<'`'>, seq<one<'('>, nested<signless>, one<')'>>,
+                           peg::not_one<'(', ')', '=', '<', '>'>>> {};
+struct clause : sor<seq<at<one<'('>, signless, not_at<one<')'>>>, enclosed<'(', condition, ')'>>,
+                    node<Comparison, sum, lines, sign, lines, sum>> {};
+struct conjunction : chain<All, clause, star<lines, DIMLY_WORD("and"), lines, clause>> {};
+struct condition : chain<Any, conjunction, star<lines, DIMLY_WORD("or"), lines, conjunction>> {};
+
 // Values
 struct value;
 struct dimension : choice<sor<sum, anything>> {};
@@ -101,7 +112,13 @@ struct reference : node<Reference, expect<"the name of an op", op_name>, op_deta
 // Cases
 struct text : node<Text, string, star<lines, string>> {};
 struct rejection : node<Rejection, DIMLY_WORD("error"), opt<lines, text>> {};
-struct result : seq<expect<"';' or '->'", arrow>, lines, sor<rejection, text, values>> {};
+struct symbol : sor<name, node<QuotedName, quoted<'`'>>> {};
+struct given_size : seq<symbol, expect<"'='", then<'='>>, expect<"a size", node<Integer, digits>>> {};
+struct valuation : node<Valuation, DIMLY_WORD("at"), lines, expect<"sizes, such as n=4", given_size>,
+                        star<then<','>, expect<"a size, such as n=4", given_size>>> {};
+struct no_values : node<Values, at<DIMLY_WORD("at")>> {};
+struct result : seq<expect<"';' or '->'", arrow>, lines, sor<rejection, text, no_values, values>,
+                    opt<lines, valuation>> {};
 struct arrow_case : node<Arrow, sor<text, values>, lines, sor<peg::eof, result>> {};
 struct comma : expect<"','", then<','>> {};
 struct op_argument : expect<"a name for the op", plus<word_part>> {};
@@ -131,7 +148,9 @@ struct colon_ahead : at<peg::until<one<':'>, sor<quoted<'"'>, quoted<'`'>, peg::
 struct colon : seq<lines, expect<"':'", one<':'>>, lines> {};
 struct example_op : node<Reference, opt<not_at<DIMLY_WORD("outputs")>, op_name>, op_details> {};
 struct example : seq<opt<colon_ahead, example_op, colon>, arrow_case> {};
-struct known_failure : seq<reference, colon, values> {};
+struct missing_facts : seq<DIMLY_WORD("missing"), lines, DIMLY_WORD("facts"), colon,
+                           expect<"the name of an op", op_name>, star<then<','>, opt<op_name>>> {};
+struct known_failure : sor<missing_facts, seq<reference, colon, values>> {};
 
 template <Phrase ending, typename Rule> struct whole : seq<lines, Rule, lines, expect<ending, peg::eof>> {};
 
@@ -154,6 +173,8 @@ Parsed<Notation> parse_notation(NotationEntry entry, std::string_view text, std:
       return parse(whole<"the end of the statement", statement>());
     case NotationEntry::Example:
       return parse(whole<"the end of the example", example>());
+    case NotationEntry::Condition:
+      return parse(whole<"the end of the condition", condition>());
     case NotationEntry::KnownFailure:
       break;
   }

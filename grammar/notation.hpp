@@ -24,6 +24,10 @@ enum class Notation : std::uint8_t {
   List,      ///< item*
   Choice,    ///< alternative alternative+
 
+  Comparison,  ///< size Operator size
+  All,         ///< condition condition+, joined by `and`
+  Any,         ///< condition condition+, joined by `or`
+
   Absent,     ///< `_`
   Input,      ///< `in0`
   Held,       ///< value*
@@ -40,7 +44,8 @@ enum class Notation : std::uint8_t {
 
   Text,        ///< String+, which join
   Rejection,   ///< [Text]
-  Arrow,       ///< (Text | Values) [Text | Values | Rejection]
+  Valuation,   ///< ((Name | QuotedName) Integer)+
+  Arrow,       ///< (Text | Values) [(Text | Values | Rejection) [Valuation]]
   InferOk,     ///< inputs outputs, both Text
   InferError,  ///< message inputs, both Text
   Use,         ///< OpName
@@ -58,7 +63,8 @@ enum class NotationEntry : std::uint8_t {
   Reference,     ///< Gives a Reference.
   Statement,     ///< Gives one of the kinds from Arrow on.
   Example,       ///< Gives [Reference] Arrow.
-  KnownFailure,  ///< Gives Reference Values.
+  Condition,     ///< Gives a Comparison, All or Any.
+  KnownFailure,  ///< Gives Reference Values, or OpName+ for `missing facts`.
 };
 
 /// Parses all of `part`, which lies within `text`. `text` starts on line `first_line`.

@@ -22,7 +22,12 @@ test('cases', dimly_cli, args: run_cases, workdir: meson.project_source_root(), 
 test(
   'blur',
   dimly_cli,
-  args: [run_cases, '--blur', '--known-failures', 'tests/tf-blur-differences.txt'],
+  args: [
+    run_cases,
+    '--blur',
+    ['--known-failures', 'tests/tf-blur-differences.txt'],
+    ['--known-failures', 'tests/missing-facts.txt'],
+  ],
   workdir: meson.project_source_root(),
   timeout: 300,
 )

@@ -1,7 +1,6 @@
 #include "interpreter/conformance/blurring.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "interpreter/notation/elements.hpp"
 
@@ -9,11 +8,6 @@ namespace dimly::detail {
 namespace {
 
 using Kind = Blur::Kind;
-
-/// A symbol stands for a size, which is at least 0 and below 2^63-1.
-bool can_be_named(const Dim& dim) {
-  return dim.is_number() && dim.number() >= 0 && dim.number() < INT64_MAX;
-}
 
 void add_blurs(const Type& type, std::vector<std::size_t>& path, std::vector<Blur>& blurs) {
   const auto offer = [&](bool possible, Kind kind, std::size_t index = 0) {
@@ -42,13 +36,8 @@ void add_blurs(const Type& type, std::vector<std::size_t>& path, std::vector<Blu
 
 class Blurrer {
  public:
-  explicit Blurrer(std::span<const Type> inputs) : result_{{inputs.begin(), inputs.end()}, {}} {
-    for (Type& type : result_.types) {
-      for_each_dim(type, [&](const Dim& dim) {
-        for (std::string& symbol : dim.symbols()) taken_.insert(std::move(symbol));
-      });
-    }
-  }
+  explicit Blurrer(std::vector<Type> inputs)
+      : result_{std::move(inputs), {}}, names_(symbols_in(result_.types)) {}
 
   void apply(const Blur& blur) {
     Type* type = find(blur.path);
@@ -95,6 +84,7 @@ class Blurrer {
   }
 
   void name(Dim& dim, Blur::Naming naming) {
+    if (!can_be_named(dim)) return;
     const std::int64_t size = dim.number();
     if (naming == Blur::Naming::PlusOne && size > 0) {
       dim = new_symbol(size - 1) + 1;
@@ -108,22 +98,15 @@ class Blurrer {
     }
   }
 
-  /// `a` to `z`, then `a1` and so on.
   Dim new_symbol(std::int64_t size) {
-    constexpr std::size_t kLetters = 26;
-    for (;; ++serial_) {
-      std::string symbol(1, static_cast<char>('a' + serial_ % kLetters));
-      if (serial_ >= kLetters) symbol += std::to_string(serial_ / kLetters);
-      if (!taken_.insert(symbol).second) continue;
-      result_.sizes[symbol] = size;
-      return Dim::symbol(symbol);
-    }
+    const std::string name = names_.next();
+    result_.sizes[name] = size;
+    return Dim::symbol(name);
   }
 
   BlurredInputs result_;
-  std::set<std::string> taken_;
+  NewNames names_;
   std::map<std::int64_t, Dim> shared_;
-  std::size_t serial_ = 0;
 };
 
 }  // namespace
@@ -136,9 +119,10 @@ std::vector<Blur> possible_blurs(std::span<const Type> inputs) {
   return blurs;
 }
 
-BlurredInputs apply_blurs(std::span<const Type> inputs, std::vector<Blur> blurs) {
+BlurredInputs apply_blurs(std::vector<Type> inputs, std::vector<Blur> blurs) {
+  if (blurs.empty()) return {std::move(inputs), {}};
   std::ranges::stable_sort(blurs, {}, &Blur::kind);
-  Blurrer blurrer(inputs);
+  Blurrer blurrer(std::move(inputs));
   for (const Blur& blur : blurs) blurrer.apply(blur);
   return std::move(blurrer).finish();
 }
@@ -151,6 +135,29 @@ void for_each_dim(Type& type, const std::function<void(Dim&)>& visit) {
   for (Element& element : type.contents->elements) {
     if (Dim* dim = std::get_if<Dim>(&element)) visit(*dim);
   }
+}
+
+std::set<std::string> symbols_in(std::vector<Type> types) {
+  std::set<std::string> symbols;
+  for (Type& type : types) {
+    for_each_dim(type, [&](const Dim& dim) {
+      for (std::string& symbol : dim.symbols()) symbols.insert(std::move(symbol));
+    });
+  }
+  return symbols;
+}
+
+std::string NewNames::next() {
+  constexpr std::size_t kLetters = 26;
+  for (;; ++serial_) {
+    std::string name(1, static_cast<char>('a' + serial_ % kLetters));
+    if (serial_ >= kLetters) name += std::to_string(serial_ / kLetters);
+    if (taken_.insert(name).second) return name;
+  }
+}
+
+bool can_be_named(const Dim& dim) {
+  return dim.is_number() && dim.number() >= 0 && dim.number() < INT64_MAX;
 }
 
 bool is_invented(std::string_view symbol) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "interpreter/conformance/contradiction.hpp"
 #include "interpreter/registry/binding.hpp"
 #include "interpreter/registry/op_names.hpp"
 
@@ -38,8 +39,22 @@ std::string result_text(const Inference& result, bool origins) {
 
 namespace {
 
+/// For a case that ends in `at n=4`, where the result need only be true at those sizes.
+std::string judge_at(const detail::Valuation& truth, const detail::CaseBody& body,
+                     const Inference& result) {
+  const auto claim = detail::Answer::of(result);
+  detail::Valuer valuer;
+  if (body.rejection) {
+    return detail::admits(claim, truth.sizes, valuer) ? "no fact rules these sizes out" : "";
+  }
+  const auto found =
+      detail::contradiction(truth.outputs, claim, truth.sizes, body.tolerance, valuer);
+  return found ? found->reason : "";
+}
+
 /// Why the result is not what `body` expects; empty if it is.
 std::string judge(const detail::CaseBody& body, const Inference& result) {
+  if (result && body.valuation) return judge_at(*body.valuation, body, result);
   if (result && body.rejection) return "the inputs were accepted";
   if (result) return detail::mismatch(body.outputs, result.outputs(), body.tolerance);
   if (result.error().kind != Error::Kind::Rejected) return "the rule could not be run";

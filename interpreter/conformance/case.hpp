@@ -38,6 +38,13 @@ struct CaseLayout {
   Extent expectation;
 };
 
+/// What a case that ends in `at n=4` says.
+struct Valuation {
+  Sizes sizes;
+  /// The true outputs at these sizes, unless a rejection is expected.
+  std::vector<Type> outputs;
+};
+
 struct CaseBody {
   std::shared_ptr<const CaseSource> source;
   std::shared_ptr<const std::string> test;
@@ -52,6 +59,8 @@ struct CaseBody {
   /// Part of the message, if a rejection is expected.
   std::optional<std::string> rejection;
   std::vector<Choice> outputs;
+  /// If it is there, it takes the place of `outputs`.
+  std::optional<Valuation> valuation;
   bool identity = true;
   double tolerance = 0;
 };

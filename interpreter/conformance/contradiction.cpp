@@ -11,50 +11,18 @@
 namespace dimly::detail {
 namespace {
 
-/// The position of the first `sign` outside parentheses and backticks.
-std::size_t find_outside(std::string_view text, std::string_view sign) {
-  int open = 0;
-  bool in_name = false;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    in_name = in_name != (text[at] == '`');
-    if (in_name) continue;
-    if (open == 0 && text.substr(at).starts_with(sign)) return at;
-    open += text[at] == '(' ? 1 : text[at] == ')' ? -1 : 0;
-  }
-  return std::string_view::npos;
-}
+/// The assumptions in words are that sizes stay exact in a float or fit 32 bits, and do not say
+/// which. Below this bound they hold with room for a factor of 16; past it they may not.
+constexpr std::int64_t kSurelyExact = std::int64_t{1} << 20;
 
-std::optional<std::pair<std::string_view, std::string_view>> cut(std::string_view text,
-                                                                 std::string_view sign) {
-  const std::size_t at = find_outside(text, sign);
-  if (at == std::string_view::npos) return std::nullopt;
-  return std::pair(text.substr(0, at), text.substr(at + sign.size()));
-}
-
-Dim value_at(std::string_view expression, const Sizes& sizes) {
-  const Result<Type> scalar = Type::parse(fmt::format("int64[]={}", expression));
-  const Dim* dim = scalar ? std::get_if<Dim>(&scalar->contents->elements.at(0)) : nullptr;
-  return dim == nullptr ? Dim() : dim->at(sizes);
-}
-
-/// Whether a fact or an assumption, such as `k % 2 == 0 or n >= 1`, is surely false.
-bool is_false(std::string_view claim, const Sizes& sizes) {
-  if (const auto ways = cut(claim, " or ")) {
-    return is_false(ways->first, sizes) && is_false(ways->second, sizes);
+bool is_modest(std::span<const Type> outputs, const Sizes& sizes) {
+  bool modest = std::ranges::all_of(sizes, [](auto& size) { return size.second < kSurelyExact; });
+  for (Type type : outputs) {
+    for_each_dim(type, [&](const Dim& dim) {
+      modest &= !dim.is_number() || (dim.number() < kSurelyExact && dim.number() > -kSurelyExact);
+    });
   }
-  if (const auto parts = cut(claim, " and ")) {
-    return is_false(parts->first, sizes) || is_false(parts->second, sizes);
-  }
-  for (const std::string_view sign : {" == ", " != ", " <= ", " >= ", " < ", " > "}) {
-    const auto sides = cut(claim, sign);
-    if (!sides) continue;
-    const Dim left = value_at(sides->first, sizes);
-    const Dim right = value_at(sides->second, sizes);
-    if (!left.is_number() || !right.is_number()) return false;
-    const char order = left.number() < right.number() ? '<' : left == right ? '=' : '>';
-    return (sign.find(order) == std::string_view::npos) != (sign == " != ");
-  }
-  return claim.starts_with('(') && is_false(claim.substr(1, claim.size() - 2), sizes);
+  return modest;
 }
 
 bool mentions_invented(const Dim& dim) { return std::ranges::any_of(dim.symbols(), is_invented); }
@@ -62,9 +30,10 @@ bool mentions_invented(const Dim& dim) { return std::ranges::any_of(dim.symbols(
 /// Each function gives the first clash in words, or nothing.
 class Comparer {
  public:
-  Comparer(Sizes sizes, double tolerance) : sizes_(std::move(sizes)), tolerance_(tolerance) {}
+  Comparer(const Sizes& sizes, double tolerance, Valuer& valuer)
+      : given_(sizes), tolerance_(tolerance), valuer_(valuer) {}
 
-  const Sizes& sizes() const { return sizes_; }
+  const Sizes& sizes() const { return with_invented_ ? *with_invented_ : given_; }
 
   std::string clash(const Type& truth, const Type& claim) {
     if (truth.kind == Type::Kind::Absent || truth == Type() || claim == Type()) return {};
@@ -76,21 +45,27 @@ class Comparer {
     std::string found = clash("the length", truth.length, claim.length);
     if (found.empty() && truth.has_rank && claim.has_rank) found = clash(truth.dims, claim.dims);
     if (found.empty() && truth.contents && claim.contents) {
-      found = clash(*truth.contents, *claim.at(sizes_).contents, truth.dtype);
+      found = clash(*truth.contents, *claim.at(sizes()).contents, truth.dtype);
     }
     return found.empty() ? inner_clash(truth, claim) : found;
   }
 
  private:
+  void learn(const std::string& invented, std::int64_t size) {
+    if (!with_invented_) with_invented_ = given_;
+    (*with_invented_)[invented] = size;
+  }
+
   /// An invented symbol takes the value that it first meets, and must keep it.
   std::string clash(std::string_view what, const Dim& truth, const Dim& claim) {
-    const Dim value = claim.at(sizes_);
+    const Dim value = valuer_.at(claim, sizes());
     if (mentions_invented(truth)) return {};
     if (mentions_invented(value)) {
       const std::string text = value.to_string();
-      if (is_invented(text) && truth.is_number()) sizes_[text] = truth.number();
+      if (is_invented(text) && truth.is_number()) learn(text, truth.number());
       return {};
     }
+    if (value.is_unknown() || truth.is_unknown()) return {};
     const bool differ = value.is_number() && truth.is_number()
                             ? value != truth
                             : (value - truth).is_number() && value != truth;
@@ -137,8 +112,10 @@ class Comparer {
     return {};
   }
 
-  Sizes sizes_;
+  const Sizes& given_;
+  std::optional<Sizes> with_invented_;
   double tolerance_;
+  Valuer& valuer_;
 };
 
 std::optional<Contradiction> in_outputs(std::span<const Type> truth, std::span<const Type> claim,
@@ -155,23 +132,30 @@ std::optional<Contradiction> in_outputs(std::span<const Type> truth, std::span<c
 
 }  // namespace
 
-std::optional<Contradiction> contradiction(const Inference& original, const Inference& blurred,
-                                           const Sizes& sizes, double tolerance) {
-  if (!blurred && blurred.error().kind != Error::Kind::Rejected) {
-    return {{"the rule could not be run"}};
-  }
-  if (!original) return std::nullopt;
-  Comparer comparer(sizes, tolerance);
-  const auto fails = [&](const std::string& claim) { return is_false(claim, comparer.sizes()); };
-  std::optional<Contradiction> found =
-      blurred ? in_outputs(original.outputs(), blurred.outputs(), comparer)
-              : Contradiction{"valid inputs were rejected"};
+std::optional<Contradiction> contradiction(std::span<const Type> truth, const Answer& claim,
+                                           const Sizes& sizes, double tolerance, Valuer& valuer) {
+  Comparer comparer(sizes, tolerance, valuer);
+  const auto fails = [&](const Proviso& proviso) {
+    if (proviso.kind == Proviso::Kind::Words) return !is_modest(truth, sizes);
+    return valuer.holds(proviso, comparer.sizes()) == Truth::False;
+  };
+  std::optional<Contradiction> found = claim.ok() ? in_outputs(truth, claim.outputs, comparer)
+                                                  : Contradiction{"valid inputs were rejected"};
   if (!found) {
-    const auto fact = std::ranges::find_if(blurred.facts(), fails);
-    if (fact == blurred.facts().end()) return std::nullopt;
-    found = Contradiction{fmt::format("it requires {}, which valid inputs need not meet", *fact)};
+    const auto fact = std::ranges::find_if(claim.facts, fails);
+    if (fact == claim.facts.end()) return std::nullopt;
+    found = {fmt::format("it requires {}, which valid inputs need not meet", fact->text)};
   }
-  return std::ranges::any_of(blurred.assumptions(), fails) ? std::nullopt : found;
+  return std::ranges::any_of(claim.assumptions, fails) ? std::nullopt : found;
+}
+
+bool admits(const Answer& claim, const Sizes& sizes, Valuer& valuer) {
+  const auto holds = [&](const Proviso& proviso) {
+    if (proviso.kind == Proviso::Kind::Words) return is_modest({}, sizes);
+    return valuer.holds(proviso, sizes) == Truth::True;
+  };
+  return claim.ok() && std::ranges::all_of(claim.facts, holds) &&
+         std::ranges::all_of(claim.assumptions, holds);
 }
 
 }  // namespace dimly::detail

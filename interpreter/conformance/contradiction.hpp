@@ -1,7 +1,7 @@
 // Whether an answer from less knowledge can be true, given the answer from more.
 #pragma once
 
-#include <dimly/op.hpp>
+#include "interpreter/conformance/answer.hpp"
 
 namespace dimly::detail {
 
@@ -11,9 +11,12 @@ struct Contradiction {
   std::optional<std::size_t> output = {};
 };
 
-/// `sizes` gives the values of the symbols that only the inputs of `blurred` have. An answer whose
+/// `sizes` gives the values of the symbols that only the inputs of `claim` have. A claim whose
 /// assumptions do not hold for them claims nothing.
-std::optional<Contradiction> contradiction(const Inference& original, const Inference& blurred,
-                                           const Sizes& sizes, double tolerance);
+std::optional<Contradiction> contradiction(std::span<const Type> truth, const Answer& claim,
+                                           const Sizes& sizes, double tolerance, Valuer& valuer);
+
+/// Whether the claim has outputs, and its facts and assumptions surely hold for these sizes.
+bool admits(const Answer& claim, const Sizes& sizes, Valuer& valuer);
 
 }  // namespace dimly::detail

@@ -1,4 +1,5 @@
 library_sources += files(
+  'answer.cpp',
   'blur.cpp',
   'blurring.cpp',
   'case.cpp',
@@ -6,6 +7,10 @@ library_sources += files(
   'contradiction.cpp',
   'expectation.cpp',
   'fixture.cpp',
+  'landmarks.cpp',
+  'moves.cpp',
+  'resizing.cpp',
   'suite.cpp',
   'test_op.cpp',
+  'trial.cpp',
 )

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "grammar/statements.hpp"
+#include "interpreter/conformance/blurring.hpp"
 #include "interpreter/conformance/case.hpp"
 #include "interpreter/registry/examples.hpp"
 #include "interpreter/support/op_name.hpp"
@@ -193,13 +194,30 @@ class SuiteReader {
     if (!body_.layout.has_arrow) {
       throw Diagnostic{tree.text.end(), "expected '->' and a result after the inputs"};
     }
+    if (tree.children.size() > 2) read_sizes(tree[2], body_.valuation.emplace().sizes);
     read_expected(tree[message_first ? 0 : 1], message_first);
+    if (body_.valuation) body_.expected += fmt::format(" {}", tree[2].text);
     if (op_mistake_) {
       body_.mistake = op_mistake_;
       unreported_op_.reset();
     } else if (!subject_) {
       reject(tree, "this case has no op; put a line such as 'op tf.MatMul' above it");
     }
+  }
+
+  /// Each symbol of the inputs gets one size.
+  void read_sizes(const NotationTree& tree, Sizes& sizes) const {
+    std::set<std::string> open = symbols_in(body_.inputs);
+    for (std::size_t at = 0; at < tree.children.size(); at += 2) {
+      const NotationTree& symbol = tree[at];
+      std::string name(symbol.text);
+      if (symbol.kind == Notation::QuotedName) name = read_string(symbol);
+      if (sizes.contains(name)) reject(symbol, fmt::format("{} has a size already", symbol.text));
+      if (open.erase(name) == 0) reject(symbol, fmt::format("no input mentions {}", symbol.text));
+      sizes[name] = read_integer(tree[at + 1]);
+    }
+    if (open.empty()) return;
+    reject(tree, fmt::format("{} needs a size too", Dim::symbol(*open.begin()).to_string()));
   }
 
   void read_expected(const NotationTree& tree, bool is_message) {
@@ -212,6 +230,11 @@ class SuiteReader {
     }
     with_values(tree, registry_.limits(), [&](const NotationTree& values) {
       body_.expected = values.text;
+      if (body_.valuation) {
+        body_.identity = false;
+        body_.valuation->outputs = reader().values(values);
+        return;
+      }
       body_.identity = identity_ ? *identity_ : names_origin(values);
       body_.outputs = read_expectation(values, body_.inputs, body_.identity, registry_.limits());
     });

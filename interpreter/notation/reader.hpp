@@ -44,6 +44,7 @@ class NotationReader {
 
   std::vector<Type> values(const NotationTree& tree) const;
   Type value(const NotationTree& tree) const;
+  Dim expression(const NotationTree& tree) const;
   /// An expression that is not negative.
   Dim size(const NotationTree& tree) const;
   Element element(const NotationTree& tree, ScalarType dtype) const;
@@ -57,7 +58,6 @@ class NotationReader {
   Type container(const NotationTree& tree) const;
   std::vector<Dim> dims(const NotationTree& tree) const;
   std::optional<Contents> contents(const NotationTree& tree, const Type& declared) const;
-  Dim expression(const NotationTree& tree) const;
   Attribute attribute(const NotationTree& tree) const;
 
   const Limits& limits_;

@@ -31,9 +31,11 @@ bool is_spaced(std::span<Token* const> tokens, std::size_t at, int depth) {
   }
   if (token.kind != Token::Kind::Word) return false;
   if (before.is(",")) {
-    const bool is_attribute = at + 1 < tokens.size() && tokens[at + 1]->is("=");
-    return depth == 1 && (is_attribute || tokens[0]->text.starts_with("INFER_"));
+    const bool is_named = at + 1 < tokens.size() && tokens[at + 1]->is("=");
+    return depth <= 1 && (is_named || tokens[0]->text.starts_with("INFER_"));
   }
+  const bool gives_sizes = token.text == "at" && at + 2 < tokens.size() && tokens[at + 2]->is("=");
+  if (gives_sizes && depth == 0) return true;
   if (before.is(")") || before.text == "error") return true;
   // Without its space, the negation `- 1` would become a number.
   const bool negates = before.is("-") && std::isdigit(token.text[0] & 0x7F) != 0 && at > 1 &&

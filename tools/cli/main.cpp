@@ -32,8 +32,8 @@ void declare(CLI::App& app, TestOptions& options) {
                "List the ops, arms and requires that no case reached");
   app.add_option("--lcov", options.lcov, "Write the coverage in lcov's format")->type_name("FILE");
   app.add_flag("--update", options.update, "Fill in or rewrite the expectations that fail");
-  CLI::Option* blur =
-      app.add_flag("--blur", options.blur, "Also run each case on less knowledge of its inputs");
+  CLI::Option* blur = app.add_flag("--blur", options.blur,
+                                   "Also run each case on less knowledge, and at other sizes");
   app.add_option("--seed", options.blur_options.seed, "Decides what --blur tries at random")
       ->needs(blur)
       ->type_name("N");

@@ -66,6 +66,7 @@ class TestRun {
     Exit status = Exit::Success;
     for (const FileResult& file : results_) status = std::max(status, print_file(file));
     print_stale_entries();
+    if (const std::string note = shipped_gaps_text(results_); !note.empty()) print_line(note);
     if (!options_.junit.empty())
       status = std::max(status, save(options_.junit, junit_text(results_)));
     const Tally counts = tally(results_);
@@ -135,7 +136,16 @@ class TestRun {
   }
 
   const KnownFailure* entry_for(const Case& item) const {
-    const auto entry = known_.empty() ? known_.end() : known_.find(item.id());
+    return known_.empty() ? nullptr : entry_with(item.id());
+  }
+
+  const KnownFailure* gap_entry_for(const Case& item) const {
+    if (!options_.blur || item.op() == nullptr) return nullptr;
+    return entry_with(missing_facts_id(item.op()->name()));
+  }
+
+  const KnownFailure* entry_with(const std::string& id) const {
+    const auto entry = known_.find(id);
     return entry == known_.end() ? nullptr : &entry->second;
   }
 
@@ -150,7 +160,7 @@ class TestRun {
     const auto start = std::chrono::steady_clock::now();
     Outcome outcome = options_.blur ? item.blur(options_.blur_options) : item.run();
     const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-    return {item, std::move(outcome), entry_for(item), time.count()};
+    return {item, std::move(outcome), entry_for(item), gap_entry_for(item), time.count()};
   }
 
   static Exit print_file(const FileResult& file) {
@@ -165,23 +175,34 @@ class TestRun {
     return status;
   }
 
-  /// Cases may share an entry, which is stale only if none of them fails.
+  /// Cases may share an entry, which is stale only if none of them fails. A case with a wrong
+  /// answer was not searched to the end, so it may still miss a fact.
   void print_stale_entries() const {
-    std::set<const KnownFailure*> needed;
+    std::set<const KnownFailure*> needed = {nullptr};
     for (const FileResult& file : results_) {
       for (const CaseResult& result : file.cases) {
-        if (!result.outcome.passed) needed.insert(result.known);
+        needed.insert(result.excuse());
+        if (!result.outcome.passed) needed.insert(result.known_gap);
       }
     }
     for (const FileResult& file : results_) {
       for (const CaseResult& result : file.cases) {
-        if (result.known == nullptr || needed.contains(result.known)) continue;
-        print_line(fmt::format(
-            "{}:{}: {}; remove it from {}:{}\n  case:     {}\n", printable(file.file),
-            result.item.place().line, paint(Style::Yellow, "a known failure now passes"),
-            printable(result.known->file), result.known->line, printable(result.known->id)));
+        if (!needed.contains(result.known)) {
+          print_stale(result, *result.known, "a known failure now passes");
+        }
+        if (needed.insert(result.known_gap).second) {
+          print_stale(result, *result.known_gap, "no case of this op that ran misses a fact");
+        }
       }
     }
+  }
+
+  static void print_stale(const CaseResult& result, const KnownFailure& entry,
+                          std::string_view news) {
+    const Place place = result.item.place();
+    print_line(fmt::format("{}:{}: {}; remove it from {}:{}\n  case:     {}\n",
+                           printable(place.file), place.line, paint(Style::Yellow, news),
+                           printable(entry.file), entry.line, printable(entry.id)));
   }
 
   Exit report_coverage(Paths rule_files) const {

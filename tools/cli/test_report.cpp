@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <set>
 #include <sstream>
 
 #include "terminal.hpp"
@@ -21,7 +22,7 @@ std::string field(std::string_view label, std::string_view text) {
 
 std::string answer_of(const Outcome& outcome) {
   const std::optional<Error>& error = outcome.error;
-  if (error && outcome.got.empty()) return indented(error->to_string());
+  if (error && outcome.got.empty() && !outcome.misses_fact) return indented(error->to_string());
   const std::string rule = error && error->place.line > 0
                                ? fmt::format(" ({}:{})", error->place.file, error->place.line)
                                : "";
@@ -38,7 +39,9 @@ std::string details_of(const CaseResult& result) {
     for (std::string line; std::getline(lines, line);)
       text += fmt::format("    {}\n", printable(line));
   }
-  return text + answer_of(outcome);
+  text += answer_of(outcome);
+  if (!outcome.misses_fact) return text;
+  return text + field("to list:", missing_facts_id(result.item.op()->name()) + "  # REASON");
 }
 
 /// For text that is `printable` but for its line ends.
@@ -71,7 +74,7 @@ std::string case_xml(const CaseResult& result) {
   if (result.verdict() == Verdict::Passed) return head + "/>\n";
   const std::string body =
       result.verdict() == Verdict::Skipped
-          ? fmt::format(R"(<skipped message="{}"/>)", xml(result.known->reason))
+          ? fmt::format(R"(<skipped message="{}"/>)", xml(result.excuse()->reason))
           : fmt::format(R"(<failure message="{}">{}</failure>)", xml(result.outcome.reason),
                         xml_escaped(details_of(result)));
   return fmt::format("{}>\n      {}\n    </testcase>\n", head, body);
@@ -111,6 +114,20 @@ std::string failure_text(const CaseResult& result) {
   return fmt::format(
       "{} {}{}{}\n{}", paint(Style::Bold, fmt::format("{}:{}:", printable(place.file), place.line)),
       paint(Style::Red, "FAILED"), test.empty() ? "" : " ", printable(test), details_of(result));
+}
+
+std::string shipped_gaps_text(std::span<const FileResult> files) {
+  std::set<std::string> ops;
+  for (const FileResult& file : files) {
+    for (const CaseResult& result : file.cases) {
+      if (result.outcome.passed && result.outcome.misses_fact && result.excuse() == nullptr) {
+        ops.insert(printable(result.item.op()->name()));
+      }
+    }
+  }
+  if (ops.empty()) return {};
+  return fmt::format("{} a check in dimly's own rules rejects sizes that no fact rules out, for {}",
+                     paint(Style::Yellow, "note:"), fmt::join(ops, ", "));
 }
 
 std::string junit_text(std::span<const FileResult> files) {

@@ -12,13 +12,20 @@ enum class Verdict : std::uint8_t { Passed, Failed, Skipped };
 struct CaseResult {
   Case item;
   Outcome outcome;
-  /// Its entry among the known failures, if any.
+  /// Its entry among the known failures, and its op's among those that miss facts, if any.
   const KnownFailure* known = nullptr;
+  const KnownFailure* known_gap = nullptr;
   double seconds = 0;
+
+  /// The entry that covers what was found, if any.
+  const KnownFailure* excuse() const {
+    if (outcome.misses_fact && known_gap != nullptr) return known_gap;
+    return outcome.passed ? nullptr : known;
+  }
 
   Verdict verdict() const {
     if (outcome.passed) return Verdict::Passed;
-    return known == nullptr ? Verdict::Failed : Verdict::Skipped;
+    return excuse() == nullptr ? Verdict::Failed : Verdict::Skipped;
   }
 };
 
@@ -47,6 +54,10 @@ std::string summary_text(const Tally& counts);
 
 /// The place, the case, what was expected and what came.
 std::string failure_text(const CaseResult& result);
+
+/// Names the ops of passing cases whose facts are incomplete because of a shipped rule or function,
+/// unless they are listed. Empty if there are none.
+std::string shipped_gaps_text(std::span<const FileResult> files);
 
 std::string junit_text(std::span<const FileResult> files);
 

@@ -24,21 +24,30 @@ class ListReader {
     const std::size_t end = statements.spans[0].end;
     const auto trees =
         detail::parse_trees(grammar::NotationEntry::KnownFailure, line.substr(0, end), limits_);
-    const detail::NotationReader reader(limits_);
     std::string reason = words_of(line.substr(end));
     if (reason.empty()) reason = heading_;
     if (reason.empty()) {
       throw grammar::Diagnostic{line.data() + end,
                                 "expected '#' and the reason why this case fails"};
     }
-    entries.push_back({detail::case_id(reader.reference(trees[0]), reader.values(trees[1])),
-                       std::move(reason), file_, number});
+    for (std::string& id : ids_in(trees)) entries.push_back({std::move(id), reason, file_, number});
     heading_used_ = true;
   }
 
   std::vector<KnownFailure> entries;
 
  private:
+  std::vector<std::string> ids_in(const std::vector<grammar::NotationTree>& trees) const {
+    const detail::NotationReader reader(limits_);
+    if (trees[0].kind == grammar::Notation::Reference) {
+      return {detail::case_id(reader.reference(trees[0]), reader.values(trees[1]))};
+    }
+    std::vector<std::string> ids;
+    ids.reserve(trees.size());
+    for (const auto& op : trees) ids.push_back(missing_facts_id(detail::read_op_name(op)));
+    return ids;
+  }
+
   void add_comment(std::string_view line) {
     constexpr std::size_t kLongestReason = 2000;
     if (std::exchange(heading_used_, false) || trimmed(line).empty()) heading_.clear();
@@ -52,6 +61,10 @@ class ListReader {
 };
 
 }  // namespace
+
+std::string missing_facts_id(std::string op) {
+  return "missing facts: " + OpReference{std::move(op)}.to_string();
+}
 
 Result<std::vector<KnownFailure>> parse_known_failures(std::string_view text,
                                                        const std::string& file,

@@ -73,9 +73,10 @@ Edit rescue_comments(const CaseBody& body, const std::vector<Edit>& edits) {
   return {{start, start}, lines};
 }
 
-/// In the order of the text. There are none if the op neither gives outputs nor rejects.
+/// In the order of the text. There are none if the op neither gives outputs nor rejects, nor for a
+/// case with `at`, which states what is true and not what the rule says.
 std::vector<Edit> edits_for(const Case& item) {
-  if (item.op() == nullptr) return {};
+  if (item.op() == nullptr || CaseAccess::body(item).valuation) return {};
   const Inference result = item.op()->infer(item.inputs());
   if (!result && result.error().kind != Error::Kind::Rejected) return {};
   const CaseBody& body = CaseAccess::body(item);

@@ -13,8 +13,8 @@ struct CaseAccess;
 /// What running a case showed.
 struct Outcome {
   bool passed = false;
-  /// The rest is set for a failure only. What the op gave, in the form of an expectation; empty if
-  /// it neither gave outputs nor rejected its inputs.
+  /// The rest is set for a failure or a missing fact only. What the op gave, in the form of an
+  /// expectation; empty if it neither gave outputs nor rejected its inputs.
   std::string got = {};
   /// Why that is not what was expected.
   std::string reason = {};
@@ -22,12 +22,16 @@ struct Outcome {
   std::optional<Error> error = {};
   /// If `blur` found the failure, the lines of a case that shows it. The rest is about that case.
   std::string counterexample = {};
+  /// `blur` found nothing wrong, but the facts of an answer allow sizes that the rule rejects. The
+  /// case still passes if the check that rejects them is in a shipped rule or function.
+  bool misses_fact = false;
 };
 
 struct BlurOptions {
   /// With the case itself, this decides what is tried.
   std::uint64_t seed = 0;
-  /// Random mixtures to try, after hiding each thing alone and all things of each kind.
+  /// Random mixtures to try, after hiding each thing alone and all things of each kind. More
+  /// rounds also try more sizes.
   std::size_t rounds = 20;
 };
 
@@ -52,7 +56,8 @@ class DIMLY_API Case {
 
   Outcome run() const;
   /// Runs the case, and if it passes, runs it again with parts of its inputs hidden or replaced by
-  /// symbols. It fails if such an answer contradicts the first one.
+  /// symbols, at its own sizes and at others. It fails if such an answer contradicts the one that
+  /// the rule gives for plain numbers.
   Outcome blur(const BlurOptions& options = {}) const;
 
  private:

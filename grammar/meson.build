@@ -1,5 +1,5 @@
 # The build's own program links these too, so they need nothing but PEGTL's headers.
-rule_grammar_sources = files('builder.cpp', 'rules.cpp', 'source.cpp')
+rule_grammar_sources = files('builder.cpp', 'encoding.cpp', 'rules.cpp', 'source.cpp')
 grammar_sources = rule_grammar_sources + files(
   'notation.cpp',
   'statements.cpp',

@@ -230,7 +230,7 @@ struct kinds : node<Kinds, expect<"a kind such as int", kind>,
 struct given : seq<equals, node<Default, an_expression>> {};
 struct attribute : node<Attribute, a_name, opt<version>, opt<mark<one<'?'>>>, opt<version>,
                         opt<gap, one<':'>, lines, kinds>, opt<given>> {};
-struct ignore : node<Ignore, starts<word<"ignore">>, not_at<arrow>, separated<expect<"a name", node<Name, identifier>>>> {};
+struct ignore : node<Ignore, starts<word<"ignore">>, not_at<arrow>, separated<expect<"a name or '*'", node<Name, sor<identifier, one<'*'>>>>>> {};
 struct type_line : node<TypeLine, starts<word<"type">>, name, opt<gap, one<':'>, lines, a_type>, opt<given>> {};
 struct example : seq<starts<word<"example">>, expect<"a case", node<Example, raw_case>>> {};
 

@@ -21,7 +21,7 @@ enum class Syntax : std::uint8_t {
   // Declarations
   Pack,      ///< Name or String, [Mark]
   Use,       ///< Name or String
-  Ignore,    ///< Names
+  Ignore,    ///< Names, of which one may be `*`
   Types,     ///< Name, TypeUnion
   Function,  ///< Name, Parameters, Block; or Name, Parameters, expression, [Block]
   Parameters,

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "grammar/encoding.hpp"
+
 namespace dimly::grammar {
 
 /// A mistake at a byte of the parsed text.
@@ -26,9 +28,6 @@ inline const char* end_of(std::string_view text) { return text.data() + text.siz
 
 /// Where `at` lies in `text`. This scans the text, so it is for messages only.
 Position position_of(std::string_view text, const char* at);
-
-/// A file's bytes as UTF-8 with `\n` line ends and no byte order mark. UTF-16 is told by its mark.
-std::string decode_text(std::string bytes);
 
 /// Names what stands at `at` for a message: `'foo'`, `the end of the line`. A character that word
 /// processors put in, such as a curly quote, comes with what to write instead.

@@ -11,6 +11,44 @@ bool has_return(const SyntaxTree& tree) {
          (has_statements && std::ranges::any_of(tree.children, has_return));
 }
 
+/// Whether the node stands for a name from outside its expression, or for `in0` or `d0_1`.
+bool is_named_value(const Node& node, const Resolver& resolver) {
+  if (const Resolver::Variable* variable = resolver.lookup(node.text)) {
+    return variable->node->step == node.step && variable->node->slot == node.slot;
+  }
+  return node.step == Step::InputShape || (node.step == Step::Index && node[0].text == node.text &&
+                                           node[0].step == Step::InputShape);
+}
+
+/// The first few named values that a condition reads, from left to right and each once.
+Nodes named_values_in(const Node* condition, const Resolver& resolver) {
+  constexpr std::size_t kMostShown = 8;
+  Nodes found;
+  for (Nodes waiting = {condition}; !waiting.empty() && found.size() < kMostShown;) {
+    const Node* node = waiting.back();
+    waiting.pop_back();
+    if (node == nullptr) continue;
+    if (!is_named_value(*node, resolver)) {
+      waiting.insert(waiting.end(), node->children.rbegin(), node->children.rend());
+    } else if (std::ranges::count(found, node->text, &Node::text) == 0) {
+      found.push_back(node);
+    }
+  }
+  return found;
+}
+
+const Node* requirement(const SyntaxTree& tree, Resolver& resolver) {
+  const Node* condition = resolver.expression(tree[0]);
+  if (tree.children.size() > 1) {
+    return resolver.make(Step::Require, tree.text, {condition, resolver.expression(tree[1][0])});
+  }
+  const std::string plain = fmt::format("Requirement not met: {}", tree[0].text);
+  const Node* message = resolver.constant(Value::string(resolver.arena().copy(plain)), tree.text);
+  Nodes parts = named_values_in(condition, resolver);
+  parts.insert(parts.begin(), {condition, message});
+  return resolver.make(Step::Require, tree.text, parts);
+}
+
 }  // namespace
 
 const Node* Resolver::block(Trees statements, const Ending& ending, std::string_view text,
@@ -184,14 +222,8 @@ const Node* Resolver::statement(const SyntaxTree& tree) {
         mistake(tree.text, "this value is not used; did you mean 'require' or 'return'?");
       }
       return with_message(expression(tree[0]), tree, scope);
-    case Syntax::Require: {
-      const std::string plain = fmt::format("Requirement not met: {}", tree[0].text);
-      return make(
-          Step::Require, tree.text,
-          {expression(tree[0]), tree.children.size() > 1
-                                    ? expression(tree[1][0])
-                                    : constant(Value::string(arena().copy(plain)), tree.text)});
-    }
+    case Syntax::Require:
+      return requirement(tree, *this);
     case Syntax::If:
       return if_statement(tree.children, tree.text);
     case Syntax::For: {

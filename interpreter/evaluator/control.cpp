@@ -2,6 +2,7 @@
 #include "interpreter/evaluator/branching.hpp"
 #include "interpreter/evaluator/patterns.hpp"
 #include "interpreter/evaluator/runners.hpp"
+#include "interpreter/support/text.hpp"
 #include "interpreter/values/printing.hpp"
 #include "interpreter/values/rewriting.hpp"
 
@@ -188,9 +189,29 @@ Value run_match(const Node& node, Evaluator& evaluator, Value* frame) {
   return value;
 }
 
+/// ", where n is 7 and k is 2". What the condition never reached may have no value, and is left
+/// out.
+std::string where_clause(std::span<const Node* const> names, Evaluator& evaluator, Value* frame) {
+  std::vector<std::string> told;
+  for (const Node* name : names) {
+    const Value value = evaluate(*name, evaluator, frame);
+    if (value.is_failed()) continue;
+    const std::string text = to_text(evaluator, value);
+    told.push_back(
+        fmt::format("{} is {}", name->text, value.is(Kind::String) ? detail::quoted(text) : text));
+  }
+  std::string clause;
+  for (std::size_t at = 0; at < told.size(); ++at) {
+    clause.append(at == 0 ? ", where " : at + 1 == told.size() ? " and " : ", ").append(told[at]);
+  }
+  return clause;
+}
+
 [[gnu::noinline]] Value refuse(const Node& node, Evaluator& evaluator, Value* frame) {
   const Value text = evaluate(node[1], evaluator, frame);
-  if (!text.is_failed()) evaluator.reject("{}", to_text(evaluator, text));
+  if (text.is_failed()) return evaluator.blame(node);
+  const std::string clause = where_clause(node.children.subspan(2), evaluator, frame);
+  if (!evaluator.exhausted()) evaluator.reject("{}{}", to_text(evaluator, text), clause);
   return evaluator.blame(node);
 }
 

@@ -72,7 +72,7 @@ enum class Step : std::uint8_t {
   Unpack,         ///< A list, whose `count` items go to the slots from `slot` on.
   Match,          ///< The value for `pattern`.
   MatchInputs,    ///< A `Slot` for each item of `pattern`.
-  Require,        ///< Condition, message.
+  Require,        ///< Condition, message, then the names whose values are added to it.
   Arms,           ///< `Arm`s.
   Arm,            ///< The `when`, the body; `pattern` has an item for each input.
   Outputs,        ///< An `Output` for each output of the signature.

@@ -107,39 +107,6 @@ std::optional<Error> replace(const fs::path& path, Pieces bytes, const struct st
   return error;
 }
 
-std::string to_utf16(std::string_view text, bool big_endian) {
-  std::string bytes;
-  const auto put = [&](char32_t unit) {
-    bytes += static_cast<char>(big_endian ? unit >> 8U : unit);
-    bytes += static_cast<char>(big_endian ? unit : unit >> 8U);
-  };
-  put(0xFEFF);
-  while (!text.empty()) {
-    const detail::Character next = detail::first_character(text);
-    if (next.code > 0xFFFF) put(0xD800 + ((next.code - 0x10000) >> 10U));
-    put(next.code > 0xFFFF ? 0xDC00 + (next.code & 0x3FFU) : next.code);
-    text.remove_prefix(next.size);
-  }
-  return bytes;
-}
-
-std::string with_crlf(std::string_view text) {
-  std::string out;
-  for (const char byte : text) {
-    if (byte == '\n') out += '\r';
-    out += byte;
-  }
-  return out;
-}
-
-std::string encode_like(std::string_view old, std::string_view text) {
-  const bool utf16 = old.starts_with("\xFF\xFE") || old.starts_with("\xFE\xFF");
-  const std::string_view crlf = utf16 ? std::string_view("\r\0\n", 3) : "\r\n";
-  std::string out = old.find(crlf) == std::string_view::npos ? std::string(text) : with_crlf(text);
-  if (utf16) return to_utf16(out, old[0] == '\xFE');
-  return old.starts_with("\uFEFF") ? "\uFEFF" + out : out;
-}
-
 }  // namespace
 
 Result<std::string> read_bytes(const fs::path& path, std::size_t limit,
@@ -214,7 +181,7 @@ std::optional<Error> write_pieces(const fs::path& path, Pieces pieces) {
 
 std::optional<Error> rewrite_text_file(const fs::path& path, std::string_view text) {
   const Result<std::string> old = read_bytes(path, Limits().text_bytes, "text_bytes");
-  return old ? write_file(path, encode_like(*old, text)) : old.error();
+  return old ? write_file(path, grammar::encode_like(*old, text)) : old.error();
 }
 
 }  // namespace dimly

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "interpreter/evaluator/attributes.hpp"
+#include "interpreter/registry/ignoring.hpp"
 #include "interpreter/registry/layer.hpp"
 #include "interpreter/support/text.hpp"
 
@@ -69,7 +70,7 @@ class Binder {
                            std::vector<std::string>* unknown) {
     const auto found = std::ranges::find(rule_.attributes, name, &AttributeSlot::name);
     if (found == rule_.attributes.end() || found->since > version_) {
-      if (std::ranges::find(rule_.ignored, name) != rule_.ignored.end()) return std::nullopt;
+      if (is_ignored(rule_, name)) return std::nullopt;
       if (unknown == nullptr) return unknown_attribute(name);
       unknown->push_back(name);
       return std::nullopt;
@@ -146,7 +147,7 @@ const OpEntry* RegistryAccess::find(const Registry& registry, std::string_view n
 
 bool RegistryAccess::ignores(const OpEntry& entry, std::string_view attribute) {
   const Result<const Rule*> rule = Layer::rule_of(entry);
-  return rule && std::ranges::count((*rule)->ignored, attribute) != 0 &&
+  return rule && is_ignored(**rule, attribute) &&
          std::ranges::count((*rule)->attributes, attribute, &AttributeSlot::name) == 0;
 }
 

@@ -60,6 +60,14 @@ void Layer::list_ops(std::optional<std::string_view> pack, std::vector<std::stri
   }
 }
 
+void Layer::list_type_sets(std::vector<OpName>& names) const {
+  for (const Layer* layer = this; layer != nullptr; layer = layer->below()) {
+    for (const auto& [pack_name, members] : layer->packs_) {
+      for (const auto& [name, set] : members.type_sets) names.emplace_back(pack_name, name);
+    }
+  }
+}
+
 void Layer::list_packs(std::set<std::string>& names) const {
   for (const Layer* layer = this; layer != nullptr; layer = layer->below()) {
     for (const auto& [name, pack] : layer->packs_) {

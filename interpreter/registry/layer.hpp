@@ -75,6 +75,7 @@ class Layer final : private Scope {
   static Result<const Rule*> rule_of(const OpEntry& entry);
   /// With those of the layers below, and with repeats.
   void list_ops(std::optional<std::string_view> pack, std::vector<std::string>& names) const;
+  void list_type_sets(std::vector<OpName>& names) const;
   bool has_pack(std::string_view name) const;
   void list_packs(std::set<std::string>& names) const;
   const Limits& limits() const { return limits_; }

@@ -2,6 +2,7 @@ library_sources += files(
   'binding.cpp',
   'checking.cpp',
   'examples.cpp',
+  'ignoring.cpp',
   'indexing.cpp',
   'layer.cpp',
   'op.cpp',

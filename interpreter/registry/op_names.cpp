@@ -13,6 +13,14 @@ OpName name_of(const Op& op) {
   return static_cast<const Layer*>(OpAccess::binding(op).rules.get())->divide(op.name());
 }
 
+std::vector<OpName> type_set_names(const Registry& registry) {
+  std::vector<OpName> names;
+  RegistryAccess::top(registry).list_type_sets(names);
+  std::ranges::sort(names, {}, [](OpName set) { return std::pair(set.pack, set.name); });
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  return names;
+}
+
 /// A name with dots is first taken for a full one, and a name without for one of the pack.
 std::string full_name_in(const Registry& registry, std::string_view pack,
                          std::string_view written) {

@@ -12,6 +12,9 @@ OpName divide(const Registry& registry, std::string_view full_name);
 
 OpName name_of(const Op& op);
 
+/// Every named set of types, by pack. The names live as long as the registry.
+std::vector<OpName> type_set_names(const Registry& registry);
+
 /// The full name that a case means by `written` under `use pack`.
 std::string full_name_in(const Registry& registry, std::string_view pack, std::string_view written);
 

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
-#include <tao/pegtl/contrib/unescape.hpp>
 
 namespace dimly::detail {
 namespace {
@@ -13,35 +13,11 @@ namespace {
 constexpr std::string_view kEscapeLetters = "\"\\/bfnrt";
 constexpr std::string_view kEscapedBytes = "\"\\/\b\f\n\r\t";
 constexpr unsigned kByteSurrogates = 0xDC00;
+/// Longer names are near no other, which bounds the work of comparing two.
+constexpr std::size_t kLongestName = 200;
 
 char lower(char letter) {
   return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-}
-
-/// Edits between two names, ignoring case and counting a swap of neighbours as one. Counting stops
-/// once they are more than `most`.
-std::size_t edit_distance(std::string_view a, std::string_view b, std::size_t most) {
-  std::vector<std::size_t> cells(3 * (b.size() + 1));
-  std::span older = std::span(cells).first(b.size() + 1);
-  std::span last = std::span(cells).subspan(b.size() + 1, b.size() + 1);
-  std::span row = std::span(cells).last(b.size() + 1);
-  std::iota(last.begin(), last.end(), std::size_t{0});
-  const auto same = [&](std::size_t i, std::size_t j) {
-    return lower(a[i - 1]) == lower(b[j - 1]);
-  };
-  for (std::size_t i = 1; i <= a.size(); ++i) {
-    row[0] = i;
-    for (std::size_t j = 1; j <= b.size(); ++j) {
-      row[j] = std::min({last[j] + 1, row[j - 1] + 1, last[j - 1] + (same(i, j) ? 0 : 1)});
-      if (i > 1 && j > 1 && same(i, j - 1) && same(i - 1, j)) {
-        row[j] = std::min(row[j], older[j - 2] + 1);
-      }
-    }
-    if (std::ranges::min(row) > most) return most + 1;
-    std::swap(older, last);
-    std::swap(last, row);
-  }
-  return last.back();
 }
 
 /// Control characters, and those that reorder or break lines.
@@ -62,7 +38,7 @@ std::string escaped(std::string_view text, std::string_view also,
   std::string out;
   out.reserve(text.size());
   while (!text.empty()) {
-    const Character next = first_character(text);
+    const grammar::Character next = grammar::first_character(text);
     if (!next.valid) {
       out += invalid(next.code);
     } else if (steers_terminal(next.code) || also.find(text[0]) != std::string_view::npos) {
@@ -84,17 +60,16 @@ std::optional<unsigned> take_code_unit(std::string_view& text) {
 }
 
 bool take_unicode_escape(std::string_view& text, std::string& out) {
-  std::optional<unsigned> code = take_code_unit(text);
+  const std::optional<unsigned> code = take_code_unit(text);
   if (!code) return false;
-  if (*code >> 10U == 0x36) {
-    const std::optional<unsigned> low = take_code_unit(text);
-    if (!low || *low >> 10U != 0x37) return false;
-    code = 0x10000 + ((*code & 0x3FFU) << 10U) + (*low & 0x3FFU);
-  } else if (*code >= kByteSurrogates + 0x80 && *code <= kByteSurrogates + 0xFF) {
+  if (*code >= kByteSurrogates + 0x80 && *code <= kByteSurrogates + 0xFF) {
     out += static_cast<char>(*code - kByteSurrogates);
     return true;
   }
-  return tao::pegtl::unescape::utf8_append_utf32(out, *code);
+  std::u16string units(1, static_cast<char16_t>(*code));
+  const bool starts_pair = *code >> 10U == 0x36;
+  if (starts_pair) units += static_cast<char16_t>(take_code_unit(text).value_or(0));
+  return grammar::append_utf16(out, units);
 }
 
 bool take_escape(std::string_view& text, std::string& out) {
@@ -124,19 +99,45 @@ Error error_of(const grammar::Diagnostic& mistake, std::string file, std::string
           place_of(std::move(file), text, mistake.at)};
 }
 
+std::size_t edit_distance(std::string_view a, std::string_view b, std::size_t most) {
+  const auto [shorter, longer] = std::minmax({a.size(), b.size()});
+  if (longer > kLongestName || longer - shorter > most) return most + 1;
+  std::array<std::array<std::size_t, kLongestName + 1>, 3> rows;
+  std::iota(rows[0].begin(), rows[0].begin() + std::ssize(b) + 1, std::size_t{0});
+  const auto same = [&](std::size_t i, std::size_t j) {
+    return lower(a[i - 1]) == lower(b[j - 1]);
+  };
+  for (std::size_t i = 1; i <= a.size(); ++i) {
+    const std::span row = std::span(rows[i % 3]).first(b.size() + 1);
+    const auto& last = rows[(i + 2) % 3];
+    const auto& older = rows[(i + 1) % 3];
+    row[0] = i;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      row[j] = std::min({last[j] + 1, row[j - 1] + 1, last[j - 1] + (same(i, j) ? 0 : 1)});
+      if (i > 1 && j > 1 && same(i, j - 1) && same(i - 1, j)) {
+        row[j] = std::min(row[j], older[j - 2] + 1);
+      }
+    }
+    if (std::ranges::min(row) > most) return most + 1;
+  }
+  return rows[a.size() % 3][b.size()];
+}
+
+bool is_near(std::string_view name, std::string_view candidate) {
+  const std::size_t most = std::max<std::size_t>(1, (name.size() + 1) / 3);
+  const std::size_t edits = edit_distance(name, candidate, most);
+  return edits <= most && edits < std::max(name.size(), candidate.size());
+}
+
 std::string suggestion(std::string_view name, std::span<const std::string_view> candidates) {
-  constexpr std::size_t kLongestName = 200;
-  if (name.size() > kLongestName) return {};
-  std::size_t best = std::max<std::size_t>(1, (name.size() + 1) / 3) + 1;
+  std::size_t fewest = kLongestName;
   std::string_view nearest;
   for (const std::string_view candidate : candidates) {
-    const auto [shorter, longer] = std::minmax({name.size(), candidate.size()});
-    if (longer - shorter > best || candidate == name) continue;
-    const std::size_t distance = edit_distance(name, candidate, best);
+    if (candidate == name || !is_near(name, candidate)) continue;
+    const std::size_t edits = edit_distance(name, candidate, fewest);
     // Of two that are as near, the longer has more letters in common.
-    const bool wins_tie = distance == best && !nearest.empty() && candidate.size() > nearest.size();
-    if ((distance < best || wins_tie) && distance < longer) {
-      best = distance;
+    if (edits < fewest || (edits == fewest && candidate.size() > nearest.size())) {
+      fewest = edits;
       nearest = candidate;
     }
   }
@@ -178,21 +179,6 @@ std::string printable_lines(std::string_view text) {
     text.remove_prefix(end + 1);
   }
   return out + printable(text);
-}
-
-Character first_character(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  const Character stray = {lead, 1, lead < 0x80};
-  const std::size_t size = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
-  if (lead < 0xC2 || lead > 0xF4 || text.size() < size) return stray;
-  char32_t code = lead & (0x7FU >> size);
-  for (const char byte : text.substr(1, size - 1)) {
-    if ((static_cast<unsigned char>(byte) & 0xC0U) != 0x80) return stray;
-    code = code << 6U | (static_cast<unsigned char>(byte) & 0x3FU);
-  }
-  const bool overlong = (size == 3 && code < 0x800) || (size == 4 && code < 0x10000);
-  if (overlong || code > 0x10FFFF || code >> 11U == 0x1B) return stray;
-  return {code, size, true};
 }
 
 }  // namespace dimly::detail

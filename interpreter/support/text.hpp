@@ -41,6 +41,19 @@ Place place_of(std::string file, std::string_view text, const char* at);
 /// A `Malformed` or `Limit` error for a parser's diagnostic.
 Error error_of(const grammar::Diagnostic& mistake, std::string file, std::string_view text);
 
+/// The place's line with a caret under its column, each on a new line. Of a long line, only that
+/// part is shown.
+std::string excerpt_of(const Place& place);
+/// `file:line:column`, as far as they are known.
+std::string location_of(const Place& place);
+
+/// Edits between two names, ignoring case and counting a swap of neighbours as one. Counting stops
+/// once they are more than `most`.
+std::size_t edit_distance(std::string_view a, std::string_view b, std::size_t most);
+
+/// Whether `name` is a likely slip for `candidate`: about a third of it at most is different.
+bool is_near(std::string_view name, std::string_view candidate);
+
 /// "; did you mean 'NEAREST'?", or nothing if no candidate is near.
 std::string suggestion(std::string_view name, std::span<const std::string_view> candidates);
 
@@ -56,15 +69,5 @@ std::string float_text(double value, bool single_precision = false);
 
 /// `printable` for a text of several lines.
 std::string printable_lines(std::string_view text);
-
-/// One character of UTF-8, or one byte that starts none.
-struct Character {
-  char32_t code = 0;
-  std::size_t size = 1;
-  bool valid = false;
-};
-
-/// The text must not be empty.
-Character first_character(std::string_view text);
 
 }  // namespace dimly::detail

@@ -11,7 +11,7 @@ CURSOR = "‸"
 
 
 class Client:
-    def __init__(self, folder: Path, *arguments: str) -> None:
+    def __init__(self, folder: Path, *arguments: str, features: Any = None) -> None:
         self.folder = folder
         self.server = subprocess.Popen(
             ["timeout", "120", BINARY, "lsp", *arguments],
@@ -21,7 +21,8 @@ class Client:
             stdout=subprocess.PIPE,
         )
         self.versions: dict[str, int] = {}
-        self.capabilities = self.request("initialize", {"capabilities": {}})["capabilities"]
+        offered = {"capabilities": {"textDocument": features or {}}}
+        self.capabilities = self.request("initialize", offered)["capabilities"]
 
     def write(self, body: bytes) -> None:
         assert self.server.stdin

@@ -21,7 +21,7 @@ op Tile@1(x: T) -> T {
 }
 op Tile@5(x: T) -> T { s -> s }
 """
-RULE = "pack my\nop Up(image: T) -> T {\n  attr factor = 2\n  %s\n}\n"
+RULE = "pack my\nop Up(image: T) -> T {\n  attr factor = 2\n  %s\n  require factor > 0\n}\n"
 
 
 @pytest.fixture
@@ -176,3 +176,41 @@ def test_input_that_is_not_the_protocol_ends_it(dimly: Dimly) -> None:
     result = dimly("lsp", input="Content-Length: many\r\n\r\n")
     assert result.returncode == 2
     assert "Content-Length" in result.stderr
+
+
+@pytest.mark.parametrize("prefix", ["file:", "file://", "file://localhost"])
+def test_every_spelling_of_a_file_uri(client: Client, prefix: str) -> None:
+    client.uri = lambda name: f"{prefix}{client.folder / name}".replace(" ", "%20")
+    assert client.problems("a.shape", RULE % "[n] -> [doubled(n)]") == []
+
+
+def test_lone_carriage_returns_end_lines(client: Client) -> None:
+    client.problems("a.shape", "fn f() = 1\rfn g() =  2\r")
+    document = {"uri": client.uri("a.shape"), "version": 2}
+    place = {"start": {"line": 1, "character": 10}, "end": {"line": 1, "character": 11}}
+    change = {"textDocument": document, "contentChanges": [{"range": place, "text": "3"}]}
+    client.send("textDocument/didChange", change)
+    [edit] = client.request("textDocument/formatting", {"textDocument": document})
+    assert edit["newText"] == "fn f() = 1\rfn g() = 3\r"
+    assert edit["range"]["end"] == {"line": 2, "character": 0}
+
+
+@pytest.mark.parametrize("formats", [[], ["plaintext"], ["markdown", "plaintext"]])
+def test_markdown_is_only_for_clients_that_take_it(dimly: Dimly, formats: list[str]) -> None:
+    features = {
+        "hover": {"contentFormat": formats},
+        "completion": {"completionItem": {"documentationFormat": formats}},
+    }
+    client = Client(dimly.folder, "--stdio", "--clientProcessId=7", features=features)
+    kind = "markdown" if "markdown" in formats else "plaintext"
+    hover = client.ask("hover", "a.shape", "fn f(x) = ra‸nk(x)")["contents"]
+    assert (hover["kind"], "```" in hover["value"]) == (kind, kind == "markdown")
+    choices = client.ask("completion", "a.shape", "fn f(x) = ran‸")["items"]
+    assert {choice["documentation"]["kind"] for choice in choices} == {kind}
+    assert client.finish() == 0
+
+
+def test_likely_mistakes_are_warnings(client: Client) -> None:
+    [warning] = client.problems("a.shape", RULE % "[n] -> [n / factor]")
+    assert (warning["severity"], start(warning)) == (2, (3, 12))
+    assert "//" in warning["message"]

@@ -28,6 +28,19 @@ Result<std::string> format_source(const SourceFile& file, const Limits& limits =
 [[nodiscard]] std::vector<Error> load_sources(Registry& registry,
                                               std::span<const SourceFile> files);
 
+/// Something in a rule that loads, and most likely does not mean what its author meant.
+struct Warning {
+  /// What it does, and how to mend it.
+  std::string message;
+  Place place;
+
+  /// With its place, source line and caret, safe to print on a terminal.
+  std::string to_string() const;
+};
+
+/// The first hundred warnings of a rule file that `registry` has loaded, in the order of the text.
+std::vector<Warning> warnings_in(const SourceFile& file, const Registry& registry);
+
 /// Something that has a name in rules or cases.
 struct Definition {
   enum class Kind { Op, Function, TypeSet, Attribute, Variable, Pack, ElementType, Keyword };

@@ -153,7 +153,9 @@ class Locals {
       case Syntax::TypeLine:
         return add(Kind::Attribute, tree[0], tree.text);
       case Syntax::Ignore:
-        for (const SyntaxTree& name : tree.children) add(Kind::Attribute, name, tree.text);
+        for (const SyntaxTree& name : tree.children) {
+          if (name.text != "*") add(Kind::Attribute, name, tree.text);
+        }
         return;
       case Syntax::Patterns:
         return bind(tree, tree.text);

@@ -3,17 +3,16 @@
 #include <algorithm>
 #include <cctype>
 
+#include "grammar/encoding.hpp"
+
 namespace dimly::detail {
 namespace {
 
 constexpr std::size_t kBeforeComment = 2;
 
 std::size_t column_after(std::size_t column, std::string_view text) {
-  for (const char byte : text) {
-    const bool continues_character = (static_cast<unsigned char>(byte) & 0xC0U) == 0x80;
-    column = byte == '\n' ? 0 : column + (continues_character ? 0 : 1);
-  }
-  return column;
+  const std::size_t line_start = text.rfind('\n') + 1;
+  return (line_start == 0 ? column : 0) + grammar::count_characters(text.substr(line_start));
 }
 
 class Layout {

@@ -9,3 +9,4 @@ tooling_sources += files(
   'sources.cpp',
   'vocabulary.cpp',
 )
+subdir('warnings')

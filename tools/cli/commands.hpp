@@ -54,6 +54,7 @@ Exit run(const ModelOptions& options, const Context& context);
 
 struct CheckOptions {
   std::vector<std::string> paths;
+  bool strict = false;
 };
 Exit run(const CheckOptions& options, const Context& context);
 

@@ -65,6 +65,7 @@ void declare(CLI::App& app, ModelOptions& options) {
 
 void declare(CLI::App& app, CheckOptions& options) {
   app.add_option("paths", options.paths, "*.shape files and folders")->required();
+  app.add_flag("--strict", options.strict, "Also fail if there is a warning");
 }
 
 void declare(CLI::App& app, FmtOptions& options) {
@@ -81,6 +82,8 @@ void declare(CLI::App& app, DocOptions& options) {
 void declare(CLI::App& app, LspOptions& /*options*/) {
   app.add_flag("--stdio")->description(
       "Accepted because some editors add it; there is no other mode");
+  app.add_option("--clientProcessId", "Accepted too; the server ends when its input does")
+      ->type_name("PID");
 }
 
 void declare(CLI::App& app, ImportOptions& options) {
@@ -102,7 +105,7 @@ class CommandLine {
     add<InferOptions>("infer", "Print the outputs of an op for these inputs");
     add<TestOptions>("test", "Run conformance cases and the examples of rules");
     add<ModelOptions>("model", "Infer the shape of every tensor of ONNX models");
-    add<CheckOptions>("check", "Report the mistakes in rule files");
+    add<CheckOptions>("check", "Report the mistakes in rule files, and warn of likely ones");
     add<FmtOptions>("fmt", "Format rule files and conformance files");
     add<DocOptions>("doc", "Show the signature, comment and rule of an op or a function");
     add<LspOptions>("lsp", "Serve an editor on standard input and output");

@@ -9,10 +9,9 @@
 namespace dimly::lsp {
 namespace {
 
-/// The UTF-16 units of the character that starts with this byte; 0 if none does.
-std::size_t units_of(char byte) {
-  const auto code = static_cast<unsigned char>(byte);
-  return code >= 0xF0 ? 2 : (code & 0xC0U) == 0x80 ? 0 : 1;
+/// The size of the line end that the text starts with: `\n`, `\r\n`, `\r` or none.
+std::size_t line_end_size(std::string_view text) {
+  return text.starts_with("\r\n") ? 2 : text.starts_with('\n') || text.starts_with('\r') ? 1 : 0;
 }
 
 bool is_word(char byte) {
@@ -25,21 +24,27 @@ bool is_word(char byte) {
 std::size_t offset_of(std::string_view text, Position position) {
   std::size_t at = 0;
   for (std::size_t line = 0; line < position.line; ++line) {
-    at = text.find('\n', at);
-    if (at++ == std::string_view::npos) return text.size();
+    at = text.find_first_of("\r\n", at);
+    if (at == std::string_view::npos) return text.size();
+    at += line_end_size(text.substr(at));
   }
-  for (std::size_t units = 0; at < text.size() && text[at] != '\n'; ++at) {
-    units += units_of(text[at]);
+  for (std::size_t units = 0; at < text.size() && line_end_size(text.substr(at)) == 0;) {
+    const grammar::Character next = grammar::first_character(text.substr(at));
+    units += next.utf16_units();
     if (units > position.character) break;
+    at += next.size;
   }
   return at;
 }
 
 Position position_of(std::string_view text, std::size_t offset) {
   Position position;
-  for (const char byte : text.substr(0, offset)) {
-    position = byte == '\n' ? Position{position.line + 1, 0}
-                            : Position{position.line, position.character + units_of(byte)};
+  for (std::size_t at = 0; at < std::min(offset, text.size());) {
+    const std::size_t line_end = line_end_size(text.substr(at));
+    const grammar::Character next = grammar::first_character(text.substr(at));
+    position = line_end != 0 ? Position{position.line + 1, 0}
+                             : Position{position.line, position.character + next.utf16_units()};
+    at += std::max(line_end, next.size);
   }
   return position;
 }
@@ -47,8 +52,8 @@ Position position_of(std::string_view text, std::size_t offset) {
 Range range_of(const Place& place, bool to_line_end) {
   const std::string_view text = place.source_line;
   std::size_t start = 0;
-  for (int column = 0; start < text.size(); ++start) {
-    if (units_of(text[start]) > 0 && ++column >= place.column) break;
+  for (int column = 1; start < text.size() && column < place.column; ++column) {
+    start += grammar::first_character(text.substr(start)).size;
   }
   std::size_t end = start;
   while (end < text.size() && (to_line_end || is_word(text[end]))) ++end;
@@ -57,28 +62,12 @@ Range range_of(const Place& place, bool to_line_end) {
           {line, position_of(text, std::max(end, start + 1)).character}};
 }
 
-std::string plain_text(std::string_view text) {
-  constexpr std::string_view kByteOrderMark = "\uFEFF";
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  std::string plain;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text.substr(at, 2) != "\r\n") plain += text[at] == '\r' ? '\n' : text[at];
-  }
-  return plain;
-}
-
-std::string with_line_ends_of(std::string_view model, std::string_view plain) {
-  const bool has_returns = model.find("\r\n") != std::string_view::npos;
-  std::string text;
-  for (const char byte : plain) text.append(has_returns && byte == '\n' ? 1 : 0, '\r') += byte;
-  return text;
-}
-
 std::string path_of(std::string_view uri) {
-  constexpr std::string_view kScheme = "file://";
-  if (!uri.starts_with(kScheme)) return std::string(uri);
+  constexpr std::string_view kScheme = "file:";
+  if (!uri.starts_with("file:/")) return std::string(uri);
+  const std::size_t host = kScheme.size() + (uri.starts_with("file://") ? 2 : 0);
   std::string path;
-  for (std::size_t at = uri.find('/', kScheme.size()); at < uri.size(); ++at) {
+  for (std::size_t at = uri.find('/', host); at < uri.size(); ++at) {
     const std::string_view digits = uri.substr(at + 1, 2);
     const std::optional<unsigned> code = number_in<unsigned>(digits, 16);
     const bool is_escape = uri[at] == '%' && digits.size() == 2 && code;

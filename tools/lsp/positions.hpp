@@ -25,12 +25,7 @@ Position position_of(std::string_view text, std::size_t offset);
 /// The word at a place, or else one character; or all the rest of its line.
 Range range_of(const Place& place, bool to_line_end = false);
 
-/// Without a byte order mark, and with `\n` line ends.
-std::string plain_text(std::string_view text);
-/// `plain` with CRLF line ends if `model` has them.
-std::string with_line_ends_of(std::string_view model, std::string_view plain);
-
-/// The path of a `file:` URI. Any other stands for itself.
+/// The path of `file:/path`, `file:///path` or `file://host/path`. Any other stands for itself.
 std::string path_of(std::string_view uri);
 std::string uri_of(std::string_view path);
 

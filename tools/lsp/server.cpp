@@ -42,7 +42,17 @@ Json json_of(Position position) {
   return {{"line", position.line}, {"character", position.character}};
 }
 Json json_of(Range range) { return {{"start", json_of(range.start)}, {"end", json_of(range.end)}}; }
-Json markdown(const std::string& text) { return {{"kind", "markdown"}, {"value", text}}; }
+
+Json markup(const std::string& text, bool is_markdown) {
+  return {{"kind", is_markdown ? "markdown" : "plaintext"}, {"value", text}};
+}
+
+/// False if the client lists its formats at this place of its capabilities, and Markdown is none.
+bool takes_markdown(const Json& parameters, const std::string& place) {
+  const Json::json_pointer formats("/capabilities/textDocument/" + place);
+  return !parameters.contains(formats) ||
+         std::count(parameters[formats].begin(), parameters[formats].end(), "markdown") != 0;
+}
 
 Position position_in(const Json& position) {
   return {position.at("line").get<std::size_t>(), position.at("character").get<std::size_t>()};
@@ -54,8 +64,10 @@ int completion_kind(Definition::Kind kind) {
   return kCodes[static_cast<int>(kind)];
 }
 
-std::string hover_text(const Definition& definition) {
-  const auto code = [](const std::string& text) { return "```shape\n" + text + "\n```"; };
+std::string hover_text(const Definition& definition, bool is_markdown) {
+  const auto code = [&](const std::string& text) {
+    return is_markdown ? "```shape\n" + text + "\n```" : text;
+  };
   std::string text = code(definition.signature);
   if (!definition.comment.empty()) text += "\n\n" + definition.comment;
   if (definition.kind == Definition::Kind::Op) text += "\n\n" + code(definition.source);
@@ -124,7 +136,7 @@ class Server {
   }
 
   Json answer(const std::string& method, const Json& parameters) {
-    if (method == "initialize") return initialize();
+    if (method == "initialize") return initialize(parameters);
     if (!is_initialized_) throw Refusal{Refusal::NotInitialized, "'initialize' must come first"};
     if (is_shut_down_) throw Refusal{Refusal::InvalidRequest, "the server is shut down"};
     if (method == "textDocument/hover") return hover(parameters);
@@ -147,8 +159,11 @@ class Server {
       is_stale_ = true;
   }
 
-  Json initialize() {
+  Json initialize(const Json& parameters) {
     is_initialized_ = true;
+    markdown_in_hovers_ = takes_markdown(parameters, "hover/contentFormat");
+    markdown_in_choices_ =
+        takes_markdown(parameters, "completion/completionItem/documentationFormat");
     constexpr int kWholeText = 1;
     const Json capabilities = {
         {"textDocumentSync", {{"openClose", true}, {"change", kWholeText}, {"save", true}}},
@@ -205,7 +220,7 @@ class Server {
   }
 
   void store(const Document& document) {
-    workspace_.set({document.name, plain_text(document.text)});
+    workspace_.set({document.name, grammar::decode_text(document.text)});
     is_stale_ = true;
   }
 
@@ -273,7 +288,7 @@ class Server {
   Json hover(const Json& parameters) {
     const std::optional<Definition> found = definition_in(parameters);
     if (!found) return nullptr;
-    return {{"contents", markdown(hover_text(*found))}};
+    return {{"contents", markup(hover_text(*found, markdown_in_hovers_), markdown_in_hovers_)}};
   }
 
   Json definition(const Json& parameters) {
@@ -293,7 +308,7 @@ class Server {
       items.push_back({{"label", choice.name},
                        {"kind", completion_kind(choice.kind)},
                        {"detail", choice.signature},
-                       {"documentation", markdown(choice.comment)},
+                       {"documentation", markup(choice.comment, markdown_in_choices_)},
                        {"textEdit", {{"range", range}, {"newText", choice.name}}}});
     }
     return {{"isIncomplete", choices.size() > kMostChoices}, {"items", items}};
@@ -309,13 +324,15 @@ class Server {
     const std::string& written = document_in(parameters).text;
     const Range whole{{}, position_of(written, written.size())};
     return Json::array(
-        {{{"range", json_of(whole)}, {"newText", with_line_ends_of(written, text)}}});
+        {{{"range", json_of(whole)}, {"newText", grammar::with_line_ends_of(written, text)}}});
   }
 
   Connection connection_;
   Workspace workspace_;
   /// By URI.
   std::map<std::string, Document> documents_;
+  bool markdown_in_hovers_ = false;
+  bool markdown_in_choices_ = false;
   bool is_initialized_ = false;
   bool is_stale_ = false;
   bool is_shut_down_ = false;

@@ -181,6 +181,10 @@ std::vector<Problem> Workspace::problems_of(const SourceFile& file) const {
   if (problems.empty()) problems = problems_of_cases(file, registry);
   if (mistakes.foreign && !problems.empty())
     problems.insert(problems.begin(), blocked_by(*mistakes.foreign));
+  if (file.has_cases() || !mistakes.own.empty()) return problems;
+  for (const Warning& warning : warnings_in(file, registry)) {
+    problems.push_back({range_of(warning.place), warning.message, true});
+  }
   return problems;
 }
 

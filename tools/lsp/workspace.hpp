@@ -11,7 +11,7 @@ namespace dimly::lsp {
 struct Problem {
   Range range;
   std::string message;
-  /// A case that fails or cannot be run, as against a mistake in the text.
+  /// A case that fails or cannot be run, or a likely mistake, as against a certain one.
   bool is_warning = false;
   /// The rule that rejected, or the mistake in another file.
   std::optional<Error> cause = {};

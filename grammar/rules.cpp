@@ -120,9 +120,12 @@ struct clauses : seq<gap, node<For, for_head>, star<gap, sor<node<For, for_head>
                      opt<gap, from>> {};
 struct spread : node<Spread, one<'*'>, gap, an_expression> {};
 struct item : sor<spread, chain<Comprehension, expression, opt<clauses>>> {};
-struct keyword : node<Keyword, name, equals, an_expression> {};
+struct parameter_names : sor<identifier, seq<one<'('>, star<peg::not_one<'(', ')'>>, one<')'>>> {};
+struct lambda : seq<at<parameter_names, gap, spelled<"=>">>,
+                    node<Lambda, sor<name, enclosed<'(', items<name>, ')'>>, gap, spelled<"=>">, lines, an_expression>> {};
+struct keyword : node<Keyword, name, equals, sor<lambda, an_expression>> {};
 struct list : node<List, enclosed<'[', items<item>, ']'>> {};
-struct name_or_call : seq<at<letter>, sor<node<Call, name, enclosed<'(', items<sor<keyword, item>>, ')'>>, name>> {};
+struct name_or_call : seq<at<letter>, sor<node<Call, name, enclosed<'(', items<sor<lambda, keyword, item>>, ')'>>, name>> {};
 struct tuple : refuse<"a shape or a list stands in square brackets; write [a, b] for (a, b)", one<','>> {};
 struct parentheses : enclosed<'(', seq<an_expression, gap, opt<tuple>>, ')'> {};
 struct primary : sor<name_or_call, number, list, string, unknown, parentheses> {};

@@ -82,7 +82,8 @@ enum class Syntax : std::uint8_t {
   Postfix,        ///< operand, then Subscripts and Marks `?`
   Subscript,      ///< items, [Slice: what follows the start]
   Slice,          ///< Marks `:` and expressions
-  Call,           ///< Name, then items and Keywords
+  Call,           ///< Name, then items, Lambdas and Keywords
+  Lambda,         ///< Names, then an expression
   Keyword,        ///< Name, expression
   List,           ///< items: expressions, Spreads and Comprehensions
   Spread,         ///< expression

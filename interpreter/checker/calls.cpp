@@ -23,6 +23,8 @@ const Builtin* find_builtin(std::string_view name) {
 
 const Node* Resolver::call(const SyntaxTree& tree) {
   const std::string_view name = tree[0].text;
+  const Variable* variable = lookup(name);
+  if (variable != nullptr && variable->is_only_called) return call_value(tree);
   if (const Function* function = scope_.function(name, file_))
     return call_function(tree, *function);
   if (const HostEntry* host = scope_.host_function(name)) {
@@ -36,6 +38,7 @@ const Node* Resolver::call(const SyntaxTree& tree) {
   if (const Builtin* builtin = find_builtin(name))
     return call_builtin(*builtin, tree.text, positional(tree));
   if (std::ranges::count(kSpecialForms, name) != 0) return call_special(tree);
+  if (variable != nullptr && variable->node->may_be == kAnyKind) return call_value(tree);
   positional(tree);
   return unknown_function(name);
 }
@@ -50,12 +53,18 @@ const Node* Resolver::unknown_function(std::string_view name) {
 }
 
 Nodes Resolver::positional(const SyntaxTree& tree) {
+  const Builtin* builtin = find_builtin(tree[0].text);
   Nodes arguments;
-  for (const SyntaxTree& argument : arguments_of(tree)) {
-    arguments.push_back(
-        argument.kind == Syntax::Keyword
-            ? mistake(argument.text, fmt::format("{}() takes no named arguments", tree[0].text))
-            : expression(argument));
+  for (const SyntaxTree& given : arguments_of(tree)) {
+    const std::size_t at = arguments.size();
+    if (given.kind == Syntax::Keyword) {
+      arguments.push_back(
+          mistake(given.text, fmt::format("{}() takes no named arguments", tree[0].text)));
+    } else if (builtin != nullptr && builtin->contents_argument == at) {
+      arguments.push_back(contents(given));
+    } else {
+      arguments.push_back(argument(given, builtin != nullptr && builtin->accepts(at) == kClosures));
+    }
   }
   return arguments;
 }
@@ -120,13 +129,13 @@ const Node* Resolver::call_function(const SyntaxTree& tree, const Function& func
   }
   Nodes arguments(parameters.size());
   for (std::size_t at = 0; at < std::min(unnamed, fixed); ++at)
-    arguments[at] = expression(given[at]);
+    arguments[at] = argument(given[at], parameters[at].may_be_function);
   if (function.is_variadic) {
     arguments.back() = list(given.first(unnamed).subspan(std::min(unnamed, fixed)), tree.text);
   }
-  for (const SyntaxTree& argument : given.subspan(unnamed)) {
-    if (argument.kind != Syntax::Keyword) return mistake(argument.text, "this must be named too");
-    const std::string_view name = argument[0].text;
+  for (const SyntaxTree& named : given.subspan(unnamed)) {
+    if (named.kind != Syntax::Keyword) return mistake(named.text, "this must be named too");
+    const std::string_view name = named[0].text;
     spend(name, parameters.size() / 4);
     std::vector<std::string_view> names;
     for (const Function::Parameter& parameter : parameters) names.push_back(parameter.name);
@@ -136,14 +145,16 @@ const Node* Resolver::call_function(const SyntaxTree& tree, const Function& func
                                        suggestion(name, names)));
     }
     if (arguments[at] != nullptr) return mistake(name, fmt::format("'{}' is given twice", name));
-    arguments[at] = expression(argument[1]);
+    arguments[at] = argument(named[1], parameters[at].may_be_function);
   }
   for (std::size_t at = 0; at < fixed; ++at) {
     if (arguments[at] != nullptr) continue;
-    const auto& [name, fallback] = parameters[at];
-    if (!fallback)
-      return mistake(tree.text, fmt::format("{}() needs its argument '{}'", function.name, name));
-    arguments[at] = constant(*fallback, tree.text);
+    const Function::Parameter& parameter = parameters[at];
+    if (!parameter.fallback) {
+      return mistake(tree.text,
+                     fmt::format("{}() needs its argument '{}'", function.name, parameter.name));
+    }
+    arguments[at] = constant(*parameter.fallback, tree.text);
   }
   Node* node = make(Step::Call, tree.text, arguments);
   node->function = &function;

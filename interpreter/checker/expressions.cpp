@@ -97,6 +97,8 @@ const Node* Resolver::resolve(const SyntaxTree& tree) {
       return postfix(tree);
     case Syntax::Call:
       return call(tree);
+    case Syntax::Lambda:
+      return lambda(tree);
     case Syntax::Comprehension:
       return comprehension(tree, false);
     default:

@@ -1,5 +1,7 @@
 library_sources += files(
   'calls.cpp',
+  'closures.cpp',
+  'contents.cpp',
   'expressions.cpp',
   'literals.cpp',
   'loops.cpp',

@@ -58,8 +58,7 @@ class OpChecker {
         computed_type(line, steps);
     }
     steps.push_back(arms());
-    rule_.body = resolver_.trying_axes(
-        steps.size() == 1 ? steps[0] : resolver_.make(Step::Block, body_.text, steps), 0);
+    rule_.body = resolver_.trying_axes(resolver_.make_block(body_.text, std::move(steps), 0), 0);
     rule_.slot_count = resolver_.slot_count();
     return std::move(rule_);
   }
@@ -214,7 +213,7 @@ class OpChecker {
         Step::Output, tree.text,
         {resolver_.expression(tree[spreads ? 1 : 0], spreads ? kLists : kLists | kTensors | kNone,
                               "an output"),
-         contents != nullptr ? resolver_.expression((*contents)[0]) : nullptr,
+         contents != nullptr ? resolver_.contents((*contents)[0]) : nullptr,
          held != nullptr
              ? resolver_.expression((*held)[0], kLists | kTensors | kNone, "what is held")
              : nullptr});

@@ -94,6 +94,8 @@ void declare_function(const SyntaxTree& tree, const RuleFile& file, Scope& scope
       if (!fallback) scope.report(file, last.text, "a default must be a constant");
     }
     function.parameters.push_back({name.text, fallback});
+    scope.spend(file, name.text, tree.text.size() / 64);
+    note_calls(tree, function.parameters.back());
   }
 }
 
@@ -101,7 +103,8 @@ void check_function(const SyntaxTree& tree, const RuleFile& file, Scope& scope,
                     Function& function) {
   Resolver resolver(file, scope);
   for (const Function::Parameter& parameter : function.parameters) {
-    resolver.define({parameter.name, resolver.slot_node(resolver.new_slots(), parameter.name)});
+    resolver.define({parameter.name, resolver.slot_node(resolver.new_slots(), parameter.name),
+                     false, parameter.is_only_called});
   }
   const SyntaxTree* block = tree.find(Syntax::Block);
   const SyntaxTree* result = &tree[2] != block ? &tree[2] : nullptr;

@@ -36,6 +36,8 @@ class Resolver {
     const Node* node;
     /// An input's name, which a pattern binds anew.
     bool is_input = false;
+    /// A parameter that is only ever called, and so comes before a function of its name.
+    bool is_only_called = false;
   };
   std::uint32_t new_slots(std::size_t count = 1);
   std::uint32_t slot_count() const { return slot_count_; }
@@ -58,6 +60,15 @@ class Resolver {
   Pattern repeated(const SyntaxTree& tree);
   const Pattern* keep(const Pattern& pattern) { return arena().make(pattern); }
   Pattern group(const std::vector<Pattern>& items, Pattern::Kind kind = Pattern::Kind::List);
+
+  // contents.cpp
+
+  /// An expression that gives contents, which may neither fail nor cost by a tensor's size.
+  const Node* contents(const SyntaxTree& tree);
+  /// Statements and a result. A statement that only contents need is made as frugal as they are.
+  /// `contents_mark` is `contents_count` from before any of them was resolved.
+  const Node* make_block(std::string_view text, Nodes steps, std::size_t contents_mark);
+  std::size_t contents_count = 0;
 
   // statements.cpp
 
@@ -116,6 +127,13 @@ class Resolver {
                  std::size_t most);
   const Node* typed_shape(const Node* dtype, const Node* shape, std::string_view text);
 
+  // closures.cpp
+  /// An argument of a call, which may be a function where the callee can take one.
+  const Node* argument(const SyntaxTree& tree, bool may_be_function);
+  const Node* lambda(const SyntaxTree& tree);
+  const Node* function_value(std::string_view name);
+  const Node* call_value(const SyntaxTree& tree);
+
   Pattern name_pattern(std::string_view name, Naming naming, Kinds may_be);
   Pattern brackets(const SyntaxTree& tree, Naming naming);
   Pattern each(const SyntaxTree& tree);
@@ -143,6 +161,9 @@ class Resolver {
   std::size_t depth_ = 0;
   bool gave_up_ = false;
 };
+
+/// Notes how the body of a function uses one of its parameters.
+void note_calls(const SyntaxTree& function, Function::Parameter& parameter);
 
 /// The built-in function of that name, or null.
 const Builtin* find_builtin(std::string_view name);

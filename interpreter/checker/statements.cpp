@@ -74,6 +74,7 @@ const Node* Resolver::sequence(Trees statements, const Rest* rest, const Ending&
   if (!within_bounds(text)) return constant(Value::unknown(), text);
   const std::size_t scope = scope_mark();
   const std::size_t axes = axes_mark();
+  const std::size_t contents_mark = contents_count;
   const Node* result = nullptr;
   ++depth_;
   while (result == nullptr) {
@@ -97,8 +98,7 @@ const Node* Resolver::sequence(Trees statements, const Rest* rest, const Ending&
   --depth_;
   close_scope(scope);
   steps.push_back(result);
-  return trying_axes(steps.size() == 1 ? result : make(Step::Block, text, steps, result->may_be),
-                     axes);
+  return trying_axes(make_block(text, std::move(steps), contents_mark), axes);
 }
 
 const Node* Resolver::returning_if(Trees parts, const Rest* rest, const Ending& ending) {
@@ -169,6 +169,7 @@ const Node* Resolver::if_statement(Trees parts, std::string_view text) {
   if (lasting.empty()) return result;
   Node* unpack = make(Step::Unpack, text, {result});
   unpack->slot = slot_count_;
+  unpack->count = static_cast<std::uint32_t>(lasting.size());
   for (const std::string_view name : lasting) define({name, slot_node(new_slots(), name)});
   return unpack;
 }

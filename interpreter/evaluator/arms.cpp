@@ -66,16 +66,6 @@ Value run_store_type(const Node& node, Evaluator& evaluator, Value* frame) {
   return frame[node.slot] = type;
 }
 
-/// Contents teach nothing and reject nothing.
-Value evaluate_contents(const Node& node, Evaluator& evaluator, Value* frame) {
-  const Facts::Mark start = evaluator.facts.mark();
-  const bool was_in_contents = std::exchange(evaluator.in_contents, true);
-  const Value contents = evaluate(node, evaluator, frame);
-  evaluator.in_contents = was_in_contents;
-  evaluator.facts.undo(start);
-  return contents.is_failed() && evaluator.rejected() ? Value::unknown() : contents;
-}
-
 ScalarType key_of(const Port& port, const Value* frame) {
   return port.key_slot != kNoSlot ? frame[port.key_slot].dtype : port.fixed_key;
 }
@@ -101,17 +91,12 @@ Value typed(Value value, const Port& port, std::size_t at, Evaluator& evaluator,
   return value;
 }
 
-bool can_have_contents(const Context& context, Value value) {
-  return value.is(Kind::Tensor) && small_count(context, value.tensor->shape);
-}
-
 [[gnu::noinline]] Value finish_output(const Node& node, const Port& port, Evaluator& evaluator,
                                       Value* frame, Value value) {
   if (value.is_failed()) return value;
   value = typed(value, port, 0, evaluator, frame);
-  if (node.children[1] != nullptr && can_have_contents(evaluator, value)) {
-    const Value contents = evaluate_contents(node[1], evaluator, frame);
-    value = contents.is_failed() ? contents : with_contents(evaluator, *value.tensor, contents);
+  if (node.children[1] != nullptr && wants_contents(node[1], evaluator, value)) {
+    value = give_contents(evaluator, *value.tensor, evaluate_contents(node[1], evaluator, frame));
   }
   if (node.children[2] != nullptr && !value.is_failed()) {
     value = holding(evaluator, value, evaluate(node[2], evaluator, frame));
@@ -194,13 +179,13 @@ class ListOutput {
   }
 
   Value finish(Value value, std::size_t at, bool spreads) {
-    if (node_.children[1] != nullptr && can_have_contents(evaluator_, value)) {
+    if (node_.children[1] != nullptr && wants_contents(node_[1], evaluator_, value)) {
       if (!contents_) contents_ = evaluate_contents(node_[1], evaluator_, frame_);
       Value contents = *contents_;
       if (contents.is_failed()) return contents;
       if (spreads)
         contents = contents.is_list() && at < contents.size ? contents.first[at] : Value();
-      value = with_contents(evaluator_, *value.tensor, contents);
+      value = give_contents(evaluator_, *value.tensor, contents);
     }
     if (node_.children[2] == nullptr || value.is_failed()) return value;
     return holding(evaluator_, value, evaluate(node_[2], evaluator_, frame_));

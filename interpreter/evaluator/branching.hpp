@@ -2,7 +2,7 @@
 #pragma once
 
 #include "interpreter/evaluator/evaluator.hpp"
-#include "interpreter/values/knowledge.hpp"
+#include "interpreter/values/joining.hpp"
 #include "interpreter/values/logic.hpp"
 
 namespace dimly::detail {
@@ -11,6 +11,7 @@ namespace dimly::detail {
 /// way that rejects is dropped, and what the other learned then stays.
 template <typename First, typename Second>
 [[gnu::noinline]] Value both_ways(Evaluator& evaluator, Value truth, First first, Second second) {
+  if (truth.is(Value::Kind::Bool)) return is_true(truth) ? first() : second();
   Facts& facts = evaluator.facts;
   const Facts::Mark start = facts.mark();
   const Value opposite = negation(evaluator, truth);

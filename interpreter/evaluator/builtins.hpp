@@ -22,6 +22,8 @@ struct Builtin {
   /// any other.
   Node::Run on_slot = nullptr;
   Node::Run on_any = nullptr;
+  /// The argument, if any, that gives a tensor's contents.
+  std::size_t contents_argument = kMany;
 
   Kinds accepts(std::size_t at) const { return parameters[std::min(at, parameters.size() - 1)]; }
 };
@@ -68,6 +70,12 @@ std::span<const Builtin> tensor_builtins();
 inline std::array<std::span<const Builtin>, 4> all_builtins() {
   return {tensor_builtins(), list_builtins(), knowledge_builtins(), number_builtins()};
 }
+
+/// Calls a function that was passed as an argument.
+Value call_closure(Evaluator& evaluator, const Closure& closure, Arguments arguments);
+
+/// The built-in `iterate`.
+Value iterate(Evaluator& evaluator, Arguments arguments);
 
 /// The length that lists or strings must share; unknown if none of them tells.
 Value common_length(Context& context, std::span<const Value> lists);

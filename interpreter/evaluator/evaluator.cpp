@@ -50,8 +50,8 @@ void blame_contents(Evaluator& evaluator, std::span<const Value> inputs) {
 }  // namespace
 
 Node::Run runner_for(const Node& node) {
-  for (const auto family :
-       {call_runner, expression_runner, control_runner, list_runner, loop_runner, arm_runner}) {
+  for (const auto family : {call_runner, closure_runner, contents_runner, expression_runner,
+                            control_runner, list_runner, loop_runner, arm_runner}) {
     if (const Node::Run run = family(node)) return run;
   }
   return nullptr;
@@ -60,6 +60,8 @@ Node::Run runner_for(const Node& node) {
 Value Evaluator::run(const Binding& binding, std::span<const Value> inputs) {
   const Activation outer = std::exchange(active, {&binding, inputs});
   const bool was_in_contents = std::exchange(in_contents, false);
+  const bool was_frugal = std::exchange(is_frugal, false);
+  const Lacks outer_lacks = std::exchange(lacks, {});
   const Arena::Mark frame_start = frames.mark();
   const Facts::Mark facts_start = facts.mark();
   refill();
@@ -78,6 +80,8 @@ Value Evaluator::run(const Binding& binding, std::span<const Value> inputs) {
   refill();
   frames.release(frame_start);
   in_contents = was_in_contents;
+  is_frugal = was_frugal;
+  last_lacks = std::exchange(lacks, outer_lacks);
   active = outer;
   return outputs;
 }

@@ -65,6 +65,11 @@ class Evaluator : public Context {
 
   Host* host = nullptr;
   Observer* observer = nullptr;
+  /// What the last run lacked.
+  Lacks last_lacks;
+  /// Contents have a budget apart from the rule's, so that they can never use that up. A host may
+  /// lower it.
+  std::size_t contents_allowance = SIZE_MAX;
 
   // The rest is for the steps of a run.
 
@@ -76,6 +81,7 @@ class Evaluator : public Context {
     std::size_t calls = 0;
     /// Only attributes are known, and symbols would not outlast the run.
     bool is_binding = false;
+    std::size_t contents_steps_spent = 0;
   };
   Activation active;
   /// Expressions and calls in progress, over all nested runs.

@@ -1,6 +1,7 @@
 // Built-in functions on what is known, and on symbols.
 #include "interpreter/evaluator/builtins.hpp"
 #include "interpreter/values/arithmetic.hpp"
+#include "interpreter/values/joining.hpp"
 #include "interpreter/values/knowledge.hpp"
 #include "interpreter/values/logic.hpp"
 #include "interpreter/values/printing.hpp"
@@ -40,9 +41,9 @@ Value given(Evaluator& /*evaluator*/, Arguments arguments) {
 }
 
 Value kind(Evaluator& /*evaluator*/, Arguments arguments) {
-  static constexpr auto kOfValue =
-      std::to_array<std::string_view>({"unknown", "int", "int", "list", "tensor", "none", "bool",
-                                       "bool", "float", "float", "string", "dtype", "func"});
+  static constexpr auto kOfValue = std::to_array<std::string_view>(
+      {"unknown", "int", "int", "list", "tensor", "none", "bool", "bool", "float", "float",
+       "string", "dtype", "func", "function"});
   static constexpr auto kOfTensor =
       std::to_array<std::string_view>({"tensor", "none", "seq", "optional", "sparse", "map"});
   const Value value = arguments[0];
@@ -58,21 +59,10 @@ inline Value anew(Evaluator& evaluator, Arguments arguments) {
 
 Value fresh(Evaluator& evaluator, Arguments arguments) {
   if (evaluator.active.is_binding) return evaluator.fault("a symbol cannot outlast its run");
-  if (!evaluator.spend_on_symbols()) return Value::failed();
-  const Value low = !arguments.empty() ? arguments[0] : Value::number(0);
-  const Value high = arguments.size() > 1 ? arguments[1] : Value::unknown();
-  if (is_true(equal(evaluator, low, high))) return low.without_origin();
-  const Interval range{
-      std::max(evaluator.facts.range(to_expr(evaluator, low)).low, -kLargestSize),
-      std::min(evaluator.facts.range(to_expr(evaluator, high)).high, kLargestSize)};
-  if (range.empty()) {
-    return evaluator.reject("No size lies from {} to {}", to_text(evaluator, low),
-                            to_text(evaluator, high));
-  }
-  const Value symbol = Value::of(evaluator.algebra.invent(range));
-  learn(evaluator, below(evaluator, low, symbol, true));
-  learn(evaluator, below(evaluator, symbol, high, true));
-  return symbol;
+  // A size is no more decided by data than the contents that would have told it.
+  return invent_size(evaluator, !arguments.empty() ? arguments[0] : Value::number(0),
+                     arguments.size() > 1 ? arguments[1] : Value::unknown(),
+                     evaluator.lacks.lost != nullptr ? Atom::Source::Lost : Atom::Source::Data);
 }
 
 const Atom* symbol_in(Value value) {
@@ -83,7 +73,7 @@ const Atom* symbol_in(Value value) {
 Value without(Evaluator& evaluator, Arguments arguments) {
   const Atom* symbol = symbol_in(arguments[1]);
   if (symbol == nullptr) return evaluator.fault("without() needs a symbol from fresh()");
-  return without_symbols_since(evaluator, arguments[0], *symbol);
+  return without_symbols_since(evaluator, arguments[0], symbol->id);
 }
 
 Value substitute(Evaluator& evaluator, Arguments arguments) {
@@ -109,6 +99,7 @@ constexpr auto kKnowledgeBuiltins = table_of({
     {"fresh", 0, 2, {kIntegers}, kIntegers, fresh},
     {"without", 2, 2, {kAnyKind, kIntegers}, kAnyKind, without},
     {"substitute", 3, 3, {kAnyKind, kIntegers}, kAnyKind, substitute},
+    {"iterate", 3, 3, {kLists, kClosures}, kLists, iterate},
     {"fail", 1, 1, {kStrings}, kAnyKind, fail},
 });
 

@@ -3,6 +3,7 @@
 
 #include "interpreter/evaluator/builtins.hpp"
 #include "interpreter/values/arithmetic.hpp"
+#include "interpreter/values/joining.hpp"
 #include "interpreter/values/knowledge.hpp"
 #include "interpreter/values/logic.hpp"
 
@@ -30,14 +31,14 @@ Value range(Evaluator& evaluator, Arguments arguments) {
   const Wide step = arguments.size() > 2 ? arguments[2].integer : 1;
   if (step == 0) return evaluator.reject("A range's step cannot be 0");
   const Wide count = step == 1 ? end - start : -floor_quotient(start - end, step);
-  return evaluator.build_list(
+  return evaluator.generate_list(
       to_count(count), [&](std::size_t at) { return Value::number(saturate(start + step * at)); });
 }
 
 Value repeat(Evaluator& evaluator, Arguments arguments) {
   if (!arguments[1].is_int()) return Value::unknown();
-  return evaluator.build_list(to_count(arguments[1].integer),
-                              [&](std::size_t) { return arguments[0]; });
+  return evaluator.generate_list(to_count(arguments[1].integer),
+                                 [&](std::size_t) { return arguments[0]; });
 }
 
 Value zip(Evaluator& evaluator, Arguments lists) {
@@ -182,6 +183,8 @@ Value strided(Evaluator& evaluator, Arguments arguments) {
   if (common_length(evaluator, arguments.subspan(2)).is_failed()) return Value::failed();
   std::size_t count = 1;
   for (const Value size : sizes.items()) count = to_count(Wide{size.integer} * count);
+  // A view that repeats its items is a broadcast, and as large as a tensor may be.
+  if (count > std::max<std::size_t>(source.size, evaluator.limits.contents)) return {};
   return evaluator.build_list(count, [&](std::size_t flat) {
     Wide position = arguments[1].integer;
     for (std::size_t axis = sizes.size; axis-- > 0 && flat != 0;) {

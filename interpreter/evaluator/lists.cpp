@@ -1,6 +1,6 @@
 // Building, indexing and slicing lists.
 #include "interpreter/evaluator/runners.hpp"
-#include "interpreter/values/knowledge.hpp"
+#include "interpreter/values/joining.hpp"
 #include "interpreter/values/logic.hpp"
 
 namespace dimly::detail {

@@ -2,9 +2,12 @@ library_sources += files(
   'arms.cpp',
   'attributes.cpp',
   'calls.cpp',
+  'closures.cpp',
+  'contents.cpp',
   'control.cpp',
   'evaluator.cpp',
   'expressions.cpp',
+  'induction.cpp',
   'knowledge_builtins.cpp',
   'list_builtins.cpp',
   'lists.cpp',
@@ -13,4 +16,5 @@ library_sources += files(
   'patterns.cpp',
   'signature.cpp',
   'tensor_builtins.cpp',
+  'trip_count.cpp',
 )

@@ -10,6 +10,8 @@ Node::Run expression_runner(const Node& node);
 Node::Run list_runner(const Node& node);
 Node::Run control_runner(const Node& node);
 Node::Run call_runner(const Node& node);
+Node::Run closure_runner(const Node& node);
+Node::Run contents_runner(const Node& node);
 Node::Run loop_runner(const Node& node);
 Node::Run arm_runner(const Node& node);
 
@@ -18,6 +20,12 @@ inline Value evaluate_truth(const Node& node, Evaluator& evaluator, Value* frame
   const Value value = evaluate(node, evaluator, frame);
   return value.is(Value::Kind::Bool) ? value : truth_of(evaluator, value);
 }
+
+/// Whether it is worth evaluating `contents` for this output.
+bool wants_contents(const Node& contents, const Evaluator& evaluator, Value output);
+/// These teach nothing and never fail: what cannot be worked out is unknown.
+Value evaluate_contents(const Node& contents, Evaluator& evaluator, Value* frame);
+Value give_contents(Evaluator& evaluator, const Tensor& output, Value contents);
 
 /// Matches the inputs of an arm.
 Value run_match_inputs(const Node& node, Evaluator& evaluator, Value* frame);

@@ -216,8 +216,9 @@ class SignatureMatcher {
     const Tensor& tensor = *input.tensor;
     if (!port.containers.empty() || tensor.contents != nullptr) return convert(port, input, at);
     if (tensor.dtype != ScalarType::Undefined) return input;
-    return evaluator_.make(
-        {tensor.form, port.dtype_in(frame_, at), tensor.shape, nullptr, tensor.parts});
+    Tensor typed = tensor;
+    typed.dtype = port.dtype_in(frame_, at);
+    return evaluator_.make(typed);
   }
 
   [[gnu::noinline]] Value convert(const Port& port, Value input, std::size_t at) {

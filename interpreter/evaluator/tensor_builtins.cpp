@@ -1,6 +1,10 @@
 // Built-in functions on tensors, containers and subgraphs.
+#include <cmath>
+
 #include "interpreter/evaluator/builtins.hpp"
-#include "interpreter/values/knowledge.hpp"
+#include "interpreter/evaluator/runners.hpp"
+#include "interpreter/values/arithmetic.hpp"
+#include "interpreter/values/joining.hpp"
 #include "interpreter/values/printing.hpp"
 #include "interpreter/values/tensors.hpp"
 
@@ -29,7 +33,15 @@ Value contents_shape(Evaluator& /*evaluator*/, const Tensor& tensor) {
   return tensor.contents != nullptr ? tensor.contents->shape : tensor.shape;
 }
 
+/// The rule has asked for the tensor's contents.
+inline void note_lack(Evaluator& evaluator, const Tensor& tensor) {
+  if (evaluator.is_frugal || has_all_contents(tensor)) return;
+  const Tensor*& first = tensor.is_lost ? evaluator.lacks.lost : evaluator.lacks.data;
+  if (first == nullptr) first = &tensor;
+}
+
 Value elements(Evaluator& evaluator, const Tensor& tensor) {
+  note_lack(evaluator, tensor);
   if (tensor.contents != nullptr) return tensor.contents->flat;
   const auto count = small_count(evaluator, tensor.shape);
   return count ? evaluator.unknowns(*count) : Value::unknown();
@@ -60,12 +72,44 @@ Value layout(Evaluator& evaluator, Value shape) {
 }
 
 Value contents(Evaluator& evaluator, const Tensor& tensor) {
+  note_lack(evaluator, tensor);
   if (tensor.contents == nullptr) return layout(evaluator, tensor.shape);
   return nest(evaluator, tensor.contents->shape.items(), tensor.contents->flat.items());
 }
 
-Value has_contents(Evaluator& /*evaluator*/, Arguments arguments) {
-  return Value::boolean(arguments[0].is(Kind::Tensor) && arguments[0].tensor->contents != nullptr);
+Value has_contents(Evaluator& evaluator, Arguments arguments) {
+  if (!arguments[0].is(Kind::Tensor)) return Value::boolean(false);
+  note_lack(evaluator, *arguments[0].tensor);
+  return Value::boolean(arguments[0].tensor->contents != nullptr);
+}
+
+/// The integer that a number is, if it is one.
+Value as_whole(Value number) {
+  if (number.is(Kind::Ratio) && Value::of(number.ratio->bottom).is_int(1)) {
+    return Value::of(number.ratio->top);
+  }
+  constexpr double kWholeBelow = 0x1p53;
+  if (number.is(Kind::Float) && std::abs(number.real) < kWholeBelow &&
+      number.real == std::trunc(number.real)) {
+    return Value::number(static_cast<std::int64_t>(number.real));
+  }
+  return number.is_size() ? number.without_origin() : Value::unknown();
+}
+
+Value outlined(Evaluator& evaluator, Arguments arguments) {
+  Outline outline{as_whole(arguments[0]), as_whole(arguments[1]), as_whole(arguments[2])};
+  // Whole ends say nothing of the elements between them, which a step that is not whole shows.
+  if (outline.step.is_unknown() && !arguments[2].is_unknown()) return Value::unknown();
+  const Outline* made = make_outline(evaluator, outline);
+  return made != nullptr ? evaluator.make({.outline = made}) : Value::unknown();
+}
+
+Value outline(Evaluator& evaluator, const Tensor& tensor) {
+  if (tensor.outline == nullptr) return Value::unknown();
+  const std::array parts = {tensor.outline->first, tensor.outline->last, tensor.outline->step};
+  return evaluator.build_list(parts.size(), [&](std::size_t at) {
+    return is_computed_float(tensor.dtype) ? cast(evaluator, parts[at], tensor.dtype) : parts[at];
+  });
 }
 
 Value held(Evaluator& /*evaluator*/, Arguments arguments) {
@@ -81,7 +125,7 @@ Value handle(Evaluator& evaluator, Arguments arguments) {
 Value make_tensor(Evaluator& evaluator, Arguments arguments) {
   const Tensor tensor{Form::Tensor, arguments[0].dtype, checked_shape(evaluator, arguments[1])};
   if (tensor.shape.is_failed()) return tensor.shape;
-  return arguments.size() > 2 ? with_contents(evaluator, tensor, arguments[2])
+  return arguments.size() > 2 ? give_contents(evaluator, tensor, arguments[2])
                               : evaluator.make(tensor);
 }
 
@@ -155,7 +199,17 @@ constexpr auto kTensorBuiltins = table_of({
     {"contents_shape", 1, 1, {kInput}, kLists | kNone, of_tensor<contents_shape>},
     {"held", 1, 1, {kInput}, kLists, held},
     {"handle", 1, 1, {kInput | kLists}, kTensors, handle},
-    {"tensor", 2, 3, {kDTypes | kNone, kLists, kAnyKind}, kTensors, make_tensor},
+    {"tensor",
+     2,
+     3,
+     {kDTypes | kNone, kLists, kAnyKind},
+     kTensors,
+     make_tensor,
+     nullptr,
+     nullptr,
+     2},
+    {"outlined", 3, 3, {kNumbers}, kTensors, outlined},
+    {"outline", 1, 1, {kInput}, kLists | kNone, of_tensor<outline>},
     {"seq", 1, 2, {kTensorOrShape, kIntegers}, kTensors, container<Form::Sequence>},
     {"optional", 1, 1, {kTensorOrShape}, kTensors, container<Form::Optional>},
     {"sparse", 1, 1, {kTensorOrShape}, kTensors, container<Form::Sparse>},

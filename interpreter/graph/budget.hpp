@@ -25,6 +25,7 @@ class Budget {
     count_visits((done.steps - std::min(done.steps, ordinary.steps)) / kVisit.steps +
                  (done.bytes - std::min(done.bytes, ordinary.bytes)) / kVisit.bytes);
   }
+  bool is_half_spent() const { return visits_ > limit_ / 2; }
 
  private:
   /// What counts as one visit to a node.

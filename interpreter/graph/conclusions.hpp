@@ -30,7 +30,7 @@ void for_each_symbol(Value value, Visit& visit) {
   }
   if (!value.is(Value::Kind::Tensor)) return;
   for_each_symbol(value.tensor->shape, visit);
-  if (value.tensor->parts == nullptr || value.tensor->has_note()) return;
+  if (value.tensor->parts == nullptr) return;
   for_each_symbol(value.tensor->parts->inner, visit);
   for_each_symbol(value.tensor->parts->length, visit);
 }

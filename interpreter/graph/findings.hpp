@@ -16,6 +16,10 @@ struct Findings {
     ValueView::Status status = ValueView::Status::Unresolved;
     /// Its symbols that stand for sizes which inference lost.
     std::vector<std::string> lost_symbols = {};
+    /// The node that lost the first of those.
+    NodeId lost_at = kNoId;
+    /// What is known of its elements; `type` cannot show formulas of truths and floats.
+    enum class Knowledge : std::uint8_t { All, Lost, Data } elements = Knowledge::Data;
 
     /// Whether one of its sizes is unknown or mentions such a symbol.
     bool is_lost(const Dim& dim) const;
@@ -39,6 +43,8 @@ struct Findings {
   /// By op: the head of its rule, or null. The registry keeps them alive.
   std::vector<const Node*> rules;
   std::optional<Registry> registry;
+  /// By node: the input whose contents its rule asked for in vain, or `kNoId`.
+  std::vector<ValueId> lacked;
   /// By node, if the options asked for them.
   std::vector<std::chrono::nanoseconds> times;
   /// The nodes that gave no outputs, each with its position in `problems`.

@@ -4,6 +4,7 @@
 #include "interpreter/graph/conclusions.hpp"
 #include "interpreter/registry/binding.hpp"
 #include "interpreter/symbolic/formula.hpp"
+#include "interpreter/values/contents.hpp"
 #include "interpreter/values/exchange.hpp"
 
 namespace dimly::detail {
@@ -11,16 +12,17 @@ namespace {
 
 using Status = ValueView::Status;
 
-/// The items of a sequence may differ, which is no failure of inference.
-Status status_without_symbols(Value value) {
+/// The items of a sequence may differ, which is no failure of inference. It can be the doing of
+/// data only in a graph where data decides some size.
+Status status_without_symbols(Value value, bool has_data_sizes) {
   if (!value.is(Value::Kind::Tensor)) return Status::Resolved;
   const Tensor& tensor = value.tensor->innermost();
   if (tensor.dtype == ScalarType::Undefined) return Status::Unresolved;
   if (value.tensor->form == Type::Kind::Sequence && value.tensor->parts->length.is_int(0))
     return Status::Resolved;
   if (!tensor.shape.is_list()) return Status::Unresolved;
-  return std::ranges::any_of(tensor.shape.items(), &Value::is_unknown) ? Status::DataDependent
-                                                                       : Status::Resolved;
+  const bool varies = std::ranges::any_of(tensor.shape.items(), &Value::is_unknown);
+  return varies && has_data_sizes ? Status::DataDependent : Status::Resolved;
 }
 
 /// As `export_type`, but a symbolic size that many shapes share is printed only once.
@@ -63,20 +65,48 @@ class Exporter {
   std::unordered_map<const Expr*, Dim> dims_;
 };
 
-Findings::Entry make_entry(Value value, Exporter& exporter, const Walker& walker,
-                           const Inputs& inputs) {
-  Findings::Entry entry{exporter.type(value), status_without_symbols(value)};
-  const auto judge = [&](const Atom& symbol) {
-    if (symbol.is_invented() && walker.lost_symbols.contains(&symbol)) {
+class EntryMaker {
+ public:
+  EntryMaker(const Walker& walker, const Inputs& inputs)
+      : walker_(walker),
+        inputs_(inputs),
+        invented_(walker.evaluator.algebra.invented_symbols()),
+        has_data_sizes_(std::ranges::count(invented_, Atom::Source::Data, &Atom::source) != 0) {}
+
+  Findings::Entry make(Value value) {
+    using enum Findings::Entry::Knowledge;
+    Findings::Entry entry{exporter_.type(value), status_without_symbols(value, has_data_sizes_)};
+    const auto visit = [&](const Atom& symbol) { judge(symbol, entry); };
+    for_each_symbol(value, visit);
+    if (value.is(Value::Kind::Tensor)) {
+      entry.elements = has_all_contents(*value.tensor) ? All : value.tensor->is_lost ? Lost : Data;
+    }
+    return entry;
+  }
+
+ private:
+  void judge(const Atom& symbol, Findings::Entry& entry) const {
+    if (symbol.source == Atom::Source::Lost) {
+      const std::size_t place = symbol.identity - invented_.front()->identity;
+      if (entry.lost_symbols.empty() && place < walker_.inventors.size()) {
+        entry.lost_at = walker_.inventors[place];
+      }
       entry.status = Status::Unresolved;
       entry.lost_symbols.emplace_back(symbol.name);
-    } else if (entry.status == Status::Resolved && !inputs.symbols.contains(symbol.name)) {
+    }
+    // A name that no input has comes from the annotation of an op without a rule.
+    const bool is_declared = symbol.identity == 0 && !inputs_.symbols.contains(symbol.name);
+    if (entry.status == Status::Resolved && (symbol.source == Atom::Source::Data || is_declared)) {
       entry.status = Status::DataDependent;
     }
-  };
-  for_each_symbol(value, judge);
-  return entry;
-}
+  }
+
+  const Walker& walker_;
+  const Inputs& inputs_;
+  std::span<const Atom* const> invented_;
+  bool has_data_sizes_;
+  Exporter exporter_;
+};
 
 void gather_types(Walker& walker, const Inputs& inputs, Findings& findings) {
   const Program& program = *findings.program;
@@ -84,7 +114,7 @@ void gather_types(Walker& walker, const Inputs& inputs, Findings& findings) {
   for (TypeRef& type : types) type = type == nullptr ? nullptr : walker.types.current(type);
   name_invented_symbols(walker, program, inputs);
 
-  Exporter exporter;
+  EntryMaker maker(walker, inputs);
   std::vector<std::uint32_t> entries(walker.types.size());
   findings.entries.reserve(std::min(entries.size(), types.size()) + 1);
   findings.entries.push_back({{}, Status::Unreached});
@@ -94,7 +124,7 @@ void gather_types(Walker& walker, const Inputs& inputs, Findings& findings) {
     std::uint32_t& entry = entries[types[id]->id];
     if (entry == 0) {
       entry = static_cast<std::uint32_t>(findings.entries.size());
-      findings.entries.push_back(make_entry(types[id]->value, exporter, walker, inputs));
+      findings.entries.push_back(maker.make(types[id]->value));
     }
     findings.values[id].entry = entry;
   }
@@ -128,6 +158,7 @@ std::shared_ptr<Findings> infer(const Registry& registry,
   findings->registry = registry;
   gather_types(walker, inputs, *findings);
   gather_places(walker, *findings);
+  findings->lacked = std::move(walker.lacked);
   findings->times = std::move(walker.times);
   findings->constraints = walker.evaluator.facts.constraints();
   findings->assumptions = walker.evaluator.facts.assumptions();

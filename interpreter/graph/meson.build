@@ -7,6 +7,7 @@ library_sources += files(
   'host_graph.cpp',
   'inference.cpp',
   'inputs.cpp',
+  'losses.cpp',
   'op_text.cpp',
   'problem_log.cpp',
   'program.cpp',

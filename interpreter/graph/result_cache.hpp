@@ -17,6 +17,8 @@ class ResultCache {
     std::size_t hash;
     Key key;
     std::span<const TypeRef> outputs;
+    /// The input whose contents the rule asked for in vain, or null.
+    TypeRef lacked;
   };
 
   const Entry* find(const Key& key) const {
@@ -26,7 +28,7 @@ class ResultCache {
     });
   }
 
-  void add(Key key, std::span<const TypeRef> outputs) {
+  void add(Key key, std::span<const TypeRef> outputs, TypeRef lacked) {
     // Repeats come soon or never, so starting again bounds the memory at little cost.
     constexpr std::size_t kMostEntries = std::size_t{1} << 16;
     if (++count_ % kMostEntries == 0) {
@@ -34,7 +36,7 @@ class ResultCache {
       arena_.clear();
     }
     key.inputs = arena_.copy(key.inputs);
-    table_.insert(arena_.make(Entry{hash_of(key), key, arena_.copy(outputs)}));
+    table_.insert(arena_.make(Entry{hash_of(key), key, arena_.copy(outputs), lacked}));
   }
 
  private:

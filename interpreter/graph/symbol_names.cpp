@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <unordered_set>
+
 #include "interpreter/graph/conclusions.hpp"
 
 namespace dimly::detail {
@@ -25,7 +27,7 @@ class SymbolNamer {
     std::string name;
     do {
       name = fmt::format("_{}", count_++);
-    } while (taken_.contains(name) || reserved_.contains(name));
+    } while (taken_.contains(name) || reserved_.contains(name) || algebra_.has_name(name));
     algebra_.rename(symbol, name);
   }
 
@@ -58,7 +60,8 @@ void name_invented_symbols(Walker& walker, const Program& program, const Inputs&
   SymbolNamer namer(algebra, inputs);
   // Annotations survive only where inference fell short. Otherwise their names are free, and an
   // annotated model gets the same names again.
-  if (!walker.lost_symbols.empty() || walker.log.has_failures()) {
+  const auto is_lost = [](const Atom* symbol) { return symbol->source == Atom::Source::Lost; };
+  if (std::ranges::any_of(algebra.invented_symbols(), is_lost) || walker.log.has_failures()) {
     for (const Type& type : program.types) namer.reserve(type);
   }
   const auto adopt = [&](ValueId id) {

@@ -29,8 +29,9 @@ TypeRef TypeTable::intern(Value value) {
   TypeRef type = table_.find(
       hash, [&](const StoredType& known) { return std::ranges::equal(known.key, key_); });
   if (type != nullptr) return type;
-  type = arena_.make(StoredType{copy(value), count_++, has_anonymous_size(value), symbols_, hash,
-                                arena_.copy(std::span<const std::uint64_t>(key_)),
+  type = arena_.make(StoredType{copy(value), count_++, has_anonymous_size(value),
+                                !value.is(Kind::Tensor) || follows_from_sizes(*value.tensor),
+                                symbols_, hash, arena_.copy(std::span<const std::uint64_t>(key_)),
                                 bulk_of(context_, value) * sizeof(Value)});
   kept_bytes_ += type->bytes;
   table_.insert(type);
@@ -103,11 +104,16 @@ void TypeTable::add_to_key(const Tensor& tensor) {
   key_.back() |= static_cast<std::uint64_t>(tensor.form) << 16U |
                  static_cast<std::uint64_t>(tensor.dtype) << 24U |
                  std::uint64_t{tensor.contents != nullptr} << 32U |
-                 std::uint64_t{tensor.parts != nullptr} << 33U;
+                 std::uint64_t{tensor.parts != nullptr} << 33U |
+                 std::uint64_t{tensor.outline != nullptr} << 34U |
+                 std::uint64_t{tensor.is_lost} << 35U;
   add_to_key(tensor.shape);
   if (tensor.contents != nullptr) {
     add_to_key(tensor.contents->shape);
     add_to_key(tensor.contents->flat);
+  }
+  if (const Outline* outline = tensor.outline) {
+    for (const Value part : {outline->first, outline->last, outline->step}) add_to_key(part);
   }
   if (tensor.parts != nullptr) {
     for (const Value part : {tensor.parts->inner, tensor.parts->length, tensor.parts->items})
@@ -134,6 +140,7 @@ const Tensor* TypeTable::copy(Tensor tensor) {
     tensor.contents =
         arena_.make(Elements{copy(tensor.contents->shape), copy(tensor.contents->flat)});
   }
+  if (tensor.outline != nullptr) tensor.outline = arena_.make(*tensor.outline);
   if (tensor.parts != nullptr) {
     Parts parts = *tensor.parts;
     for (Value* part : {&parts.inner, &parts.length, &parts.items}) *part = copy(*part);

@@ -13,6 +13,8 @@ struct StoredType {
   std::uint32_t id = 0;
   /// It is a tensor with a `?` among its sizes.
   bool has_anonymous_size = false;
+  /// As the function of that name says; an absent input does too.
+  bool follows_from_sizes = false;
   /// One bit for each symbol within it, as in `Summary`.
   std::uint64_t symbols = 0;
   std::size_t hash = 0;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "interpreter/registry/binding.hpp"
+#include "interpreter/values/contents.hpp"
 
 namespace dimly::detail {
 namespace {
@@ -36,6 +37,7 @@ Walker::Walker(const Registry& registry, const Program& program, const Inputs& i
       ops(registry, program, budget),
       log(program, registry, budget),
       values(program.values.size()),
+      lacked(program.nodes.size(), kNoId),
       times(profile ? program.nodes.size() : 0),
       program_(program),
       inputs_(inputs),
@@ -50,6 +52,7 @@ void Walker::run() {
     values[body.inputs[at]] = import(body.inputs[at], inputs_.types[at]);
   }
   count_work(body.inputs.size());
+  credit_symbols(kNoId);
   Frame frame;
   running_[kMainBody] = nullptr;
   run_nodes(body, frame);
@@ -98,6 +101,7 @@ bool Walker::run_body(BodyId id, const BoundOp* call, std::span<const TypeRef> i
   running_[id] = call;
   log.starting(id);
   bind_inputs(body, inputs);
+  credit_symbols(body.owner);
   Frame frame{call};
   const bool ran = run_nodes(body, frame);
   running_[id].reset();
@@ -132,9 +136,8 @@ bool Walker::run_nodes(const Program::Body& body, Frame& frame) {
       const Clock::time_point start = times.empty() ? Clock::time_point() : Clock::now();
       runs = run_node(id, frame) || nesting_ == 0;
       if (!times.empty()) times[id] += Clock::now() - start;
-    } else {
-      forget(node);
     }
+    if (!runs) forget(node);
     count_work(std::size_t{node.input_count} + node.output_count);
   }
   return runs;
@@ -143,6 +146,8 @@ bool Walker::run_nodes(const Program::Body& body, Frame& frame) {
 /// Counts all that was done since the last call as the work of a node with so many edges.
 void Walker::count_work(std::size_t edges) {
   evaluator.steps += kStepsPerEdge * edges;
+  // Contents must not make a graph fail, so they get less as the budget runs low.
+  if (budget.is_half_spent()) evaluator.contents_allowance = kOrdinaryInBody.steps;
   const Budget::Work total = {evaluator.steps, evaluator.algebra.kept_bytes() + types.kept_bytes()};
   const Budget::Work in_main = {kOrdinaryInMain.steps + edges * kOrdinaryForEdge.steps,
                                 kOrdinaryInMain.bytes + edges * kOrdinaryForEdge.bytes};
@@ -158,20 +163,21 @@ bool Walker::run_node(NodeId id, Frame& frame) {
   for (const ValueId input : program_.inputs_of(node)) frame.inputs.push_back(current_type(input));
   while (!frame.inputs.empty() && frame.inputs.back() == types.absent()) frame.inputs.pop_back();
   if (const auto* known = cache_.find(key_of(op, frame.inputs, evaluator.facts))) {
-    store(node, known->outputs);
+    store(id, known->outputs, known->lacked);
     return true;
   }
 
   const std::size_t invented = evaluator.algebra.invented_count();
   const std::uint64_t state = evaluator.facts.state();
   frame.outputs.clear();
+  frame.lacked = nullptr;
   const Outcome outcome = compute(id, op, frame);
   // After a run that learned something, a repeat may learn more.
   if (outcome == Outcome::Done && !op.takes_subgraph && evaluator.facts.state() == state &&
       evaluator.algebra.invented_count() == invented) {
-    cache_.add(key_of(op, frame.inputs, evaluator.facts), frame.outputs);
+    cache_.add(key_of(op, frame.inputs, evaluator.facts), frame.outputs, frame.lacked);
   }
-  store(node, frame.outputs);
+  store(id, frame.outputs, frame.lacked);
   return outcome != Outcome::Rejected;
 }
 
@@ -192,12 +198,34 @@ bool Walker::run_rule(const BoundOp& op, Frame& frame) {
   frame.arguments.clear();
   for (const TypeRef input : frame.inputs) frame.arguments.push_back(input->value);
   const Arena::Mark mark = evaluator.arena.mark();
+  const std::size_t first_symbol = evaluator.algebra.invented_count();
   const Value results = evaluator.run(OpAccess::binding(*op.rule), frame.arguments);
-  if (results.is_list()) {
-    for (const Value result : results.items()) frame.outputs.push_back(types.intern(result));
-  }
+  if (results.is_list()) keep_results(op, results, first_symbol, frame);
   evaluator.arena.release(mark);
   return !results.is_failed();
+}
+
+/// What is made from sizes alone depends on no data. A subgraph also sees the values around it.
+void Walker::keep_results(const BoundOp& op, Value results, std::size_t first_symbol,
+                          Frame& frame) {
+  const bool from_sizes = !op.takes_subgraph && !frame.inputs.empty() &&
+                          std::ranges::all_of(frame.inputs, &StoredType::follows_from_sizes);
+  for (const Atom* symbol : evaluator.algebra.invented_symbols().subspan(first_symbol)) {
+    if (from_sizes) symbol->source = Atom::Source::Lost;
+  }
+  for (Value result : results.items()) {
+    if (from_sizes && result.is(Value::Kind::Tensor) && !has_all_contents(*result.tensor)) {
+      Tensor lost = *result.tensor;
+      lost.is_lost = true;
+      result = evaluator.make(lost);
+    }
+    frame.outputs.push_back(types.intern(result));
+  }
+  const Lacks& lacks = evaluator.last_lacks;
+  const Tensor* wanted = lacks.lost != nullptr ? lacks.lost : lacks.data;
+  for (const TypeRef input : frame.inputs) {
+    if (wanted != nullptr && input->value.tensor == wanted) frame.lacked = input;
+  }
 }
 
 Walker::Outcome Walker::report_failure(NodeId id, const BoundOp& op, const Frame& frame,
@@ -232,13 +260,26 @@ Walker::Outcome Walker::without_rule(NodeId id, const BoundOp& op, Frame& frame)
   return Outcome::Unknown;
 }
 
-void Walker::store(const Program::Node& node, std::span<const TypeRef> outputs) {
+void Walker::store(NodeId id, std::span<const TypeRef> outputs, TypeRef lacked_input) {
+  const Program::Node& node = program_.nodes[id];
   const std::span<const ValueId> ids = program_.outputs_of(node);
   for (std::size_t at = 0; at < ids.size(); ++at) {
     if (ids[at] == kNoId) continue;
     const bool is_given = at < outputs.size() && outputs[at] != types.absent();
     values[ids[at]] = is_given ? named(outputs[at]) : types.unknown();
   }
+  credit_symbols(id);
+  lacked[id] = kNoId;
+  for (const ValueId input : program_.inputs_of(node)) {
+    if (lacked_input == nullptr || lacked[id] != kNoId) break;
+    if (current_type(input) == lacked_input) lacked[id] = input;
+  }
+}
+
+/// The nodes of a function are not reported, so what they invent is left to its caller.
+void Walker::credit_symbols(NodeId inventor) {
+  if (nesting_ != 0 && inventor >= program_.own_nodes) return;
+  inventors.resize(evaluator.algebra.invented_count(), inventor);
 }
 
 void Walker::forget(const Program::Node& node) {
@@ -269,9 +310,7 @@ TypeRef Walker::name_sizes(TypeRef type) {
   Tensor tensor = *type->value.tensor;
   std::vector<Value> sizes(tensor.shape.items().begin(), tensor.shape.items().end());
   for (Value& size : sizes) {
-    if (!size.is_unknown()) continue;
-    size = Value::of(evaluator.algebra.invent());
-    lost_symbols.insert(size.expr->as_atom());
+    if (size.is_unknown()) size = Value::of(evaluator.algebra.invent());
   }
   tensor.shape = Value::list(sizes);
   return types.intern(Value::of(&tensor));

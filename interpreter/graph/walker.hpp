@@ -1,7 +1,5 @@
 #pragma once
 
-#include <unordered_set>
-
 #include "interpreter/evaluator/evaluator.hpp"
 #include "interpreter/graph/inputs.hpp"
 #include "interpreter/graph/problem_log.hpp"
@@ -24,8 +22,10 @@ class Walker final : private Host {
   ProblemLog log;
   /// By value: its type in the last run of its body, or null if that never reached it.
   std::vector<TypeRef> values;
-  /// The symbols that name sizes which no rule could tell.
-  std::unordered_set<const Atom*> lost_symbols;
+  /// By invented symbol: the node at which it first appears, or `kNoId` for a graph's input.
+  std::vector<NodeId> inventors;
+  /// By node: the input whose contents its rule asked for in vain, or `kNoId`.
+  std::vector<ValueId> lacked;
   std::vector<std::chrono::nanoseconds> times;
 
  private:
@@ -36,6 +36,7 @@ class Walker final : private Host {
     std::vector<TypeRef> inputs = {};
     std::vector<TypeRef> outputs = {};
     std::vector<Value> arguments = {};
+    TypeRef lacked = nullptr;
   };
   enum class Outcome : std::uint8_t { Done, Unknown, Rejected };
 
@@ -50,7 +51,9 @@ class Walker final : private Host {
   bool run_rule(const BoundOp& op, Frame& frame);
   Outcome report_failure(NodeId id, const BoundOp& op, const Frame& frame, std::size_t since);
   Outcome without_rule(NodeId id, const BoundOp& op, Frame& frame);
-  void store(const Program::Node& node, std::span<const TypeRef> outputs);
+  void keep_results(const BoundOp& op, Value results, std::size_t first_symbol, Frame& frame);
+  void store(NodeId id, std::span<const TypeRef> outputs, TypeRef lacked_input);
+  void credit_symbols(NodeId inventor);
   void forget(const Program::Node& node);
 
   TypeRef current_type(ValueId id);

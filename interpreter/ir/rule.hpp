@@ -51,15 +51,19 @@ enum class Step : std::uint8_t {
   And,
   Or,
   Assume,
-  Default,        ///< `a ?? b`.
-  If,             ///< Condition, then, else.
-  Call,           ///< Arguments of `function`.
-  CallBuiltin,    ///< Arguments of `builtin`.
-  CallHost,       ///< Arguments of `host`.
-  Attempt,        ///< Expression, fallback.
-  Noting,         ///< Expression, a line for its rejection.
-  Rewording,      ///< Expression, a message in place of its rejection, which is in `slot`.
-  Scoped,         ///< Expression.
+  Default,      ///< `a ?? b`.
+  If,           ///< Condition, then, else.
+  Call,         ///< Arguments of `function`.
+  CallBuiltin,  ///< Arguments of `builtin`.
+  CallHost,     ///< Arguments of `host`.
+  CallValue,    ///< A closure, then its arguments, which have slots from `slot` on.
+  Lambda,       ///< The body, then a `Slot` for each outer name in it. Its `count` parameters have
+                ///< the slots from `slot` on, and `constant` is the size of its frame.
+  Frugal,       ///< Work that only contents need, then a `Slot` for each name that it binds.
+  Attempt,      ///< Expression, fallback.
+  Noting,       ///< Expression, a line for its rejection.
+  Rewording,    ///< Expression, a message in place of its rejection, which is in `slot`.
+  Scoped,       ///< Expression.
   Comprehension,  ///< `For` clauses and conditions, then the item, which costs `count` steps.
   Fold,           ///< The same, after the start; `pattern` binds what is carried.
   Loop,           ///< A `For` clause, then the body.
@@ -139,6 +143,9 @@ struct Function {
   struct Parameter {
     std::string_view name;
     std::optional<Value> fallback;
+    /// The body only calls it, or passes it on.
+    bool may_be_function = false;
+    bool is_only_called = false;
   };
   std::string_view name;
   std::vector<Parameter> parameters;
@@ -150,6 +157,15 @@ struct Function {
   std::uint32_t cost = 1;
   /// The calls in its body.
   std::vector<const Node*> calls;
+};
+
+/// A function as a value: one of the first three.
+struct Closure {
+  const Node* lambda = nullptr;
+  const Function* function = nullptr;
+  const Builtin* builtin = nullptr;
+  /// Copies of the values that a lambda sees, so that it depends on no frame.
+  const Value* captured = nullptr;
 };
 
 /// One bit for each `ScalarType`.

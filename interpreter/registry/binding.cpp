@@ -124,10 +124,13 @@ class Binder {
     std::ranges::copy(slots_, frame);
     evaluator_.active = {.binding = &binding_, .is_binding = true};
     evaluator_.depth = rule_.body->height;
+    // A long list may be for contents that no run will want.
+    evaluator_.is_frugal = true;
     for (std::size_t at = 0; at < hoisted.size(); ++at) {
+      evaluator_.has_skipped_list = false;
       const Value value = evaluate(*rule_.hoisted[at], evaluator_, frame);
       if (evaluator_.exhausted()) return;
-      hoisted[at] = value;
+      if (!evaluator_.has_skipped_list) hoisted[at] = value;
     }
   }
 

@@ -50,7 +50,7 @@ void OpAccess::infer(const Binding& binding, std::span<const Type> inputs, Infer
   }
   if (result.outputs_.size() < outputs.size) result.outputs_.resize(outputs.size);
   for (std::size_t at = 0; at < outputs.size; ++at) {
-    export_type(outputs.first[at], result.outputs_[at], !binding.rule->is_checked);
+    export_type(outputs.first[at], result.outputs_[at]);
   }
   if (!evaluator.facts.empty()) result.facts_ = evaluator.facts.constraints();
 }

@@ -80,6 +80,9 @@ void Algebra::clear() {
   conditions_.clear();
   next_id_ = 1;
   invented_.clear();
+  foreign_.clear();
+  foreign_names_.clear();
+  next_name_ = 0;
 }
 
 void Algebra::count_kept(std::size_t bytes) {
@@ -126,7 +129,7 @@ const Expr* Algebra::adopt(Atom atom) {
 }
 
 const Expr* Algebra::intern(Atom::Kind kind, std::span<const Expr* const> operands) {
-  Atom atom{kind, 0, static_cast<std::size_t>(kind), operands};
+  Atom atom{.kind = kind, .hash = static_cast<std::size_t>(kind), .operands = operands};
   atom.summary.size = 1;
   count_steps(operands.size());
   for (const Expr* operand : operands) {
@@ -145,31 +148,6 @@ const Expr* Algebra::intern(Atom::Kind kind, std::span<const Expr* const> operan
 }
 
 const Expr* Algebra::number(std::int64_t value) { return intern({}, value); }
-
-const Atom* Algebra::find_symbol(std::string_view name) const {
-  return atoms_.find(std::hash<std::string_view>()(name), [&](const Atom& atom) {
-    return atom.kind == Atom::Kind::Symbol && atom.name == name;
-  });
-}
-
-const Expr* Algebra::symbol(std::string_view name) {
-  const std::size_t size = 1 + name.size() / kNameBytesPerTerm;
-  if (size > max_size_) return nullptr;
-  if (const Atom* found = find_symbol(name)) return found->self;
-  return adopt(
-      {.hash = std::hash<std::string_view>()(name),
-       .name = arena_.copy(name),
-       .range = kAnySize,
-       .summary = {static_cast<std::uint32_t>(size), 0, std::uint64_t{1} << (next_id_ / 2 % 64)}});
-}
-
-const Expr* Algebra::invent(Interval range) {
-  std::string name = fmt::format("_{}", invented_.size());
-  while (find_symbol(name) != nullptr) name += '_';
-  return adopt({.name = arena_.copy(name),
-                .range = range,
-                .summary = {1, next_id_, std::uint64_t{1} << (next_id_ / 2 % 64)}});
-}
 
 const Expr* Algebra::add(const Expr* a, const Expr* b) {
   return witnessed(*this, Operation::Add, a, b, combine(a, 1, b, 1));

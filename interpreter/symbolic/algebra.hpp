@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "interpreter/support/arena.hpp"
@@ -28,8 +29,12 @@ class Algebra {
   const Expr* number(std::int64_t value);
   /// A size with this name. A long name counts towards the size limit.
   const Expr* symbol(std::string_view name);
-  /// A new symbol, called `_0`, `_1`, ... unless a named one is.
-  const Expr* invent(Interval range = kAnySize);
+  /// A new symbol, called `_0`, `_1`, ... unless another one is.
+  const Expr* invent(Interval range = kAnySize, Atom::Source source = Atom::Source::Lost);
+  /// The symbol with this identity. One that another algebra invented counts as named here, and
+  /// keeps its name unless that is taken.
+  const Expr* identified(std::uint64_t identity, std::string_view name);
+  bool has_name(std::string_view name) const;
   std::size_t invented_count() const { return invented_.size(); }
   std::span<const Atom* const> invented_symbols() const { return invented_; }
   /// Changes what an invented symbol prints as.
@@ -86,6 +91,8 @@ class Algebra {
   void count_kept(std::size_t bytes);
   const Condition* intern(Condition condition);
   const Atom* find_symbol(std::string_view name) const;
+  std::string_view unused_name();
+  const Expr* add_symbol(Atom symbol);
   const Atom* product_of(const Atom* a, const Atom* b);
 
   const Expr* divide_by_symbols(const Expr* a, const Expr* b);
@@ -107,6 +114,10 @@ class Algebra {
   std::vector<const Expr*> operands_;
   std::uint32_t next_id_ = 1;
   std::vector<const Atom*> invented_;
+  /// The symbols of other algebras, by identity and by name.
+  std::map<std::uint64_t, const Atom*> foreign_;
+  std::map<std::string_view, const Atom*> foreign_names_;
+  std::size_t next_name_ = 0;
 };
 
 /// Whether `symbol` occurs anywhere in `expr`.

@@ -14,7 +14,8 @@ void write_steps(const Expr& expr, std::vector<Step>& steps);
 
 void write_steps(const Atom& atom, std::vector<Step>& steps) {
   if (atom.operands.empty()) {
-    steps.push_back({.kind = Step::Kind::Symbol, .name = std::string(atom.name)});
+    steps.push_back(
+        {.kind = Step::Kind::Symbol, .name = std::string(atom.name), .identity = atom.identity});
     return;
   }
   write_steps(*atom.operands[0], steps);
@@ -50,17 +51,20 @@ Dim DimAccess::from_expr(const Expr* expr) {
   auto formula = std::make_shared<Formula>();
   write_steps(*expr, formula->steps);
   formula->text = to_text(*expr);
+  formula->has_invented = std::ranges::any_of(formula->steps, &Step::identity);
   Dim dim;
   dim.formula_ = std::move(formula);
   return dim;
 }
 
-const Expr* DimAccess::to_expr(const Dim& dim, Algebra& algebra, const Sizes* sizes) {
+const Expr* DimAccess::to_expr(const Dim& dim, Algebra& algebra, const Sizes* sizes, bool by_name) {
   if (!dim.is_symbolic()) return dim.is_number() ? algebra.number(dim.number()) : nullptr;
   const auto leaf = [&](const Step& step) {
     if (step.kind == Step::Kind::Number) return algebra.number(step.number);
     const bool is_bound = sizes != nullptr && sizes->contains(step.name);
-    return is_bound ? algebra.number(sizes->at(step.name)) : algebra.symbol(step.name);
+    if (is_bound) return algebra.number(sizes->at(step.name));
+    return step.identity == 0 || by_name ? algebra.symbol(step.name)
+                                         : algebra.identified(step.identity, step.name);
   };
   const std::vector<Step>& steps = dim.formula_->steps;
   if (steps.size() == 1) return leaf(steps[0]);
@@ -112,11 +116,16 @@ std::string Dim::to_string() const {
 }
 
 bool Dim::operator==(const Dim& other) const {
-  if (is_symbolic() && other.is_symbolic() && formula_->text == other.formula_->text) return true;
   if (is_symbolic() || other.is_symbolic()) {
+    const auto has_invented = [](const Dim& dim) {
+      return dim.is_symbolic() && dim.formula_->has_invented;
+    };
+    // Text cannot say which inference invented a symbol, so against text only names count.
+    const bool by_name = !has_invented(*this) || !has_invented(other);
+    if (formula_ == other.formula_ || (by_name && to_string() == other.to_string())) return true;
     Algebra algebra = detail::scratch_algebra();
-    const detail::Expr* mine = DimAccess::to_expr(*this, algebra);
-    return detail::Facts(algebra).equal(mine, DimAccess::to_expr(other, algebra));
+    const detail::Expr* mine = DimAccess::to_expr(*this, algebra, nullptr, by_name);
+    return detail::Facts(algebra).equal(mine, DimAccess::to_expr(other, algebra, nullptr, by_name));
   }
   return is_number_ == other.is_number_ && number_ == other.number_;
 }

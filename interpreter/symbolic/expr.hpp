@@ -40,7 +40,16 @@ struct Atom {
   /// written with `Div`, so that it cancels; `Mod` is only for symbolic divisors.
   enum class Kind : std::uint8_t { Symbol, Product, Div, Mod, Min, Max };
 
+  /// Why a symbol was invented, if it was.
+  enum class Source : std::uint8_t {
+    Named,
+    Data,  ///< The elements of tensors decide it.
+    Lost,  ///< Inference could not tell it.
+    Trip,  ///< It follows from the number of a loop's trip.
+  };
+
   Kind kind = Kind::Symbol;
+  mutable Source source = Source::Named;
   /// Grows with the time of creation.
   std::uint32_t id = 0;
   std::size_t hash = 0;
@@ -51,6 +60,8 @@ struct Atom {
   /// Holds without any fact.
   Interval range = {};
   Summary summary = {};
+  /// Tells an invented symbol from those of all other inferences, whatever its name; else 0.
+  std::uint64_t identity = 0;
   /// What the current facts say that a symbol equals.
   mutable const Expr* replacement = nullptr;
 

@@ -15,16 +15,21 @@ struct Formula {
     Atom::Kind operation = Atom::Kind::Symbol;
     std::int64_t number = 0;
     std::string name = {};
+    /// Of a symbol, as in `Atom`.
+    std::uint64_t identity = 0;
   };
   std::vector<Step> steps;
   std::string text;
+  bool has_invented = false;
 };
 
 struct DimAccess {
   /// Null gives an unknown `Dim`.
   static Dim from_expr(const Expr* expr);
   /// Null for an unknown `Dim`. Symbols that `sizes` names become numbers.
-  static const Expr* to_expr(const Dim& dim, Algebra& algebra, const Sizes* sizes = nullptr);
+  /// With `by_name`, an invented symbol is taken for the named one that it prints as.
+  static const Expr* to_expr(const Dim& dim, Algebra& algebra, const Sizes* sizes = nullptr,
+                             bool by_name = false);
 
   /// These overwrite in place, for the inner loop of exporting results.
   static void set_number(Dim& dim, std::int64_t number, bool is_number) {

@@ -8,4 +8,5 @@ library_sources += files(
   'learning.cpp',
   'printing.cpp',
   'prover.cpp',
+  'symbols.cpp',
 )

@@ -6,7 +6,7 @@ namespace dimly::detail {
 
 std::string describe(Kinds allowed) {
   using enum Value::Kind;
-  constexpr std::array<std::pair<Kinds, std::string_view>, 10> kNames = {{
+  constexpr std::array<std::pair<Kinds, std::string_view>, 11> kNames = {{
       {kNumbers & ~kinds(Unknown), "a number"},
       {kinds(Int, Symbolic), "an integer"},
       {kinds(Float, Ratio), "a float"},
@@ -16,6 +16,7 @@ std::string describe(Kinds allowed) {
       {kinds(Tensor), "a tensor"},
       {kinds(DType), "an element type"},
       {kinds(Function), "a func"},
+      {kinds(Closure), "a function"},
       {kinds(None), "none"},
   }};
   std::string text;

@@ -24,6 +24,13 @@ struct Failure {
   int dimension = -1;
 };
 
+/// The first tensors of each sort whose contents a rule asked for in vain. They tell why it could
+/// not give a size.
+struct Lacks {
+  const Tensor* data = nullptr;
+  const Tensor* lost = nullptr;
+};
+
 /// What operations on values share: memory, symbols, facts, a budget and the last failure.
 class Context {
  public:
@@ -53,8 +60,10 @@ class Context {
   bool rejected() const { return failure.kind == Error::Kind::Rejected; }
 
   /// Gives the budget of one node.
-  void refill() {
-    allow_steps(limits.steps);
+  void refill() { resume(limits.steps); }
+  /// Goes on with so many steps, also after a limit was passed.
+  void resume(std::size_t count) {
+    allow_steps(count);
     exhausted_ = false;
   }
   std::size_t steps_left() const { return last_step_ - std::min(steps, last_step_); }
@@ -82,6 +91,13 @@ class Context {
       if (items[at].is_failed()) return Value::failed();
     }
     return Value::list({items, count});
+  }
+  /// `build_list` for a length that is computed, and so may be that of a whole tensor.
+  template <typename Make>
+  Value generate_list(std::size_t count, Make make) {
+    if (!is_frugal || count <= limits.contents) return build_list(count, make);
+    has_skipped_list = true;
+    return Value::unknown();
   }
   Value unknowns(std::size_t count) {
     return build_list(count, [](std::size_t) { return Value::unknown(); });
@@ -111,6 +127,11 @@ class Context {
   Failure failure;
   /// While contents are computed, what is undefined is unknown instead of a rejection.
   bool in_contents = false;
+  /// While what only contents need is computed, a list too long to be contents is unknown. That is
+  /// sound, since `?` stands for any list.
+  bool is_frugal = false;
+  bool has_skipped_list = false;
+  Lacks lacks;
 
  private:
   Value fail(Error::Kind kind, fmt::string_view format, fmt::format_args args);

@@ -128,13 +128,12 @@ Element export_element(Value value) {
   for (const Value item : elements.flat.items()) contents->elements.push_back(export_element(item));
 }
 
-[[gnu::noinline]] void export_parts(const Tensor& tensor, Type& type, bool with_notes) {
-  const bool is_shown = tensor.parts != nullptr && (with_notes || !tensor.has_note());
-  const Parts parts = is_shown ? *tensor.parts : Parts{Value::list({})};
+[[gnu::noinline]] void export_parts(const Tensor& tensor, Type& type) {
+  const Parts parts = tensor.parts != nullptr ? *tensor.parts : Parts{Value::list({})};
   export_dim(parts.length, type.length);
   type.inner.resize(parts.inner.size);
   for (std::size_t at = 0; at < type.inner.size(); ++at)
-    export_type(parts.inner.first[at], type.inner[at], with_notes);
+    export_type(parts.inner.first[at], type.inner[at]);
 }
 
 }  // namespace
@@ -151,7 +150,7 @@ Value import_type(Context& context, const Type& type, int input) {
   return import_parts(context, type, tensor);
 }
 
-void export_type(Value value, Type& type, bool with_notes) {
+void export_type(Value value, Type& type) {
   static constexpr Tensor kAbsent{Type::Kind::Absent};
   const Tensor& tensor = value.is(Kind::Tensor) ? *value.tensor : kAbsent;
   const Value shape = tensor.shape;
@@ -169,7 +168,7 @@ void export_type(Value value, Type& type, bool with_notes) {
     type.contents.reset();
   }
   if (tensor.parts != nullptr || !type.inner.empty() || !type.length.is_unknown())
-    export_parts(tensor, type, with_notes);
+    export_parts(tensor, type);
 }
 
 Value import_attribute(Context& context, const Attribute& attribute) {

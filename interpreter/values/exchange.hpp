@@ -13,7 +13,7 @@ namespace dimly::detail {
 Value import_type(Context& context, const Type& type, int input = -1);
 
 /// Overwrites `type`, and reuses its memory. `value` is a tensor or `none`.
-void export_type(Value value, Type& type, bool with_notes = false);
+void export_type(Value value, Type& type);
 
 inline Type export_type(Value value) {
   Type type;

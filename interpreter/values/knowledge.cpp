@@ -74,114 +74,41 @@ Value merge_tensors(Context& context, const Tensor& a, const Tensor& b) {
     return context.reject("Types must be equal, but are {} and {}", to_text(context, Value::of(&a)),
                           to_text(context, Value::of(&b)));
   }
-  Tensor merged{a.form, dtype.dtype, merge(context, a.shape, b.shape), a.contents,
-                a.parts != nullptr ? a.parts : b.parts};
+  Tensor merged{a.form,
+                dtype.dtype,
+                merge(context, a.shape, b.shape),
+                a.contents,
+                a.parts != nullptr ? a.parts : b.parts,
+                a.outline};
   return merged.shape.is_failed() ? merged.shape : context.make(merged);
 }
 
-class Joiner {
- public:
-  Joiner(Context& context, const Ways& ways) : context_(context), ways_(ways) {}
-
-  Value join(Value a, Value b) {
-    if (a.is_size() && b.is_size()) return join_sizes(a, b);
-    if (a.kind != b.kind && !(is_one_of(a, kTruths) && is_one_of(b, kTruths))) {
-      return Value::unknown();
-    }
-    if (a.is_list()) return join_lists(a, b);
-    if (a.is(Kind::Tensor)) return a.tensor == b.tensor ? a : join_tensors(*a.tensor, *b.tensor);
-    if (same(context_, a, b)) return a;
-    return is_one_of(a, kTruths) ? join_truths(a, b) : Value::unknown();
+Value sharpened_tensor(Context& context, Tensor a, const Tensor& b) {
+  if (a.says_nothing() || a.form != b.form) return Value::of(&b);
+  if (a.dtype == ScalarType::Undefined) a.dtype = b.dtype;
+  a.shape = sharpened(context, a.shape, b.shape);
+  if (!has_all_contents(a) && b.contents != nullptr) {
+    const Value flat = a.contents != nullptr ? a.contents->flat : Value();
+    a.contents =
+        make_elements(context, b.contents->shape, sharpened(context, flat, b.contents->flat));
+    a.outline = nullptr;
   }
+  a.is_lost = a.is_lost && !has_all_contents(a);
+  if (!a.is_container() || context.exhausted()) return context.make(a);
+  return with_parts(context, a,
+                    {sharpened(context, a.parts->inner, b.parts->inner),
+                     sharpened(context, a.parts->length, b.parts->length),
+                     sharpened(context, a.parts->items, b.parts->items)});
+}
 
- private:
-  /// Whether the other way's value will do for this way's own. It must not divide by zero here.
-  bool serves(std::span<const Facts::Change> changes, const Expr* other, const Expr* own) {
-    const Facts::Mark mark = context_.facts.mark();
-    context_.facts.redo(changes);
-    const bool equal = context_.facts.equal(other, own) && context_.facts.is_defined(*other);
-    context_.facts.undo(mark);
-    return equal;
-  }
-
-  Value join_sizes(Value a, Value b) {
-    if (a.is_unknown() || b.is_unknown()) {
-      return a.kind == b.kind && a.same_origin(b) ? a : Value::unknown();
-    }
-    if (same(context_, a, b)) return a.same_origin(b) ? a : a.without_origin();
-    if (a.is_int() && b.is_int()) return Value::unknown();
-    if (!context_.spend_on_symbols()) return Value::failed();
-    const Expr* first = to_expr(context_, a);
-    const Expr* second = to_expr(context_, b);
-    if (b.is_int() && serves(ways_.first, second, first)) return b.without_origin();
-    if (serves(ways_.second, first, second)) return a.without_origin();
-    if (serves(ways_.first, second, first)) return b.without_origin();
-    return Value::of(as_extremum(first, second));
-  }
-
-  /// `a if a >= b else b` is `max(a, b)`.
-  const Expr* as_extremum(const Expr* a, const Expr* b) {
-    const Condition* condition = ways_.condition;
-    if (condition == nullptr || condition->kind != Condition::Kind::AtLeastZero) return nullptr;
-    Algebra& algebra = context_.algebra;
-    const auto tests = [&](const Expr* gap) {
-      return gap != nullptr &&
-             (gap == condition->expr || algebra.shift(gap, -1) == condition->expr);
-    };
-    if (tests(algebra.subtract(a, b))) return algebra.max(a, b);
-    return tests(algebra.subtract(b, a)) ? algebra.min(a, b) : nullptr;
-  }
-
-  Value join_truths(Value a, Value b) {
-    const Value chosen = truth_of(context_, ways_.condition);
-    return disjunction(context_, conjunction(context_, chosen, a),
-                       conjunction(context_, negation(context_, chosen), b));
-  }
-
-  Value join_lists(Value a, Value b) {
-    if (a.size != b.size) return Value::unknown();
-    if (a.first == b.first) return a.source == b.source ? a : a.without_origin();
-    const Context::Descent descent(context_, 0);
-    if (!descent) return Value::failed();
-    return context_.build_list(a.size,
-                               [&](std::size_t at) { return join(a.first[at], b.first[at]); });
-  }
-
-  Value join_tensors(const Tensor& a, const Tensor& b) {
-    if (a.form != b.form) return context_.make({});
-    const Context::Descent descent(context_, 1);
-    if (!descent) return Value::failed();
-    Tensor joined{a.form, a.dtype == b.dtype ? a.dtype : ScalarType::Undefined,
-                  join(a.shape, b.shape)};
-    if (joined.shape.is_failed()) return Value::failed();
-    if (a.contents != nullptr && b.contents != nullptr &&
-        same(context_, a.contents->shape, b.contents->shape)) {
-      const Value flat = join(a.contents->flat, b.contents->flat);
-      if (flat.is_failed()) return flat;
-      joined.contents = make_elements(context_, a.contents->shape, flat);
-    }
-    if (a.parts != nullptr && b.parts != nullptr && a.parts->inner.size == b.parts->inner.size) {
-      const Parts parts = join_parts(*a.parts, *b.parts);
-      if (context_.exhausted()) return Value::failed();
-      return with_parts(context_, joined, parts);
-    }
-    return context_.make(joined);
-  }
-
-  /// An empty sequence says nothing against the other's elements.
-  Parts join_parts(const Parts& a, const Parts& b) {
-    const Value inner = a.length.is_int(0)   ? b.inner
-                        : b.length.is_int(0) ? a.inner
-                                             : join(a.inner, b.inner);
-    return {inner, join(a.length, b.length), join(a.items, b.items)};
-  }
-
-  Context& context_;
-  const Ways& ways_;
-};
+bool same_outlines(Context& context, const Outline* a, const Outline* b) {
+  if (a == nullptr || b == nullptr) return a == b;
+  return same(context, a->first, b->first) && same(context, a->last, b->last) &&
+         same(context, a->step, b->step);
+}
 
 bool same_tensors(Context& context, const Tensor& a, const Tensor& b) {
-  if (a.form != b.form || a.dtype != b.dtype ||
+  if (a.form != b.form || a.dtype != b.dtype || !same_outlines(context, a.outline, b.outline) ||
       (a.contents == nullptr) != (b.contents == nullptr) ||
       (a.parts == nullptr) != (b.parts == nullptr) || !same(context, a.shape, b.shape)) {
     return false;
@@ -221,8 +148,31 @@ Value merge(Context& context, Value a, Value b) {
                         to_text(context, b));
 }
 
-Value join(Context& context, Value a, Value b, const Ways& ways) {
-  return Joiner(context, ways).join(a, b);
+Value sharpened(Context& context, Value a, Value b) {
+  if (a.is_unknown()) return b;
+  if (a.kind != b.kind || a.size != b.size) return a;
+  const Context::Descent descent(context, 1);
+  if (!descent) return a;
+  if (a.is(Kind::Tensor)) return sharpened_tensor(context, *a.tensor, *b.tensor);
+  if (!a.is_list()) return a;
+  const Value list = context.build_list(
+      a.size, [&](std::size_t at) { return sharpened(context, a.first[at], b.first[at]); });
+  return list.is_failed() ? a : list;
+}
+
+Value invent_size(Context& context, Value low, Value high, Atom::Source source) {
+  if (!context.spend_on_symbols()) return Value::failed();
+  if (is_true(equal(context, low, high))) return low.without_origin();
+  const Interval range{std::max(context.facts.range(to_expr(context, low)).low, -kLargestSize),
+                       std::min(context.facts.range(to_expr(context, high)).high, kLargestSize)};
+  if (range.empty()) {
+    return context.reject("No size lies from {} to {}", to_text(context, low),
+                          to_text(context, high));
+  }
+  const Value symbol = Value::of(context.algebra.invent(range, source));
+  learn(context, below(context, low, symbol, true));
+  learn(context, below(context, symbol, high, true));
+  return symbol;
 }
 
 bool is_known(Context& context, Value value, bool numbers_only) {

@@ -8,16 +8,11 @@ namespace dimly::detail {
 /// Requires two values to be equal, and gives the better known. `none` merges with anything.
 Value merge(Context& context, Value a, Value b);
 
-/// The two ways of an undecided condition, by the facts that each learned.
-struct Ways {
-  std::span<const Facts::Change> first = {};
-  std::span<const Facts::Change> second = {};
-  /// What chose the first way, if it can be stated.
-  const Condition* condition = nullptr;
-};
+/// Two true descriptions of one value: the first, with what only the second knows.
+Value sharpened(Context& context, Value a, Value b);
 
-/// What holds whether the first way gave `a` or the second gave `b`.
-Value join(Context& context, Value a, Value b, const Ways& ways = {});
+/// A new symbol between two sizes, either of which may be unknown.
+Value invent_size(Context& context, Value low, Value high, Atom::Source source);
 
 /// No `?` is in it, nor, with `numbers_only`, a symbol.
 bool is_known(Context& context, Value value, bool numbers_only);

@@ -1,8 +1,10 @@
 library_sources += files(
   'arithmetic.cpp',
+  'contents.cpp',
   'context.cpp',
   'exchange.cpp',
   'floats.cpp',
+  'joining.cpp',
   'knowledge.cpp',
   'logic.cpp',
   'printing.cpp',

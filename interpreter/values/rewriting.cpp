@@ -46,7 +46,11 @@ Value rewrite_tensor(Context& context, Value value, const Change& change) {
   };
   Elements contents = tensor.contents != nullptr ? *tensor.contents : Elements{};
   Parts parts = tensor.parts != nullptr ? *tensor.parts : Parts{};
+  Outline outline = tensor.outline != nullptr ? *tensor.outline : Outline{};
   update(tensor.shape);
+  if (tensor.outline != nullptr) {
+    for (Value* part : {&outline.first, &outline.last, &outline.step}) update(*part);
+  }
   if (tensor.contents != nullptr) update(contents.flat);
   if (tensor.parts != nullptr) {
     for (Value* part : {&parts.inner, &parts.length, &parts.items}) update(*part);
@@ -56,6 +60,7 @@ Value rewrite_tensor(Context& context, Value value, const Change& change) {
   if (tensor.contents != nullptr) {
     tensor.contents = make_elements(context, contents.shape, contents.flat);
   }
+  if (tensor.outline != nullptr) tensor.outline = make_outline(context, outline);
   if (tensor.parts != nullptr) tensor.parts = context.arena.make(parts);
   return context.make(tensor);
 }
@@ -78,7 +83,36 @@ Summary summary_of(Value value) {
   return summary;
 }
 
+using SymbolVisitor = std::function<void(const Atom&)>;
+
+void visit_invented(const Expr* expr, const SymbolVisitor& visit) {
+  if (expr == nullptr || expr->summary.newest_invented == 0) return;
+  for (const Term& term : expr->terms) {
+    if (term.atom->is_invented()) visit(*term.atom);
+    for (const Expr* operand : term.atom->operands) visit_invented(operand, visit);
+  }
+}
+
+void visit_invented(const Condition* condition, const SymbolVisitor& visit) {
+  if (condition == nullptr) return;
+  visit_invented(condition->expr, visit);
+  visit_invented(condition->left, visit);
+  visit_invented(condition->right, visit);
+}
+
 }  // namespace
+
+void for_each_invented(Value value, const SymbolVisitor& visit) {
+  if (value.is(Kind::Symbolic)) visit_invented(value.expr, visit);
+  if (value.is(Kind::Condition)) visit_invented(value.condition, visit);
+  if (value.is(Kind::Ratio)) {
+    visit_invented(value.ratio->top, visit);
+    visit_invented(value.ratio->bottom, visit);
+  }
+  for (const Value item : value.is_list() ? value.items() : std::span<const Value>()) {
+    for_each_invented(item, visit);
+  }
+}
 
 Value simplified(Context& context, Value value) {
   if (context.facts.empty()) return value;
@@ -96,9 +130,9 @@ Value without_origins(Context& context, Value value) {
   return rewrite(context, value, [](Value leaf) { return leaf.without_origin(); });
 }
 
-Value without_symbols_since(Context& context, Value value, const Atom& symbol) {
+Value without_symbols_since(Context& context, Value value, std::uint32_t id) {
   return rewrite(context, value, [&](Value leaf) {
-    return summary_of(leaf).newest_invented >= symbol.id ? Value::unknown() : leaf;
+    return summary_of(leaf).newest_invented >= id ? Value::unknown() : leaf;
   });
 }
 

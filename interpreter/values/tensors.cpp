@@ -9,19 +9,6 @@ namespace {
 
 using Kind = Value::Kind;
 
-/// Writes the elements of a nested list to `flat`. False if they are not exactly that many.
-bool flatten(Context& context, Value nested, std::span<Value>& flat) {
-  if (!nested.is_list()) {
-    if (flat.empty()) return false;
-    flat[0] = nested.without_origin();
-    flat = flat.subspan(1);
-    return true;
-  }
-  const Context::Descent descent(context, nested.size);
-  return descent && std::ranges::all_of(nested.items(),
-                                        [&](Value item) { return flatten(context, item, flat); });
-}
-
 std::size_t bulk_of_items(Value list) {
   if (!list.is_list()) return 0;
   std::size_t bulk = list.size;
@@ -70,45 +57,6 @@ Value checked_shape(Context& context, Value shape) {
   return shape;
 }
 
-std::optional<std::size_t> small_count(const Context& context, Value shape) {
-  if (!shape.is_list() || shape.size > context.limits.nesting) return std::nullopt;
-  // Sizes beside a 0 count too, since they would be the lengths of nested lists.
-  Wide extent = 1;
-  bool is_empty = false;
-  for (const Value size : shape.items()) {
-    if (!size.is_int() || size.integer < 0) return std::nullopt;
-    is_empty |= size.integer == 0;
-    extent *= std::max<std::int64_t>(size.integer, 1);
-    if (extent > context.limits.contents) return std::nullopt;
-  }
-  return is_empty ? 0 : static_cast<std::size_t>(extent);
-}
-
-const Elements* make_elements(Context& context, Value shape, Value flat) {
-  if (flat.size != 0 && std::ranges::all_of(flat.items(), &Value::is_unknown)) return nullptr;
-  return context.arena.make(Elements{shape.without_origin(), flat});
-}
-
-Value with_contents(Context& context, Tensor tensor, Value contents) {
-  const auto count = small_count(context, tensor.shape);
-  tensor.contents = nullptr;
-  if (!count || contents.is_unknown() || contents.is_none()) return context.make(tensor);
-  Value* room = context.allocate(*count);
-  if (room == nullptr) return Value::failed();
-  std::span<Value> unfilled(room, *count);
-  if (!flatten(context, contents, unfilled) || !unfilled.empty()) return context.make(tensor);
-  for (Value& element : std::span(room, *count)) {
-    if (tensor.dtype != ScalarType::Undefined) {
-      element = cast(context, element, tensor.dtype);
-    } else if (!is_one_of(element, kNumbers | kStrings)) {
-      element = context.wrong_kind("an element", kNumbers | kStrings, element);
-    }
-    if (element.is_failed()) return element;
-  }
-  tensor.contents = make_elements(context, tensor.shape, Value::list({room, *count}));
-  return context.make(tensor);
-}
-
 Value with_parts(Context& context, Tensor tensor, Parts parts) {
   std::size_t weight = 1;
   parts.depth = 1;
@@ -145,6 +93,7 @@ Value with_dtype(Context& context, const Tensor& tensor, ScalarType dtype) {
   Tensor changed = tensor;
   if (!tensor.is_container()) {
     changed.dtype = dtype;
+    changed.outline = nullptr;
     if (tensor.contents == nullptr) return context.make(changed);
     const Value flat = tensor.contents->flat;
     const Value converted = context.build_list(flat.size, [&](std::size_t at) {
@@ -170,6 +119,10 @@ Value holding(Context& context, Value handle, Value held) {
     return held.is_failed() ? held : handle;
   }
   Tensor tensor = *handle.tensor;
+  // `holding progression(...)` is an older spelling of `= progression(...)`.
+  if (held.is(Kind::Tensor) && held.tensor->says_nothing() && held.tensor->outline != nullptr) {
+    return tensor.contents != nullptr ? handle : with_contents(context, tensor, held);
+  }
   tensor.parts = nullptr;
   if (held.is(Kind::Tensor)) held = Value::list({context.arena.make(held), 1});
   if (!is_one_of(held, kLists | kNone)) return context.wrong_kind("what is held", kTensors, held);
@@ -188,6 +141,7 @@ Value make_container(Context& context, Type::Kind form, Value element, Value len
   }
   Tensor held = *element.tensor;
   held.contents = nullptr;
+  held.outline = nullptr;
   const Value* inner = context.arena.make(context.make(held));
   return with_parts(context, {form, key}, {Value::list({inner, 1}), length.without_origin()});
 }

@@ -1,21 +1,12 @@
-// Making tensors, with their contents and parts, from what a rule computed.
+// Making tensors, with their parts, from what a rule computed.
 #pragma once
 
-#include "interpreter/values/context.hpp"
+#include "interpreter/values/contents.hpp"
 
 namespace dimly::detail {
 
 /// Checks that a value is a shape: unknown, or a list of sizes that are not negative.
 Value checked_shape(Context& context, Value shape);
-
-/// The number of elements, if the shape is all numbers and small enough to carry contents.
-std::optional<std::size_t> small_count(const Context& context, Value shape);
-
-/// Null if no element is known.
-const Elements* make_elements(Context& context, Value shape, Value flat);
-
-/// The tensor with contents given as a scalar or a list, flat or nested, and cast to its type.
-Value with_contents(Context& context, Tensor tensor, Value contents);
 
 /// The tensor or container with these parts, whose depth and weight are filled in and checked.
 Value with_parts(Context& context, Tensor tensor, Parts parts);

@@ -9,6 +9,7 @@
 
 namespace dimly::detail {
 
+struct Closure;
 struct Tensor;
 
 /// A float that depends on symbols: `top / bottom`.
@@ -35,8 +36,9 @@ struct Value {
     Ratio,
     String,
     DType,
-    Function,
-    Failed,  ///< No value: the cause is in `Context::failure`.
+    Function,  ///< The name of a subgraph.
+    Closure,   ///< A function of the language, as an argument.
+    Failed,    ///< No value: the cause is in `Context::failure`.
   };
   /// The `size` of an unknown shape with an origin, to tell it from an unknown dimension.
   static constexpr std::uint32_t kWholeShape = 0xFFFFFFFF;
@@ -57,6 +59,7 @@ struct Value {
     const char* characters;
     const Value* first;
     const Tensor* tensor;
+    const Closure* closure;
   };
 
   static Value of_kind(Kind kind) {
@@ -101,6 +104,11 @@ struct Value {
   static Value of(const Tensor* tensor) {
     Value value = of_kind(Kind::Tensor);
     value.tensor = tensor;
+    return value;
+  }
+  static Value of(const Closure* closure) {
+    Value value = of_kind(Kind::Closure);
+    value.closure = closure;
     return value;
   }
   static Value list(std::span<const Value> items) {
@@ -157,6 +165,7 @@ constexpr Kinds kLists = kinds(Value::Kind::Unknown, Value::Kind::List);
 constexpr Kinds kStrings = kinds(Value::Kind::Unknown, Value::Kind::String);
 constexpr Kinds kTensors = kinds(Value::Kind::Unknown, Value::Kind::Tensor);
 constexpr Kinds kDTypes = kinds(Value::Kind::Unknown, Value::Kind::DType);
+constexpr Kinds kClosures = kinds(Value::Kind::Closure);
 constexpr Kinds kNone = kinds(Value::Kind::None);
 
 inline bool is_one_of(Value value, Kinds allowed) { return (kinds(value.kind) & allowed) != 0; }
@@ -169,6 +178,15 @@ struct Elements {
   Value shape;
   /// A flat list.
   Value flat;
+};
+
+/// What is known of whole elements that are too many to list. Each part is a size, or unknown.
+struct Outline {
+  /// Two of the elements, between which all the others lie. Either may be the larger.
+  Value first;
+  Value last;
+  /// If this is known, the elements are `first + i * step` in row-major order.
+  Value step;
 };
 
 /// What a container holds, or a handle refers to.
@@ -195,13 +213,13 @@ struct Tensor {
   Value shape = {};
   const Elements* contents = nullptr;
   const Parts* parts = nullptr;
+  /// Only in place of `contents`.
+  const Outline* outline = nullptr;
+  /// The elements that are not known follow from the graph's input sizes, and inference lost them.
+  /// Otherwise they may depend on data.
+  bool is_lost = false;
 
   bool is_container() const { return form != Type::Kind::Tensor; }
-  /// Rules may keep a note on any tensor with `holding`, but only a handle refers to something.
-  bool has_note() const {
-    return parts != nullptr && !is_container() && dtype != ScalarType::Undefined &&
-           dtype != ScalarType::Resource && dtype != ScalarType::Variant;
-  }
   const Tensor& element() const { return *parts->inner.first->tensor; }
   const Tensor& innermost() const { return is_container() ? element().innermost() : *this; }
   bool says_nothing() const {

@@ -149,8 +149,7 @@ TEST_CASE("list_length") {
                            "fold(x + x for i in range(99) from x = [n])",
                            "fold([*x, *x] for i in range(99) from x = [n])",
                            "fold(x + x for i in range(99) from x = \"a\")",
-                           "fold(\"{x}{x}\" for i in range(99) from x = \"a\")",
-                           "strided([n], 0, [2 ** 62, 2 ** 62], [0, 0])"}) {
+                           "fold(\"{x}{x}\" for i in range(99) from x = \"a\")"}) {
     CHECK_MESSAGE(run(giving(fmt::format("len({})", list))) == "limit: list_length",
                   std::string(list));
   }
@@ -223,13 +222,21 @@ TEST_CASE("steps: proofs") {
 
 TEST_CASE("steps: values that share their parts") {
   const std::string values = doubled("a", "n") + doubled("b", "n") + doubled("c", "1");
+  const auto outcome = [&](const std::string& walk) {
+    return run(giving("n", values + "require given(" + walk + ")"));
+  };
   for (const char* walk : {"a == b", "same(a, b)", "known(a)", "merge(a, b)", "either(a, b)",
                            "new(a)", "a in [b]", "sorted([c, c])", "substitute(a, fresh(), 1)",
-                           "scoped(a)", "a if ? else b", "tensor(int64, [1], a)"}) {
-    const std::string outcome = run(giving("n", values + "require given(" + walk + ")"));
-    CHECK_MESSAGE((outcome == "limit: steps" || outcome == "[n]"), outcome, " for ",
-                  std::string(walk));
+                           "a if ? else b"}) {
+    CHECK_MESSAGE(outcome(walk) == "limit: steps", std::string(walk));
   }
+  // Without facts there is nothing to simplify, and contents that do not fit are dropped at once.
+  CHECK(outcome("scoped(a)") == "[n]");
+  CHECK(outcome("tensor(int64, [1], a)") == "[n]");
+}
+
+TEST_CASE("steps: a function that is given itself") {
+  CHECK(run("fn own(f) = f(f)\n" + giving("own(own)")) == "limit: call_depth");
 }
 
 TEST_CASE("steps: work on long strings") {

@@ -5,6 +5,7 @@ if rapidcheck.found()
     'generators',
     'formulas.cpp',
     'property.cpp',
+    'random_graphs.cpp',
     include_directories: private_headers,
     dependencies: [dimly_dep, dependency('doctest'), rapidcheck],
     build_by_default: false,
@@ -12,6 +13,7 @@ if rapidcheck.found()
   property_tests = executable(
     'property_tests',
     '../unit/main.cpp',
+    'graphs_test.cpp',
     'symbolic_test.cpp',
     'types_test.cpp',
     include_directories: private_headers,

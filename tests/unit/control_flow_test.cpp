@@ -22,6 +22,20 @@ Node loop(const std::string& results, const std::string& inputs, const std::stri
       {body("body", "i go " + carried, std::move(nodes), (stops ? "stay " : "go ") + outputs)});
 }
 
+ValueView::Status status_of(const GraphInference& inference, std::string_view name) {
+  for (std::size_t at = 0;; ++at) {
+    if (inference.value(at).name == name) return inference.value(at).status;
+  }
+}
+
+/// `root` is the root of the size of `x`, for which there is no formula.
+std::vector<Node> after_root(std::vector<Node> nodes) {
+  nodes.insert(nodes.begin(), {node("size", "Size", "x"), node("real", "Cast(to=1)", "size"),
+                               node("more", "Add", "real half"), node("sqrt", "Sqrt", "more"),
+                               node("root", "Cast(to=7)", "sqrt")});
+  return nodes;
+}
+
 }  // namespace
 
 TEST_SUITE_BEGIN("control flow");
@@ -138,6 +152,117 @@ TEST_CASE("a carried value may change rank") {
                   {loop("y", "trips _ x", "v", {node("w", "Unsqueeze", "v axes")}, "w")}));
   CHECK(type_of(result, "y") == "float32?");
   CHECK(problems_of(result) == "");
+}
+
+TEST_CASE("a guess that grows too large is not taken for proved") {
+  const Graph replaced =
+      graph("x:float32[n] p:float32[a] q:float32[b] r:float32[c]", "trips:int64[]=40",
+            {node("all", "Concat(axis=0)", "p q r"),
+             loop("y", "trips _ x", "v", {node("w", "Identity", "all")}, "w")});
+  for (std::size_t limit = 3; limit < 30; ++limit) {
+    CAPTURE(limit);
+    CHECK(type_of(*infer_graph(Registry({.expression_size = limit}), replaced), "y") ==
+          "float32[a+b+c]");
+  }
+}
+
+TEST_CASE("a body that cannot run leaves a loop without trips") {
+  const auto with_trips = [](const std::string& trips) {
+    return infer(graph("x:float32[2,3] trips:int64[]" + trips, "",
+                       {loop("y", "trips _ x", "v", {node("w", "MatMul", "v v")}, "w")}));
+  };
+  for (const char* trips : {"=0", "=-1", "=t", ""}) {
+    CHECK(with_trips(trips).ok());
+    CHECK(type_of(with_trips(trips), "y") == "float32[2,3]");
+  }
+  CHECK(with_trips("=t").constraints() == std::vector<std::string>{"t == 0"});
+  CHECK_HAS(problems_of(with_trips("=1")), "error: node 'y/body/w'");
+}
+
+TEST_CASE("a count that is 0 for reasons that only learning shows is no error") {
+  const GraphInference result =
+      infer(graph("x:float32[n] trips:int64[]=max(8-6*min(max(n-7,0),1),4)%4", "",
+                  {loop("y", "trips _ x", "v", {node("w", "Relu", "v")}, "w")}));
+  CHECK(problems_of(result) == "");
+  CHECK(type_of(result, "y") == "float32[n]");
+  CHECK(result.constraints().empty());
+}
+
+TEST_CASE("a loop that a growing size ends has a formula") {
+  const GraphInference result =
+      infer(graph("x:float32[2] bound:int64[]=n", "",
+                  {loop("y", "_ _ x", "v",
+                        {node("w", "Concat(axis=0)", "v x"), node("size", "Size", "w"),
+                         node("stay", "Less", "size bound")},
+                        "w")}));
+  for (const auto& [n, size] : {std::pair(0, 4), {4, 4}, {5, 6}, {4096, 4096}}) {
+    CHECK(result.find("y")->dims[0].at({{"n", n}}) == size);
+  }
+}
+
+TEST_CASE("only a size that elements decide depends on data") {
+  using enum ValueView::Status;
+  const auto status = [](std::vector<Node> nodes) {
+    return status_of(infer(graph("x:float32[n] flag:bool[] trips:int64[]=t many:int64[]",
+                                 "half:float32[]=0.5 axes:int64[1]=[0] one:int64[]=1",
+                                 after_root(std::move(nodes)))),
+                     "y");
+  };
+  const Node doubles = node("w", "Concat(axis=0)", "v v");
+  const Node grows = node("w", "Concat(axis=0)", "v x");
+  CHECK(status({loop("y", "trips _ x", "v", {doubles}, "w")}) == Unresolved);
+  CHECK(status({loop("y", "many _ x", "v", {doubles}, "w")}) == DataDependent);
+  CHECK(status({loop("y", "root _ x", "v", {grows}, "w")}) == Unresolved);
+  CHECK(status({loop("y", "_ _ x", "v", {grows, node("stay", "Not", "flag")}, "w")}) ==
+        DataDependent);
+  CHECK(status({loop("y", "_ _ x", "v", {grows, node("stay", "Less", "i root")}, "w")}) ==
+        Unresolved);
+  CHECK(status({loop("y k", "_ _ x one", "v power",
+                     {grows, node("next", "Add", "power power"), node("stay", "Less", "next size")},
+                     "w next")}) == Unresolved);
+  CHECK(status({loop("y", "trips _ x", "v",
+                     {node("found", "Unique", "x"), node("w", "Concat(axis=0)", "v found")},
+                     "w")}) == DataDependent);
+  const Node twice = node("p", "Concat(axis=0)", "x x");
+  CHECK(status({branch("y", "flag", twice, node("q", "Neg", "x"))}) == DataDependent);
+  CHECK(status({node("c", "Less", "one root"), branch("y", "c", twice, node("q", "Neg", "x"))}) ==
+        Unresolved);
+  CHECK(status({node("k", "Unsqueeze", "root axes"), node("y z", "TopK", "x k")}) == Unresolved);
+  CHECK(status({node("k", "Unsqueeze", "many axes"), node("y z", "TopK", "x k")}) == DataDependent);
+  CHECK(status({node("y", "NonZero", "x")}) == DataDependent);
+  CHECK(status({node("y", "NonZero", "root")}) == Unresolved);
+  CHECK(status({node("two", "Concat(axis=0)", "x x"), node("y", "SequenceConstruct", "x two")}) ==
+        Resolved);
+}
+
+TEST_CASE("an explanation blames the node that lost the size") {
+  const auto explained = [](std::vector<Node> nodes) {
+    return *infer(graph("x:float32[n] small:float32[2,3] trips:int64[]=t",
+                        "half:float32[]=0.5 axes:int64[1]=[0] one:int64[]=1 open:int64[1]=[-1]",
+                        after_root(std::move(nodes))))
+                .explain("y");
+  };
+  const std::string by_sqrt = "not known, starting at node 'sqrt'";
+  CHECK_HAS(explained({node("y", "Range", "one root one")}), by_sqrt);
+  CHECK_HAS(explained({node("k", "Unsqueeze", "root axes"), node("s", "Concat(axis=0)", "k open"),
+                       node("y", "Reshape", "small s")}),
+            by_sqrt);
+  CHECK_HAS(explained({node("r", "Range", "one root one"), node("s", "Shape", "r"),
+                       node("y", "ConstantOfShape", "s")}),
+            "first lost at node 'r'");
+  CHECK_HAS(explained({node("c", "Less", "one size"),
+                       branch("y", "c", node("p", "Neg", "x"), node("q", "Neg", "small"))}),
+            "its branches differ in rank");
+  CHECK_HAS(explained({node("c", "Less", "one size"),
+                       branch("y", "c", node("p", "Range", "one root one"),
+                              node("q", "Shape", "x"))}),
+            "first lost at node 'p'");
+  CHECK_HAS(explained({loop("y", "trips _ x", "v", {node("w", "Concat(axis=0)", "v v")}, "w")}),
+            "no formula was found");
+  CHECK_HAS(explained({loop("y", "_ _ x", "v",
+                            {node("w", "Concat(axis=0)", "v x"), node("stay", "Less", "i root")},
+                            "w")}),
+            by_sqrt);
 }
 
 TEST_CASE("Scan slices and stacks along any axis") {

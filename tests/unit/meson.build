@@ -1,5 +1,6 @@
 unit_tests = executable(
   'unit_tests',
+  'chaining_test.cpp',
   'checker_test.cpp',
   'conformance_test.cpp',
   'control_flow_test.cpp',

@@ -25,9 +25,9 @@ std::string without_space(std::string_view text) {
 }
 
 /// Writes syntax trees out in a form that only a change of meaning alters.
-class Outline {
+class FileOutline {
  public:
-  Outline(std::string_view text, const Limits& limits) : text_(text), limits_(limits) {}
+  FileOutline(std::string_view text, const Limits& limits) : text_(text), limits_(limits) {}
 
   void add(const SyntaxTree& tree) {
     if (tree.kind == Syntax::Example) return add_example(tree.text);
@@ -85,7 +85,7 @@ struct Reading {
 Reading read_rules(std::string_view text, const Limits& limits) {
   auto parsed = grammar::parse_rules(text, text, limits.nesting);
   if (parsed.mistake) throw Diagnostic(*std::move(parsed.mistake));
-  Outline outline(text, limits);
+  FileOutline outline(text, limits);
   for (const SyntaxTree& tree : parsed.trees) outline.add(tree);
   return {std::move(outline).take(), rule_tokens(text, parsed.trees)};
 }
@@ -101,7 +101,7 @@ void add_test_tokens(TokenList& list, std::string_view text) {
 Reading read_cases(std::string_view text, const Limits& limits) {
   const grammar::Statements statements = grammar::split_statements(text);
   const std::string_view code = statements.code;
-  Outline outline(text, limits);
+  FileOutline outline(text, limits);
   TokenList list(text);
   std::size_t done = 0;
   for (const grammar::StatementSpan& span : statements.spans) {

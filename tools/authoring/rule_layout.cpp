@@ -14,7 +14,7 @@ using grammar::Syntax;
 using grammar::SyntaxTree;
 
 constexpr auto kLongSigns =
-    std::to_array<std::string_view>({"...", "->", "**", "//", "??", "==", "!=", "<=", ">="});
+    std::to_array<std::string_view>({"...", "->", "=>", "**", "//", "??", "==", "!=", "<=", ">="});
 
 const char* end_of_string(const char* at, const char* end);
 

@@ -53,6 +53,7 @@ class DIMLY_API Dim {
   std::string to_string() const;
 
   /// Whether they are provably equal at all sizes. Origins are ignored, and unknown equals unknown.
+  /// Sizes that two inferences invented are never equal, whatever their names.
   bool operator==(const Dim& other) const;
 
  private:

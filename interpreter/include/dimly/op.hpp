@@ -60,7 +60,8 @@ class DIMLY_API Inference {
   explicit operator bool() const { return ok_; }
   /// Why there are no outputs, if not `ok()`.
   const Error& error() const { return error_; }
-  /// Symbols that the rule invented (`_0`, `_1`) mean something within this result only.
+  /// A symbol that the rule invented, such as `_0`, differs from those of every other inference,
+  /// though they may print alike. So outputs may be passed on to other ops as they are.
   std::span<const Type> outputs() const { return {outputs_.data(), output_count_}; }
   /// What the symbols must satisfy for the op to run, such as `k == 768`.
   const std::vector<std::string>& facts() const { return facts_; }

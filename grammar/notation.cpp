@@ -87,18 +87,23 @@ struct sequence : container<DIMLY_WORD("seq"), inner, opt<then<','>, expect<"a l
 struct wrapped : container<sor<DIMLY_WORD("optional"), DIMLY_WORD("sparse")>, inner> {};
 struct mapping : container<DIMLY_WORD("map"), expect<"a key type", sor<name, unknown>>,
                            expect<"','", then<','>>, inner> {};
-struct value : choice<sor<node<Absent, DIMLY_WORD("_")>, sequence, wrapped, mapping, tensor>> {};
+struct alike : node<Ellipsis, one<'.'>, one<'.'>, one<'.'>> {};
+struct listed : sor<seq<value, sor<seq<lines, alike, opt<then<','>, expect<"a length", dimension>>>,
+                                   seq<star<then<','>, value>, opt<then<','>>>>>, peg::success> {};
+struct tensors : node<Items, DIMLY_WORD("list"), lines, at<one<'('>>, enclosed<'(', listed, ')'>> {};
+struct value : choice<sor<tensors, node<Absent, DIMLY_WORD("_")>, sequence, wrapped, mapping, tensor>> {};
 struct values : node<Values, opt<value, star<then<';'>, expect<"a shape, such as [2,3] or ?", value>>>> {};
 
 // Op references
 struct wrapper_word : sor<DIMLY_WORD("shape"), DIMLY_WORD("tensor"), DIMLY_WORD("type")> {};
 template <typename Word, typename Argument>
 struct wrapper : node<Call, node<Name, Word>, lines, enclosed<'(', Argument, ')'>> {};
+struct pair_ahead : at<one<'('>, star<peg::not_one<'(', ')', ','>>, one<','>> {};
 struct attribute_value
-    : sor<number, string, list<attribute_value>, wrapper<wrapper_word, inner>,
+    : sor<string, list<attribute_value>, wrapper<wrapper_word, inner>,
           wrapper<DIMLY_WORD("func"), expect<"a name in quotes", string>>,
-          node<Name, opt<one<'-'>>, letter, star<word_part>>,
-          refuse<"a list stands in square brackets; write [1,2] for (1,2)", one<'('>>> {};
+          seq<pair_ahead, refuse<"a list stands in square brackets; write [1,2] for (1,2)", one<'('>>>,
+          sum> {};
 struct attribute : node<Attribute, sor<name, string>, lines, expect<"'='", one<'='>>, lines,
                         expect<"a value", attribute_value>> {};
 struct op_name : node<OpName, plus<sor<word_part, one<'.'>, seq<not_at<arrow>, one<'-'>>, quoted<'"'>>>> {};

@@ -34,7 +34,9 @@ enum class Notation : std::uint8_t {
   Data,       ///< element
   Tensor,     ///< [Name] [List | Unknown | Anything | Input] [Held] [Data]
   Container,  ///< Name, then a value and its length, or a key type and a value
-  Values,     ///< value*
+  Ellipsis,
+  Items,   ///< A list of tensors: value*, or value Ellipsis [length]
+  Values,  ///< value*
 
   OpName,
   Version,

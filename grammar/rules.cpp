@@ -206,7 +206,7 @@ struct statement : sor<require, if_statement, node<For, for_head, branch>, retur
 // Signatures
 
 struct type_union;
-struct type_member : node<TypeMember, name, opt<enclosed<'(', separated<type_union>, ')'>>, opt<version>> {};
+struct type_member : node<TypeMember, name, opt<enclosed<'(', seq<separated<type_union>, opt<mark<one<'?'>>>>, ')'>>, opt<version>> {};
 struct type_union : node<TypeUnion, type_member, star<gap, one<'|'>, lines, expect<"a type", type_member>>> {};
 struct a_type : expect<"a type", type_union> {};
 struct port_type : seq<opt<sor<mark<one<'*'>>, seq<node<Count, identifier>, gap, one<'*'>, gap>>>, a_type> {};

@@ -34,7 +34,7 @@ enum class Syntax : std::uint8_t {
   Port,        ///< [Name], [Count], [TypeUnion], and the Marks `?`, `*` and `...`
   Count,       ///< Its text names an attribute.
   TypeUnion,   ///< TypeMembers
-  TypeMember,  ///< Name, TypeUnions in parentheses, [Version]
+  TypeMember,  ///< Name, TypeUnions and a Mark `?` in parentheses, [Version]
 
   // An op's body
   Body,

@@ -140,7 +140,7 @@ class OpChecker {
     if (repeats && tree.children.empty()) return {};
     const SyntaxTree& one = repeats ? tree[0] : tree;
     if (one.kind == Syntax::Unknown) return {};
-    if (port != nullptr && port->is_list()) {
+    if (port != nullptr && port->gives_list() && (port->is_list() || one.text != "_")) {
       if (repeats) return resolver_.repeated(one);
       resolver_.mistake(
           tree.text, fmt::format("'{}' is a list, so its pattern must end in '...'", port->name));
@@ -162,9 +162,10 @@ class OpChecker {
     Nodes parts;
     for (std::size_t at = first; at < rule_.inputs.size(); ++at) {
       const Node* input = resolver_.slot_node(rule_.inputs[at].slot, text);
-      if (rule_.inputs[at].is_list() && at == first && at + 1 == rule_.inputs.size()) return input;
-      parts.push_back(rule_.inputs[at].is_list() ? resolver_.make(Step::Spread, text, {input})
-                                                 : input);
+      if (rule_.inputs[at].gives_list() && at == first && at + 1 == rule_.inputs.size())
+        return input;
+      parts.push_back(rule_.inputs[at].gives_list() ? resolver_.make(Step::Spread, text, {input})
+                                                    : input);
     }
     Node* list = resolver_.make(Step::SpreadList, text, parts);
     list->slot = resolver_.new_slots(parts.size());
@@ -173,7 +174,11 @@ class OpChecker {
 
   const Node* match_inputs(const SyntaxTree& tree) {
     const Trees given = tree.children;
-    const bool covers_rest = !given.empty() && given.back().kind == Syntax::Repeat;
+    // The `...` of a `list(T)` goes no further than that input.
+    const bool covers_rest =
+        !given.empty() && given.back().kind == Syntax::Repeat &&
+        !(given.size() <= rule_.inputs.size() && rule_.inputs[given.size() - 1].is_packed &&
+          !given.back().children.empty());
     if (covers_rest ? given.size() > most_inputs_ + 1 : given.size() != most_inputs_) {
       resolver_.mistake(
           tree.text, fmt::format("the op has {}, but the arm has {}",
@@ -234,7 +239,9 @@ class OpChecker {
     nodes.resize(rule_.outputs.size(), nodes.empty() ? nullptr : nodes.back());
     for (std::size_t at = 0; at < std::min(given.size(), nodes.size()); ++at) {
       const bool is_list = rule_.outputs[at].is_list();
-      if (has_mark(given[at], "*") && !is_list) {
+      if (rule_.outputs[at].is_packed && has_mark(given[at], "*")) {
+        resolver_.mistake(given[at].text, "this output is one list; leave out the '*'");
+      } else if (has_mark(given[at], "*") && !is_list) {
         resolver_.mistake(given[at].text, "'*' needs a list output in the signature, such as T...");
       } else if (is_list && op_.children.size() == 2 && !has_mark(given[at], "*") &&
                  !has_mark(given[at], "...")) {

@@ -73,6 +73,7 @@ class SignatureChecker {
       rule_.outputs.push_back(port(tree, false));
     if (const SyntaxTree* arm = body_.find(Syntax::Arm)) imply_ports(*arm);
     define_names();
+    find_wordings();
   }
 
  private:
@@ -202,7 +203,9 @@ class SignatureChecker {
     const bool is_map = member[0].text == "map";
     if (known == kNames.end() || std::ranges::count(member.children, Syntax::TypeUnion,
                                                     &SyntaxTree::kind) != (is_map ? 2 : 1)) {
-      resolver_.mistake(member.text, "expected seq(T), optional(T), sparse(T) or map(K, V)");
+      resolver_.mistake(
+          member.text,
+          "expected seq(T), optional(T), sparse(T) or map(K, V), or list(T) around the whole");
       return *inner;
     }
     port.containers.push_back(
@@ -211,6 +214,21 @@ class SignatureChecker {
     port.fixed_key = fixed_type(*inner).value_or(ScalarType::Undefined);
     if (is_variable(*inner)) port.key_slot = variable((*inner)[0][0].text, {Base::DType}, is_input);
     return unwrap(member[2], port, is_input);
+  }
+
+  /// The same for `list(T)` and `list(T?)`.
+  const SyntaxTree& unwrap_list(const SyntaxTree& type, Port& port) {
+    const SyntaxTree& member = type[0];
+    const auto arguments =
+        std::ranges::count(member.children, Syntax::TypeUnion, &SyntaxTree::kind);
+    if (type.children.size() != 1 || member[0].text != "list" || arguments != 1) return type;
+    if (port.is_list()) {
+      resolver_.mistake(member.text,
+                        "list(T) is one value that holds any number; leave out the count");
+    }
+    port.is_packed = true;
+    port.allows_gaps = has_mark(member, "?");
+    return member[1];
   }
 
   Port port(const SyntaxTree& tree, bool is_input) {
@@ -229,6 +247,7 @@ class SignatureChecker {
       port.count_slot = variable(count->text, {Base::Int}, is_input);
     }
     const SyntaxTree* outer = tree.find(Syntax::TypeUnion);
+    if (outer != nullptr) outer = &unwrap_list(*outer, port);
     const SyntaxTree* type = outer != nullptr ? &unwrap(*outer, port, is_input) : nullptr;
     if (port.count == Count::PerType) {
       port.type_slot = variable((*type)[0][0].text, {Base::DType, 1}, is_input);
@@ -262,6 +281,14 @@ class SignatureChecker {
     for (const SyntaxTree& output : arm.find(Syntax::Outputs)->children) {
       const bool is_list = has_mark(output, "*") || has_mark(output, "...");
       rule_.outputs.push_back({.count = is_list ? Count::Any : Count::One, .takes_anything = true});
+    }
+  }
+
+  void find_wordings() {
+    for (std::size_t at = 0; at < kWordings.size(); ++at) {
+      const Function* own = scope_.function(kWordings[at].function, file_);
+      if (own != nullptr && own->parameters.size() == kWordings[at].subjects)
+        rule_.wordings[at] = own;
     }
   }
 
@@ -305,9 +332,8 @@ class SignatureChecker {
     }
     for (Port& port : rule_.inputs) {
       port.slot = resolver_.new_slots();
-      const Kinds own = port.is_list()                  ? kLists
-                        : port.count == Count::Optional ? kTensors | kNone
-                                                        : kTensors;
+      const Kinds own =
+          (port.gives_list() ? kLists : kTensors) | (port.count == Count::Optional ? kNone : 0);
       const Kinds may_be = op_.children.size() > 2 ? kAnyKind : own;
       if (!port.name.empty())
         resolver_.define({port.name, resolver_.slot_node(port.slot, port.name, may_be), true});

@@ -107,8 +107,8 @@ std::string contents_mismatch(const ExpectedContents& expected, const Type& type
 }
 
 std::string_view kind_text(Type::Kind kind) {
-  constexpr std::string_view kNames[] = {"a tensor",    "left out",        "a sequence",
-                                         "an optional", "a sparse tensor", "a map"};
+  constexpr std::string_view kNames[] = {"a tensor",        "left out", "a sequence", "an optional",
+                                         "a sparse tensor", "a map",    "a list"};
   return kNames[static_cast<std::size_t>(kind)];
 }
 
@@ -117,6 +117,7 @@ std::string list_mismatch(const std::vector<Choice>& expected, std::span<const T
 
 std::string inner_mismatch(const std::vector<Choice>& expected, const Type& type,
                            double tolerance) {
+  if (type.kind == Type::Kind::List) return list_mismatch(expected, type.inner, tolerance, "item");
   const Type unknown;
   const bool untold = type.kind != Type::Kind::Tensor && type.inner.empty();
   return list_mismatch(expected, untold ? std::span(&unknown, 1) : type.inner, tolerance,

@@ -23,6 +23,9 @@ Expected shaped_like(const Type& type) {
   if (type.kind == Type::Kind::Tensor) {
     expected.form = type.has_rank ? Expected::Form::Dims : Expected::Form::NoRank;
     for (const Dim& dim : type.dims) expected.dims.push_back({{by_value(dim)}, dim.to_string()});
+  } else if (type.kind == Type::Kind::List) {
+    expected.inner.emplace();
+    for (const Type& item : type.inner) expected.inner->push_back({shaped_like(item)});
   } else if (!type.inner.empty()) {
     expected.inner.emplace().push_back({shaped_like(type.inner[0])});
   }
@@ -46,6 +49,7 @@ class ExpectationReader {
     for (const NotationTree& one : alternatives_of(tree)) {
       if (one.kind == Notation::Absent) result.push_back({.kind = Type::Kind::Absent});
       if (one.kind == Notation::Tensor) result.push_back(tensor(one, identity));
+      if (one.kind == Notation::Items) result.push_back(list(one));
       if (one.kind == Notation::Container) result.push_back(container(one, identity));
     }
     return result;
@@ -90,6 +94,21 @@ class ExpectationReader {
     if (is_map) expected.dtype = read_dtype(tree[1]);
     expected.inner.emplace().push_back(choice(tree[is_map ? 2 : 1], identity));
     if (!is_map && tree.children.size() > 2) expected.length = dim(tree[2], false);
+    return expected;
+  }
+
+  /// The items of a list have no origins, so they compare by value.
+  Expected list(const NotationTree& tree) const {
+    Expected expected{.kind = Type::Kind::List};
+    if (tree.find(Notation::Ellipsis) == nullptr) {
+      expected.inner = values(tree, false);
+      expected.length = {{by_value(std::ssize(tree.children))},
+                         std::to_string(tree.children.size())};
+      return expected;
+    }
+    expected.inner.emplace().push_back(choice(tree[0], false));
+    expected.length =
+        tree.children.size() > 2 ? dim(tree[2], false) : DimChoice{{by_value({})}, "?"};
     return expected;
   }
 

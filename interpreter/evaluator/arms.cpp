@@ -91,9 +91,35 @@ Value typed(Value value, const Port& port, std::size_t at, Evaluator& evaluator,
   return value;
 }
 
+/// A `list(T)`, from a list of tensors, shapes and gaps. Its contents are a list of those of each.
+Value packed_output(const Node& node, const Port& port, Evaluator& evaluator, Value* frame,
+                    Value list) {
+  if (is_packed_list(list)) list = unpacked_list(evaluator, *list.tensor);
+  if (list.is_none() || list.is_failed()) return list;
+  if (!is_one_of(list, kLists)) return evaluator.wrong_kind("a list of tensors", kLists, list);
+  if (list.is_unknown()) {
+    const Value item =
+        typed(list.is_alike() ? list.alike_item() : Value(), port, 0, evaluator, frame);
+    if (item.is_failed()) return item;
+    return packed_list(evaluator,
+                       evaluator.make_alike(item, list.is_alike() ? list.alike_length() : Value()));
+  }
+  std::optional<Value> contents;
+  list = evaluator.build_list(list.size, [&](std::size_t at) {
+    const Value item = typed(list.first[at], port, at, evaluator, frame);
+    if (node.children[1] == nullptr || !wants_contents(node[1], evaluator, item)) return item;
+    if (!contents) contents = evaluate_contents(node[1], evaluator, frame);
+    const bool is_given = contents->is_list() && at < contents->size;
+    return is_given ? give_contents(evaluator, *item.tensor, contents->first[at]) : item;
+  });
+  return list.is_failed() ? list : packed_list(evaluator, list);
+}
+
 [[gnu::noinline]] Value finish_output(const Node& node, const Port& port, Evaluator& evaluator,
                                       Value* frame, Value value) {
   if (value.is_failed()) return value;
+  if (port.is_packed)
+    return evaluator.checked(node, packed_output(node, port, evaluator, frame, value));
   value = typed(value, port, 0, evaluator, frame);
   if (node.children[1] != nullptr && wants_contents(node[1], evaluator, value)) {
     value = give_contents(evaluator, *value.tensor, evaluate_contents(node[1], evaluator, frame));
@@ -118,7 +144,8 @@ inline bool is_plain_shape(Value shape, const Limits& limits) {
 inline Value one_output(const Node& node, const Port& port, Evaluator& evaluator, Value* frame) {
   const Value value = evaluate(node[0], evaluator, frame);
   const bool is_plain = node.children[1] == nullptr && node.children[2] == nullptr &&
-                        port.containers.empty() && is_plain_shape(value, evaluator.limits);
+                        port.containers.empty() && !port.is_packed &&
+                        is_plain_shape(value, evaluator.limits);
   return is_plain ? evaluator.make({.dtype = port.dtype_in(frame, 0), .shape = value})
                   : finish_output(node, port, evaluator, frame, value);
 }
@@ -175,7 +202,7 @@ class ListOutput {
     if (port_.count == Port::Count::Any || slot >= attributes.size()) {
       return evaluator_.reject("The number of outputs is not known; give it with 'outputs N'");
     }
-    return evaluator_.reject("No attr named '{}' in NodeDef", attributes[slot].name);
+    return evaluator_.reject(Reason::MissingAttribute, {Value::string(attributes[slot].name)});
   }
 
   Value finish(Value value, std::size_t at, bool spreads) {

@@ -16,4 +16,7 @@ Value coerce(Context& context, Value value, AttributeKind kind);
 constexpr auto kAttributeKindNames = std::to_array<std::string_view>(
     {"int", "float", "bool", "string", "dtype", "shape", "tensor", "func", "any"});
 
+/// Moves the last inputs of a run into the attributes that they compute. False after a failure.
+bool take_computed_attributes(Evaluator& evaluator, Value* frame);
+
 }  // namespace dimly::detail

@@ -105,6 +105,7 @@ Value run_attempt(const Node& node, Evaluator& evaluator, Value* frame) {
 }
 
 [[gnu::noinline]] Value reword(const Node& node, Evaluator& evaluator, Value* frame) {
+  evaluator.word_rejection();
   if (!evaluator.spend(evaluator.failure.message.size() / sizeof(Value))) return Value::failed();
   Failure failure = std::move(evaluator.failure);
   frame[node.slot] = Value::string(evaluator.arena.copy(failure.message));

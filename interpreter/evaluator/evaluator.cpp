@@ -1,6 +1,7 @@
 #include "interpreter/evaluator/evaluator.hpp"
 
 #include "interpreter/evaluator/attributes.hpp"
+#include "interpreter/evaluator/builtins.hpp"
 #include "interpreter/evaluator/runners.hpp"
 #include "interpreter/evaluator/signature.hpp"
 #include "interpreter/support/text.hpp"
@@ -20,6 +21,8 @@ Value run_rule(Evaluator& evaluator, const Binding& binding) {
     frame[slot] = import_attribute_as(evaluator, rule.attributes[slot], attribute);
     if (frame[slot].is_failed()) return Value::failed();
   }
+  if (!binding.computed.empty() && !take_computed_attributes(evaluator, frame))
+    return Value::failed();
   if (!apply_signature(evaluator, frame)) return Value::failed();
   return evaluate(*rule.body, evaluator, frame);
 }
@@ -73,6 +76,7 @@ Value Evaluator::run(const Binding& binding, std::span<const Value> inputs) {
   if (outputs.is_list()) spend(bulk_of(*this, outputs));
   if (outputs.is_failed() || exhausted()) {
     outputs = blame(*binding.rule->head);
+    word_rejection();
     if (failure.found != 0 && !exhausted()) blame_contents(*this, inputs);
     facts.undo(facts_start);
   }
@@ -84,6 +88,20 @@ Value Evaluator::run(const Binding& binding, std::span<const Value> inputs) {
   last_lacks = std::exchange(lacks, outer_lacks);
   active = outer;
   return outputs;
+}
+
+void Evaluator::word_rejection() {
+  const auto reason = static_cast<std::size_t>(std::exchange(failure.reason, Reason::Other));
+  const Function* wording =
+      reason < kWordings.size() ? active.binding->rule->wordings[reason] : nullptr;
+  if (wording == nullptr || exhausted()) return;
+  Failure rejection = std::move(failure);
+  const Facts::Mark start = facts.mark();
+  const Value text = call_closure(*this, {.function = wording},
+                                  std::span(rejection.subjects).first(kWordings[reason].subjects));
+  facts.undo(start);
+  if (text.is(Value::Kind::String)) rejection.message = text.text();
+  if (!exhausted()) failure = std::move(rejection);
 }
 
 Error Evaluator::error() const {

@@ -16,6 +16,13 @@ struct Binding {
   std::span<const TypeMask> allowed;
   /// Attributes with symbols in them, which each run imports anew, by their place in the rule.
   std::vector<std::pair<std::size_t, Attribute>> symbolic;
+  /// Attributes, or items of them, that each run is given as tensors.
+  struct Computed {
+    /// `kNoSlot` if the rule does not read it.
+    std::uint32_t slot;
+    std::optional<std::size_t> item;
+  };
+  std::vector<Computed> computed;
   /// Why the attributes' values are not allowed; running then rejects the inputs.
   std::string objection;
 
@@ -55,6 +62,7 @@ class Evaluator : public Context {
 
   /// The list of the outputs, each a tensor or `none`; or `Failed`, with the facts as they were.
   /// `inputs` are tensors or `none`. The result lives in `arena` and may share parts with them.
+  /// The last of them are those of `binding.computed`.
   Value run(const Binding& binding, std::span<const Value> inputs);
 
   /// The last failure, as the public API gives it.
@@ -107,6 +115,8 @@ class Evaluator : public Context {
     return result.is_failed() ? blame(node) : result;
   }
   Value too_deep();
+  /// Puts a built-in rejection into the words of the rule's pack, if that has any for it.
+  void word_rejection();
   /// A list of what is pending since `start`, which is then dropped.
   Value take_pending(std::size_t start);
 };

@@ -11,7 +11,7 @@ namespace {
 Value run_attribute(const Node& node, Evaluator& evaluator, Value* frame) {
   const Value value = frame[node.slot];
   if (!value.is_failed()) return value;
-  evaluator.reject("No attr named '{}' in NodeDef", node.constant.text());
+  evaluator.reject(Reason::MissingAttribute, {node.constant});
   return evaluator.blame(node);
 }
 

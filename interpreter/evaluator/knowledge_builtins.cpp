@@ -44,8 +44,8 @@ Value kind(Evaluator& /*evaluator*/, Arguments arguments) {
   static constexpr auto kOfValue = std::to_array<std::string_view>(
       {"unknown", "int", "int", "list", "tensor", "none", "bool", "bool", "float", "float",
        "string", "dtype", "func", "function"});
-  static constexpr auto kOfTensor =
-      std::to_array<std::string_view>({"tensor", "none", "seq", "optional", "sparse", "map"});
+  static constexpr auto kOfTensor = std::to_array<std::string_view>(
+      {"tensor", "none", "seq", "optional", "sparse", "map", "packed"});
   const Value value = arguments[0];
   return Value::string(value.is(Kind::Tensor)
                            ? kOfTensor[static_cast<std::size_t>(value.tensor->form)]

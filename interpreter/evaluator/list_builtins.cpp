@@ -18,8 +18,10 @@ std::size_t to_count(Wide count) {
 
 inline Value length(Evaluator& evaluator, Arguments arguments) {
   const Value value = arguments[0];
-  if (!value.is(Kind::Tensor)) return value.is_unknown() ? Value() : Value::count(value.size);
-  if (value.tensor->form == Type::Kind::Sequence) return value.tensor->parts->length;
+  if (value.is_unknown()) return value.is_alike() ? value.alike_length() : Value();
+  if (!value.is(Kind::Tensor)) return Value::count(value.size);
+  const Type::Kind form = value.tensor->form;
+  if (form == Type::Kind::Sequence || form == Type::Kind::List) return value.tensor->parts->length;
   if (value.tensor->says_nothing()) return Value::unknown();
   return evaluator.reject("len() needs a sequence; a tensor's rank is len(shape(x))");
 }
@@ -36,7 +38,12 @@ Value range(Evaluator& evaluator, Arguments arguments) {
 }
 
 Value repeat(Evaluator& evaluator, Arguments arguments) {
-  if (!arguments[1].is_int()) return Value::unknown();
+  if (!arguments[1].is_int()) {
+    // Only a list of shapes or tensors is of use without its length.
+    if (!is_one_of(arguments[0], kinds(Kind::List, Kind::Tensor))) return Value::unknown();
+    const Value length = extreme(evaluator, true, arguments[1], Value::number(0));
+    return length.is_failed() ? length : evaluator.make_alike(arguments[0], length);
+  }
   return evaluator.generate_list(to_count(arguments[1].integer),
                                  [&](std::size_t) { return arguments[0]; });
 }
@@ -62,6 +69,10 @@ Value reduce(Evaluator& evaluator, Value list, Value start, Combine combine) {
 }
 
 Value sum(Evaluator& evaluator, Arguments arguments) {
+  if (const Value list = arguments[0]; list.is_alike()) {
+    return compute<Arithmetic::Multiply>(evaluator, list.alike_item(), list.alike_length())
+        .without_origin();
+  }
   return reduce(evaluator, arguments[0], Value::number(0), compute<Arithmetic::Add>);
 }
 

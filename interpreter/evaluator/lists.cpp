@@ -150,7 +150,7 @@ Value item_at(Context& context, Value list, Value position) {
   if (!is_one_of(position, kIntegers | kTruths)) {
     return context.wrong_kind("a position", kIntegers, position);
   }
-  if (list.is_unknown()) return Value::unknown();
+  if (list.is_unknown()) return list.is_alike() ? list.alike_item() : Value::unknown();
   if (!position.is_int() && !position.is(Kind::Bool)) return any_item(context, list);
   const std::int64_t at = position.integer < 0 ? position.integer + list.size : position.integer;
   if (at < 0 || at >= list.size) {

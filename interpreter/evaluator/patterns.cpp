@@ -4,6 +4,7 @@
 #include "interpreter/values/knowledge.hpp"
 #include "interpreter/values/logic.hpp"
 #include "interpreter/values/printing.hpp"
+#include "interpreter/values/tensors.hpp"
 
 namespace dimly::detail {
 namespace {
@@ -27,6 +28,7 @@ class Matcher {
 
   /// On failure, `turn()` is the tensor at fault.
   [[gnu::noinline]] bool repeat(const Pattern& pattern, Value list) {
+    if (list.is_unknown()) return repeat_unlisted(pattern, list);
     const auto tensors =
         list.is_list() ? list.items() : std::span<const Value>(&list, list.is_none() ? 0 : 1);
     const auto starts = pattern.items.subspan(1);
@@ -49,6 +51,19 @@ class Matcher {
   std::size_t turn() const { return turn_; }
 
  private:
+  /// What the items share is matched once, but only if there is surely one.
+  bool repeat_unlisted(const Pattern& pattern, Value list) {
+    const Value length = list.is_alike() ? list.alike_length() : Value();
+    const bool has_item = is_true(below(evaluator_, Value::number(0), length, false));
+    if (!repeat(pattern, Value::list({list.first, has_item ? 1U : 0U}))) return false;
+    for (const Pattern& start : pattern.items.subspan(1)) {
+      if (start.kind != Pattern::Kind::Each) continue;
+      Value& collected = frame_[start.slot];
+      collected = evaluator_.make_alike(has_item ? collected.first[0] : Value(), length);
+    }
+    return true;
+  }
+
   [[gnu::noinline]] bool match_whole(const Pattern& pattern, Value value) {
     if (pattern.kind == Pattern::Kind::Both) {
       return match_input(pattern.items[0], value) && name_whole(pattern, shape_of(value));
@@ -99,8 +114,7 @@ class Matcher {
     if (wanted.is_failed()) return false;
     if (!wanted.is_size() || !value.is_size()) return !merge(evaluator_, value, wanted).is_failed();
     if (value.is_unknown() || learn(evaluator_, equal(evaluator_, value, wanted))) return true;
-    return fail(evaluator_.reject("Dimension must be {} but is {}", to_text(evaluator_, wanted),
-                                  to_text(evaluator_, value)));
+    return fail(evaluator_.reject(Reason::Size, {wanted, value}));
   }
 
   /// `[?, ?] as s` gives `s` the rank that the brackets have.
@@ -136,8 +150,8 @@ class Matcher {
   }
 
   [[gnu::cold, gnu::noinline]] bool refuse_rank(Value list, bool at_least, std::size_t rank) {
-    evaluator_.reject("Shape must be {}rank {} but is rank {}", at_least ? "at least " : "", rank,
-                      list.size);
+    evaluator_.reject(at_least ? Reason::LeastRank : Reason::Rank,
+                      {Value::count(rank), Value::count(list.size)});
     return blame(list);
   }
 
@@ -175,7 +189,7 @@ class Matcher {
       }
     }
     if (rank == 0 || axis.integer < -rank || axis.integer >= rank) {
-      evaluator_.reject("Axis {} is out of range for rank {}", to_text(evaluator_, axis), rank);
+      evaluator_.reject(Reason::Axis, {axis, Value::number(rank)});
       return blame(list);
     }
     const auto at = static_cast<std::size_t>(axis.integer < 0 ? axis.integer + rank : axis.integer);
@@ -212,6 +226,10 @@ class Matcher {
   std::size_t turn_ = 0;
 };
 
+bool is_packed_input(const Evaluator& evaluator, std::size_t at) {
+  return at < evaluator.active.inputs.size() && is_packed_list(evaluator.active.inputs[at]);
+}
+
 Truth from_bool(bool truth) { return truth ? Truth::True : Truth::False; }
 
 }  // namespace
@@ -229,10 +247,11 @@ Value run_match_inputs(const Node& node, Evaluator& evaluator, Value* frame) {
     if (value.is_failed() ||
         !(pattern.kind == Pattern::Kind::Repeat ? matcher.repeat(pattern, value)
                                                 : matcher.match_input(pattern, value))) {
-      evaluator.failure.input = static_cast<int>(input + matcher.turn());
+      evaluator.failure.input =
+          static_cast<int>(input + (is_packed_input(evaluator, input) ? 0 : matcher.turn()));
       return evaluator.blame(node[at]);
     }
-    input += value.is_list() ? value.size : 1;
+    input += value.is_list() && !is_packed_input(evaluator, input) ? value.size : 1;
   }
   if (evaluator.observer != nullptr) evaluator.observer->reached(node, frame);
   return Value::none();
@@ -240,6 +259,7 @@ Value run_match_inputs(const Node& node, Evaluator& evaluator, Value* frame) {
 
 Truth fits(const Pattern& pattern, Value value) {
   if (pattern.kind == Pattern::Kind::Absent) return from_bool(value.is_none());
+  if (pattern.kind == Pattern::Kind::Repeat && value.is_unknown()) return Truth::Undecided;
   if (pattern.kind == Pattern::Kind::Repeat && value.is_list()) {
     Truth all = Truth::True;
     for (const Value tensor : value.items()) {

@@ -32,9 +32,13 @@ class SignatureMatcher {
 
   bool run() {
     const bool is_plain = rule_.has_plain_inputs && inputs_.size() == rule_.inputs.size();
-    if (!is_plain && !measure_lists()) return false;
+    const bool is_packed = !is_plain && has_packed_lists();
+    if (!is_plain && !is_packed && !measure_lists()) return false;
     for (const Port& port : rule_.inputs) {
-      if (!(port.is_list() ? take_list(port) : take_one(port))) return false;
+      const bool is_taken = port.is_packed || (is_packed && port.is_list()) ? take_packed(port)
+                            : port.is_list()                                ? take_list(port)
+                                                                            : take_one(port);
+      if (!is_taken) return false;
     }
     if (next_ != inputs_.size()) return miscounted();
     for (const std::uint32_t slot : rule_.inferred) {
@@ -58,6 +62,20 @@ class SignatureMatcher {
     return static_cast<std::size_t>(std::clamp<std::int64_t>(told.integer, 0, kHighest >> 16));
   }
 
+  /// Whether each `T...` is given as one `list(...)`. A lone `xs...` takes anything, and so takes
+  /// that for one of its items.
+  bool has_packed_lists() const {
+    std::size_t lists = 0;
+    bool is_typed = false;
+    for (std::size_t at = 0; at < rule_.inputs.size(); ++at) {
+      if (!rule_.inputs[at].is_list()) continue;
+      if (at >= inputs_.size() || !is_packed_list(inputs_[at])) return false;
+      ++lists;
+      is_typed |= !rule_.inputs[at].takes_anything;
+    }
+    return is_typed || lists > 1;
+  }
+
   /// Finds the length of the lists that the attributes leave open, which must all share it.
   [[gnu::noinline]] bool measure_lists() {
     const Port* open = nullptr;
@@ -79,8 +97,8 @@ class SignatureMatcher {
     }
     const std::size_t left = inputs_.size() - std::min(taken, inputs_.size());
     if (ambiguous_ != nullptr && left != 0 && length_slot(*ambiguous_) != kNoSlot) {
-      evaluator_.reject("No attr named '{}' in NodeDef",
-                        rule_.attributes[length_slot(*ambiguous_)].name);
+      evaluator_.reject(Reason::MissingAttribute,
+                        {Value::string(rule_.attributes[length_slot(*ambiguous_)].name)});
       return false;
     }
     open_length_ = open_lists != 0 ? left / open_lists : 0;
@@ -109,8 +127,8 @@ class SignatureMatcher {
     const std::string wanted = is_open         ? fmt::format("at least {}", least)
                                : least == most ? fmt::format("{}", least)
                                                : fmt::format("{} to {}", least, most);
-    evaluator_.reject("Wrong number of inputs passed: {} while {} expected", inputs_.size(),
-                      wanted);
+    evaluator_.reject(Reason::InputCount,
+                      {Value::string(evaluator_.arena.copy(wanted)), Value::count(inputs_.size())});
     return false;
   }
 
@@ -120,13 +138,38 @@ class SignatureMatcher {
       return port.count == Count::Optional || miscounted();
     }
     frame_[port.slot] = inputs_[next_];
-    return take(port, port.type_slot != kNoSlot ? frame_ + port.type_slot : nullptr);
+    return take(port, inputs_[next_++],
+                port.type_slot != kNoSlot ? frame_ + port.type_slot : nullptr);
   }
 
   [[gnu::noinline]] bool take_list(const Port& port) {
     const std::size_t length = told_length(port).value_or(open_length_);
     if (length > inputs_.size() - next_) return miscounted();
-    frame_[port.slot] = Value::list(inputs_.subspan(next_, length));
+    return take_items(port, Value::list(inputs_.subspan(next_, length)), 1);
+  }
+
+  [[gnu::noinline]] bool take_packed(const Port& port) {
+    if (next_ == inputs_.size() || inputs_[next_].is_none()) return take_one(port);
+    const Value input = inputs_[next_++];
+    if (!is_packed_list(input) && !input.tensor->says_nothing()) {
+      return refuse(port, fmt::format("must be a list, but is {}", to_text(evaluator_, input)));
+    }
+    const Value list = frame_[port.slot] = unpacked_list(evaluator_, *input.tensor);
+    if (list.is_failed()) return false;
+    const std::optional<std::size_t> told = told_length(port);
+    if (list.is_list() && told.value_or(list.size) != list.size) {
+      return refuse(port, fmt::format("must have {} items, but has {}", *told, list.size));
+    }
+    if (list.is_list()) return take_items(port, list, 0);
+    if (length_slot(port) != kNoSlot) return refuse(port, "must have a known number of items");
+    return !list.is_alike() || take(port, list.alike_item(),
+                                    port.type_slot != kNoSlot ? frame_ + port.type_slot : nullptr);
+  }
+
+  /// Each item counts as so many of the node's inputs.
+  bool take_items(const Port& port, Value items, std::size_t inputs_each) {
+    const std::size_t length = items.size;
+    frame_[port.slot] = items;
     if (port.count == Count::Counted && !frame_[port.count_slot].is_int()) {
       frame_[port.count_slot] = Value::count(length);
     }
@@ -142,14 +185,20 @@ class SignatureMatcher {
       types = list;
     }
     for (std::size_t at = 0; at < length; ++at) {
-      if (!take(port, per_type ? types + at : types)) return false;
+      next_ += inputs_each;
+      const Value item = items.first[at];
+      if (item.is_none() && port.is_packed) {
+        if (!port.allows_gaps)
+          return refuse(port, fmt::format("cannot have a gap, but item {} is _", at));
+      } else if (!take(port, item, per_type ? types + at : types)) {
+        return false;
+      }
     }
     return true;
   }
 
-  /// Checks the next input, and lets it tell its type variable.
-  bool take(const Port& port, Value* variable) {
-    const Value input = inputs_[next_++];
+  /// Checks an input, and lets it tell its type variable.
+  bool take(const Port& port, Value input, Value* variable) {
     const bool tells_nothing = !input.is_none() && !input.tensor->is_container() &&
                                input.tensor->dtype == ScalarType::Undefined &&
                                port.containers.empty();
@@ -212,7 +261,7 @@ class SignatureMatcher {
   }
 
   Value complete(const Port& port, Value input, std::size_t at) {
-    if (input.is_none()) return input;
+    if (!input.is(Kind::Tensor)) return input;
     const Tensor& tensor = *input.tensor;
     if (!port.containers.empty() || tensor.contents != nullptr) return convert(port, input, at);
     if (tensor.dtype != ScalarType::Undefined) return input;

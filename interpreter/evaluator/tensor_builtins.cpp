@@ -33,13 +33,6 @@ Value contents_shape(Evaluator& /*evaluator*/, const Tensor& tensor) {
   return tensor.contents != nullptr ? tensor.contents->shape : tensor.shape;
 }
 
-/// The rule has asked for the tensor's contents.
-inline void note_lack(Evaluator& evaluator, const Tensor& tensor) {
-  if (evaluator.is_frugal || has_all_contents(tensor)) return;
-  const Tensor*& first = tensor.is_lost ? evaluator.lacks.lost : evaluator.lacks.data;
-  if (first == nullptr) first = &tensor;
-}
-
 Value elements(Evaluator& evaluator, const Tensor& tensor) {
   note_lack(evaluator, tensor);
   if (tensor.contents != nullptr) return tensor.contents->flat;
@@ -156,7 +149,8 @@ Value seq_of(Evaluator& evaluator, Arguments arguments) {
   return with_parts(evaluator, *sequence.tensor, parts);
 }
 
-Value items(Evaluator& /*evaluator*/, const Tensor& tensor) {
+Value items(Evaluator& evaluator, const Tensor& tensor) {
+  if (tensor.form == Form::List) return unpacked_list(evaluator, tensor);
   if (tensor.form != Form::Sequence) return Value::unknown();
   return tensor.parts->length.is_int(0) ? Value::list({}) : tensor.parts->items;
 }

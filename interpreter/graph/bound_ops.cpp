@@ -22,9 +22,10 @@ bool names_subgraph(const Attribute& attribute) {
   return list == nullptr ? is_name(attribute) : std::ranges::any_of(*list, is_name);
 }
 
-void bind_rule(const Registry& registry, const OpEntry& entry, BoundOp& bound) {
-  Result<Op> rule =
-      RegistryAccess::bind(registry, entry, *bound.reference, &bound.unknown_attributes);
+void bind_rule(const Registry& registry, const OpEntry& entry, const Program::Op& op,
+               BoundOp& bound) {
+  Result<Op> rule = RegistryAccess::bind(registry, entry, *bound.reference,
+                                         &bound.unknown_attributes, op.computed);
   bound.unknown_attributes.resize(
       std::min(bound.unknown_attributes.size(), kMostUnknownAttributes));
   if (rule) {
@@ -82,7 +83,7 @@ BoundOp& BoundOps::bind(const Program::Op& op, const OpReference& reference) {
     const Attribute& list = fuller->attributes.emplace_back(name, decode()).second;
     decoded_items += std::get<Attribute::List>(list.value).size();
   }
-  if (entry != nullptr) bind_rule(registry_, *entry, bound);
+  if (entry != nullptr) bind_rule(registry_, *entry, op, bound);
   // The file pays for a node's own long lists once, but not for each call of its function.
   const std::size_t decoded = op.forwarded.empty() ? 0 : decoded_items;
   const std::size_t steps = bound.rule ? OpAccess::binding(*bound.rule).steps : 0;

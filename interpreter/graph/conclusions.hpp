@@ -33,6 +33,7 @@ void for_each_symbol(Value value, Visit& visit) {
   if (value.tensor->parts == nullptr) return;
   for_each_symbol(value.tensor->parts->inner, visit);
   for_each_symbol(value.tensor->parts->length, visit);
+  if (value.tensor->form == Type::Kind::List) for_each_symbol(value.tensor->parts->items, visit);
 }
 
 }  // namespace dimly::detail

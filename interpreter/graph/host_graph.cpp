@@ -47,6 +47,7 @@ class HostGraphReader {
 
   void read_node(const dimly::Node& node) {
     names_.assign(node.inputs.begin(), node.inputs.end());
+    for (const ComputedAttribute& attribute : node.computed) names_.push_back(attribute.value);
     const NodeId id = builder_.begin_node(keep(node.name), names_, node.outputs.size());
     const OpId op = read_op(node, id);
     names_.clear();
@@ -57,13 +58,18 @@ class HostGraphReader {
   OpId read_op(const dimly::Node& node, NodeId id) {
     Program::Op op{node.op, node.forwarded};
     op.reference.outputs = node.outputs.size();
+    op.computed = node.computed;
     for (const Graph& subgraph : node.subgraphs) {
       op.reference.attributes.emplace_back(subgraph.name,
                                            builder_.open_subgraph(id, keep(subgraph.name)));
       read_inner(subgraph);
     }
     if (!op.forwarded.empty()) return builder_.add_op(std::move(op));
-    const std::string text = op.reference.to_string();
+    std::string text = op.reference.to_string();
+    for (const ComputedAttribute& attribute : op.computed) {
+      text += fmt::format(" {}:{}", attribute.item ? std::to_string(*attribute.item) : "",
+                          attribute.name);
+    }
     const OpId known = ops_.find(text);
     return known != kNoId ? known : ops_[keep(text)] = builder_.add_op(std::move(op));
   }

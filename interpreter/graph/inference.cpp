@@ -6,6 +6,7 @@
 #include "interpreter/symbolic/formula.hpp"
 #include "interpreter/values/contents.hpp"
 #include "interpreter/values/exchange.hpp"
+#include "interpreter/values/tensors.hpp"
 
 namespace dimly::detail {
 namespace {
@@ -16,6 +17,13 @@ using Status = ValueView::Status;
 /// data only in a graph where data decides some size.
 Status status_without_symbols(Value value, bool has_data_sizes) {
   if (!value.is(Value::Kind::Tensor)) return Status::Resolved;
+  if (is_packed_list(value) && value.tensor->parts->items.is_list()) {
+    Status worst = Status::Resolved;
+    for (const Value item : value.tensor->parts->items.items()) {
+      worst = std::max(worst, status_without_symbols(item, has_data_sizes));
+    }
+    return worst;
+  }
   const Tensor& tensor = value.tensor->innermost();
   if (tensor.dtype == ScalarType::Undefined) return Status::Unresolved;
   if (value.tensor->form == Type::Kind::Sequence && value.tensor->parts->length.is_int(0))

@@ -69,6 +69,8 @@ struct Program {
     std::vector<std::pair<std::string, std::string>> forwarded = {};
     /// Long lists, which are worth decoding only for a rule that reads them.
     std::vector<std::pair<std::string, std::function<Attribute()>>> deferred = {};
+    /// A node's last inputs are the values of these.
+    std::vector<ComputedAttribute> computed = {};
   };
 
   std::span<const ValueId> inputs_of(const Node& node) const {

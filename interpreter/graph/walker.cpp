@@ -161,7 +161,9 @@ bool Walker::run_node(NodeId id, Frame& frame) {
   BoundOp& op = ops.get(node.op, frame.call);
   frame.inputs.clear();
   for (const ValueId input : program_.inputs_of(node)) frame.inputs.push_back(current_type(input));
-  while (!frame.inputs.empty() && frame.inputs.back() == types.absent()) frame.inputs.pop_back();
+  if (program_.ops[node.op].computed.empty()) {
+    while (!frame.inputs.empty() && frame.inputs.back() == types.absent()) frame.inputs.pop_back();
+  }
   if (const auto* known = cache_.find(key_of(op, frame.inputs, evaluator.facts))) {
     store(id, known->outputs, known->lacked);
     return true;

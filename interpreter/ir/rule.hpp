@@ -3,6 +3,7 @@
 
 #include <dimly/registry.hpp>
 
+#include "interpreter/values/reasons.hpp"
 #include "interpreter/values/value.hpp"
 
 namespace dimly::detail {
@@ -196,6 +197,9 @@ struct Port {
   std::vector<Type::Kind> containers = {};
   /// It has no type, and may be any container too.
   bool takes_anything = false;
+  /// It is one value that is a list of tensors, in which `_` may be allowed.
+  bool is_packed = false;
+  bool allows_gaps = false;
   ScalarType fixed_type = ScalarType::Undefined;
   std::uint32_t slot = kNoSlot;
   /// The slots of its type variable or list of types, of a map's key type, and of its length.
@@ -206,7 +210,10 @@ struct Port {
   /// Its place in `Rule::constraints`.
   std::uint32_t constraint = kNoSlot;
 
+  /// It stands for several of the node's inputs or outputs.
   bool is_list() const { return count > Count::Optional; }
+  /// The rule sees a list of tensors.
+  bool gives_list() const { return is_list() || is_packed; }
   /// The element type of its tensor number `at`, if the frame tells.
   ScalarType dtype_in(const Value* frame, std::size_t at) const {
     if (type_slot == kNoSlot) return fixed_type;
@@ -249,6 +256,8 @@ struct Rule {
   /// The slots of the attributes that the inputs may tell.
   std::vector<std::uint32_t> inferred;
   const Node* body = nullptr;
+  /// By `Reason`: the pack's own words for it, or null.
+  std::array<const Function*, kWordings.size()> wordings = {};
   /// The place of failures that concern the signature.
   const Node* head = nullptr;
   std::uint32_t slot_count = 0;

@@ -71,10 +71,20 @@ std::string tensor_text(const Type& type, bool origins) {
   return type.inner.empty() ? text : fmt::format("{}<{}>", text, joined(type.inner, ",", held));
 }
 
+std::string list_text(const Type& type) {
+  if (type.is_itemized()) {
+    return fmt::format("list({})",
+                       joined(type.inner, ",", [](const Type& item) { return item.to_string(); }));
+  }
+  const std::string length = type.length.is_unknown() ? "" : ',' + type.length.to_string();
+  return fmt::format("list({}...{})", type.inner[0].to_string(), length);
+}
+
 /// Without contents, which only a whole value has.
 std::string type_text(const Type& type, bool origins) {
   if (type.kind == Type::Kind::Tensor) return tensor_text(type, origins);
   if (type.kind == Type::Kind::Absent) return "_";
+  if (type.kind == Type::Kind::List) return list_text(type);
   if (origins && type.origin) return fmt::format("in{}", *type.origin);
   const std::string inner = type.inner.empty() ? "?" : type_text(type.inner[0], origins);
   if (type.kind == Type::Kind::Optional) return fmt::format("optional({})", inner);
@@ -97,9 +107,17 @@ std::string name_text(std::string_view name, std::string_view also) {
   return bare ? std::string(name) : detail::quoted(name);
 }
 
+/// A symbol whose bare name would read as another value stands in backticks.
+std::string size_text(const Dim& size) {
+  std::string text = size.to_string();
+  const bool is_taken = parse_scalar_type(text) || text == "True" || text == "False";
+  return is_taken ? '`' + text + '`' : text;
+}
+
 struct AttributeText {
   std::string operator()(const Attribute& attribute) const {
-    return std::visit(*this, attribute.value);
+    const std::optional<Dim> size = attribute.size();
+    return size ? size_text(*size) : std::visit(*this, attribute.value);
   }
   std::string operator()(std::int64_t number) const { return std::to_string(number); }
   std::string operator()(double number) const { return detail::float_text(number); }

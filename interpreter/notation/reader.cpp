@@ -19,15 +19,15 @@ void collect(const NotationTree& tree, std::span<const std::int64_t> shape,
   for (const NotationTree& row : tree.children) collect(row, shape.subspan(1), elements);
 }
 
-Attribute word_attribute(const NotationTree& tree) {
+/// Nothing for a word that can only be a symbol.
+std::optional<Attribute> word_attribute(const NotationTree& tree) {
   const std::string_view word = tree.text;
   if (word == "true" || word == "True") return true;
   if (word == "false" || word == "False") return false;
   if (word == "inf" || word == "-inf" || word == "nan") return read_float(tree);
   if (const std::optional<ScalarType> dtype = parse_scalar_type(word)) return *dtype;
   if (word == "None") reject(tree, "'None' is no value; leave the attribute out");
-  reject(tree, fmt::format("'{0}' is no element type, such as float32; write \"{0}\" for a string",
-                           word));
+  return std::nullopt;
 }
 
 /// Parses `text` and reads its one tree.
@@ -92,6 +92,7 @@ std::vector<Type> NotationReader::values(const NotationTree& tree) const {
 Type NotationReader::value(const NotationTree& tree) const {
   if (tree.kind == Notation::Absent) return {.kind = Type::Kind::Absent};
   if (tree.kind == Notation::Choice) reject_expectation_form(tree);
+  if (tree.kind == Notation::Items) return list(tree);
   return tree.kind == Notation::Container ? container(tree) : tensor(tree);
 }
 
@@ -134,6 +135,15 @@ Type NotationReader::container(const NotationTree& tree) const {
   type.inner.push_back(value(inner));
   if (!is_map && tree.children.size() > 2) type.length = size(tree[2]);
   return type;
+}
+
+Type NotationReader::list(const NotationTree& tree) const {
+  if (tree.find(Notation::Ellipsis) == nullptr) return Type::list(values(tree));
+  if (tree[0].kind == Notation::Absent) reject(tree[0], "only a single item can be a gap; write ?");
+  const Dim length = tree.children.size() > 2 ? size(tree[2]) : Dim();
+  // Each item would be spelt out, and lists within lists would multiply.
+  if (length.is_number()) reject(tree[2], "write out the items of a list whose length is a number");
+  return Type::list(value(tree[0]), length);
 }
 
 std::vector<Dim> NotationReader::dims(const NotationTree& tree) const {
@@ -196,10 +206,14 @@ Attribute NotationReader::attribute(const NotationTree& tree) const {
   if (tree.kind == Notation::Integer) return read_integer(tree);
   if (tree.kind == Notation::Float) return read_float(tree);
   if (tree.kind == Notation::String) return read_string(tree);
-  if (tree.kind == Notation::Name) return word_attribute(tree);
-  if (tree.kind == Notation::Call) {
-    if (tree[0].text == "func") return FunctionName{read_string(tree[1])};
+  if (tree.kind == Notation::Call && tree[0].text == "func")
+    return FunctionName{read_string(tree[1])};
+  const auto wrappers = {"shape", "tensor", "type"};
+  if (tree.kind == Notation::Call && std::ranges::count(wrappers, tree[0].text) != 0)
     return value(tree[1]);
+  if (tree.kind != Notation::List) {
+    std::optional<Attribute> word = word_attribute(tree);
+    return word ? *std::move(word) : Attribute(expression(tree));
   }
   check_limit(tree, tree.children.size(), limits_.list_length, "items", "list_length");
   Attribute::List items;

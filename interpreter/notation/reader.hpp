@@ -55,6 +55,7 @@ class NotationReader {
 
  private:
   Type tensor(const NotationTree& tree) const;
+  Type list(const NotationTree& tree) const;
   Type container(const NotationTree& tree) const;
   std::vector<Dim> dims(const NotationTree& tree) const;
   std::optional<Contents> contents(const NotationTree& tree, const Type& declared) const;

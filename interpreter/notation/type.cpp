@@ -1,6 +1,6 @@
 #include <algorithm>
 #include <cmath>
-#include <dimly/type.hpp>
+#include <dimly/op.hpp>
 
 #include "interpreter/notation/elements.hpp"
 
@@ -34,6 +34,9 @@ void substitute(Type& type, const Sizes& sizes) {
   for (Dim& dim : type.dims) dim = dim.at(sizes);
   for (Type& inner : type.inner) substitute(inner, sizes);
   type.length = type.length.at(sizes);
+  if (type.kind == Type::Kind::List && type.inner.size() == 1) {
+    type = Type::list(type.inner[0], type.length);
+  }
   if (!type.contents) return;
   for (Element& element : type.contents->elements) substitute(element, type.dtype, sizes);
 }
@@ -46,6 +49,32 @@ Type Type::tensor(ScalarType dtype, std::vector<Dim> dims) {
 
 Type Type::of(const Shape& shape) {
   return tensor(shape.scalar_type(), {shape.sizes().begin(), shape.sizes().end()});
+}
+
+Type Type::list(std::vector<Type> items) {
+  const Dim length = std::ssize(items);
+  return {.kind = Kind::List, .inner = std::move(items), .length = length};
+}
+
+Type Type::list(Type item, Dim length) {
+  // No op takes more, so a longer list stays in its short form until it is refused.
+  const auto count = static_cast<std::size_t>(length.number());
+  if (length.is_number() && count <= Limits{}.outputs) return list(std::vector<Type>(count, item));
+  return {.kind = Kind::List, .inner = {std::move(item)}, .length = std::move(length)};
+}
+
+Attribute::Attribute(const Dim& size) : value(size.number()) {
+  if (!size.is_number()) value = Type{.contents = Contents{{}, {size}}};
+}
+
+std::optional<Dim> Attribute::size() const {
+  if (const auto* number = std::get_if<std::int64_t>(&value)) return *number;
+  const auto* type = std::get_if<Type>(&value);
+  const bool is_bare = type != nullptr && type->dtype == ScalarType::Undefined && !type->has_rank &&
+                       type->contents && type->contents->shape.empty() &&
+                       type->contents->elements.size() == 1;
+  const Dim* size = is_bare ? std::get_if<Dim>(type->contents->elements.data()) : nullptr;
+  return size != nullptr && !size->is_number() ? std::optional(*size) : std::nullopt;
 }
 
 std::optional<Shape> Type::to_shape() const {

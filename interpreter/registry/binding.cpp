@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "interpreter/evaluator/attributes.hpp"
+#include "interpreter/ir/reads.hpp"
 #include "interpreter/registry/ignoring.hpp"
 #include "interpreter/registry/layer.hpp"
 #include "interpreter/support/text.hpp"
@@ -32,7 +33,8 @@ class Binder {
   Binder(Binding& binding, std::int64_t version)
       : binding_(binding), rule_(*binding.rule), version_(version), evaluator_(binding.limits) {}
 
-  std::optional<Error> bind(const OpReference& reference, std::vector<std::string>* unknown) {
+  std::optional<Error> bind(const OpReference& reference, std::vector<std::string>* unknown,
+                            std::span<const ComputedAttribute> computed) {
     slots_ = {evaluator_.arena.allocate<Value>(rule_.bound_slots()), rule_.bound_slots()};
     std::ranges::fill(slots_, Value::failed());
     slots_[rule_.version_slot()] = Value::number(version_);
@@ -45,6 +47,9 @@ class Binder {
     allow_types();
     for (const auto& [name, attribute] : reference.attributes) {
       if (auto error = set(name, attribute, unknown)) return error;
+    }
+    for (const ComputedAttribute& attribute : computed) {
+      if (auto error = expect(attribute, unknown)) return error;
     }
     for (std::size_t slot = 0; slot < rule_.attributes.size(); ++slot) {
       const AttributeSlot& attribute = rule_.attributes[slot];
@@ -113,13 +118,41 @@ class Binder {
                                             suggestion(name, known))};
   }
 
+  /// Whether it reads an attribute that has a value of its own in each run.
+  bool varies(const Node& node) {
+    if (binding_.symbolic.empty() && binding_.computed.empty()) return false;
+    Reads reads;
+    reads.add(node);
+    evaluator_.steps += reads.work;
+    const auto is_read = [&](std::size_t slot) {
+      return reads.slots.contains(static_cast<std::uint32_t>(slot));
+    };
+    return std::ranges::any_of(binding_.symbolic,
+                               [&](const auto& one) { return is_read(one.first); }) ||
+           std::ranges::any_of(binding_.computed, is_read, &Binding::Computed::slot);
+  }
+
+  std::optional<Error> expect(const ComputedAttribute& computed,
+                              std::vector<std::string>* unknown) {
+    const auto found = std::ranges::find(rule_.attributes, computed.name, &AttributeSlot::name);
+    if (found == rule_.attributes.end() || found->since > version_) {
+      binding_.computed.push_back({kNoSlot, {}});
+      return set(computed.name, {}, unknown);
+    }
+    const auto slot = static_cast<std::uint32_t>(found - rule_.attributes.begin());
+    binding_.computed.push_back({slot, computed.item});
+    if (!computed.item || (slots_[slot].is_list() && *computed.item < slots_[slot].size))
+      return std::nullopt;
+    return Error{Error::Kind::Usage, fmt::format("attribute '{}' has no item {} to compute",
+                                                 computed.name, *computed.item)};
+  }
+
   /// What fails here is left to the run, so that errors keep their order.
   void hoist() {
     const std::span<Value> hoisted(evaluator_.arena.allocate<Value>(rule_.hoisted.size()),
                                    rule_.hoisted.size());
     std::ranges::fill(hoisted, Value::failed());
     binding_.hoisted = hoisted;
-    if (!binding_.symbolic.empty()) return;
     Value* frame = evaluator_.arena.allocate<Value>(rule_.slot_count);
     std::ranges::copy(slots_, frame);
     evaluator_.active = {.binding = &binding_, .is_binding = true};
@@ -127,6 +160,7 @@ class Binder {
     // A long list may be for contents that no run will want.
     evaluator_.is_frugal = true;
     for (std::size_t at = 0; at < hoisted.size(); ++at) {
+      if (varies(*rule_.hoisted[at])) continue;
       evaluator_.has_skipped_list = false;
       const Value value = evaluate(*rule_.hoisted[at], evaluator_, frame);
       if (evaluator_.exhausted()) return;
@@ -156,7 +190,8 @@ bool RegistryAccess::ignores(const OpEntry& entry, std::string_view attribute) {
 
 Result<Op> RegistryAccess::bind(const Registry& registry, const OpEntry& entry,
                                 const OpReference& reference,
-                                std::vector<std::string>* unknown_attributes) {
+                                std::vector<std::string>* unknown_attributes,
+                                std::span<const ComputedAttribute> computed) {
   const Result<const Rule*> rule = Layer::rule_of(entry);
   if (!rule) return rule.error();
   auto binding = std::make_shared<Binding>();
@@ -167,7 +202,7 @@ Result<Op> RegistryAccess::bind(const Registry& registry, const OpEntry& entry,
   // Without a version, the rule sees one that is later than any.
   constexpr std::int64_t kNewest = 1'000'000'000;
   Binder binder(*binding, reference.version.value_or(std::max(kNewest, entry.version)));
-  if (auto error = binder.bind(reference, unknown_attributes)) return *std::move(error);
+  if (auto error = binder.bind(reference, unknown_attributes, computed)) return *std::move(error);
   return OpAccess::make(std::move(binding));
 }
 

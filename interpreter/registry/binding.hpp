@@ -1,7 +1,7 @@
 // The inside of `Registry` and `Op`, for the parts of the library that drive the evaluator.
 #pragma once
 
-#include <dimly/registry.hpp>
+#include <dimly/graph.hpp>
 
 #include "interpreter/evaluator/evaluator.hpp"
 
@@ -25,7 +25,8 @@ struct RegistryAccess {
   /// With `unknown_attributes`, attributes that the rule lacks are listed there and passed over.
   static Result<Op> bind(const Registry& registry, const OpEntry& entry,
                          const OpReference& reference,
-                         std::vector<std::string>* unknown_attributes = nullptr);
+                         std::vector<std::string>* unknown_attributes = nullptr,
+                         std::span<const ComputedAttribute> computed = {});
 };
 
 struct OpAccess {

@@ -22,6 +22,13 @@ Value with_contents(Context& context, Tensor tensor, Value contents);
 /// Whether every element is known, if only as a formula.
 bool has_all_contents(const Tensor& tensor);
 
+/// Notes in `context.lacks` that the rule has asked for the tensor's contents.
+inline void note_lack(Context& context, const Tensor& tensor) {
+  if (context.is_frugal || (tensor.contents != nullptr && has_all_contents(tensor))) return;
+  const Tensor*& first = tensor.is_lost ? context.lacks.lost : context.lacks.data;
+  if (first == nullptr) first = &tensor;
+}
+
 /// Whether the elements are a function of the graph's input sizes, known or lost.
 bool follows_from_sizes(const Tensor& tensor);
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "interpreter/values/printing.hpp"
+
 namespace dimly::detail {
 
 std::string describe(Kinds allowed) {
@@ -38,7 +40,24 @@ Value Context::fail(Error::Kind kind, fmt::string_view format, fmt::format_args 
   steps += failure.message.size() / sizeof(Value);
   failure.origin = failure.site = nullptr;
   failure.found = 0;
+  failure.reason = Reason::Other;
   failure.input = failure.dimension = -1;
+  return Value::failed();
+}
+
+Value Context::reject(Reason reason, std::initializer_list<Value> subjects) {
+  std::array<Value, 3> all = {};
+  std::ranges::copy(subjects, all.begin());
+  std::array<std::string, 5> words;
+  for (std::size_t at = 0; at < subjects.size(); ++at) append_text(*this, all[at], words[at]);
+  for (std::size_t at = 0; reason == Reason::UnequalShapes && at < 2; ++at) {
+    append_text(*this, all[at].first[all[2].integer], words[3 + at]);
+  }
+  fail(Error::Kind::Rejected, kWordings[static_cast<std::size_t>(reason)].otherwise,
+       fmt::make_format_args(words[0], words[1], words[2], words[3], words[4]));
+  if (exhausted_) return Value::failed();
+  failure.reason = reason;
+  failure.subjects = all;
   return Value::failed();
 }
 

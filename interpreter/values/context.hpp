@@ -5,6 +5,7 @@
 #include <dimly/limits.hpp>
 
 #include "interpreter/symbolic/facts.hpp"
+#include "interpreter/values/reasons.hpp"
 #include "interpreter/values/value.hpp"
 
 namespace dimly::detail {
@@ -22,6 +23,9 @@ struct Failure {
   Kinds found = 0;
   int input = -1;
   int dimension = -1;
+  /// What a built-in rejection is about, until the rule's pack has had its chance to word it.
+  Reason reason = Reason::Other;
+  std::array<Value, 3> subjects = {};
 };
 
 /// The first tensors of each sort whose contents a rule asked for in vain. They tell why it could
@@ -45,6 +49,8 @@ class Context {
   Value reject(fmt::format_string<Args...> format, Args&&... args) {
     return fail(Error::Kind::Rejected, format, fmt::make_format_args(args...));
   }
+  /// A built-in rejection, in its default words.
+  Value reject(Reason reason, std::initializer_list<Value> subjects);
   /// The rule cannot be right.
   template <typename... Args>
   Value fault(fmt::format_string<Args...> format, Args&&... args) {
@@ -101,6 +107,9 @@ class Context {
   }
   Value unknowns(std::size_t count) {
     return build_list(count, [](std::size_t) { return Value::unknown(); });
+  }
+  Value make_alike(Value item, Value length) {
+    return Value::alike(arena.copy<Value>(std::array{item, length.without_origin()}).data());
   }
   Value make_string(std::string_view text);
   Value make(const Tensor& tensor) { return Value::of(arena.make(tensor)); }

@@ -71,7 +71,22 @@ Value import_element(Context& context, const Element& element, ScalarType dtype)
   return true;
 }
 
+Value import_list(Context& context, const Type& type) {
+  const Context::Descent descent(context, 0);
+  if (!descent) return Value::failed();
+  const Value items = context.build_list(
+      type.inner.size(), [&](std::size_t at) { return import_type(context, type.inner[at]); });
+  if (items.is_failed()) return items;
+  if (type.is_itemized()) return packed_list(context, items);
+  const Value length = import_dim(context, type.length);
+  if (length.is_int() && length.integer < 0)
+    return context.reject("A list cannot have {} items", length.integer);
+  return packed_list(
+      context, context.make_alike(items.first[0].is_none() ? Value() : items.first[0], length));
+}
+
 [[gnu::noinline]] Value import_parts(Context& context, const Type& type, const Tensor& tensor) {
+  if (type.kind == Type::Kind::List) return import_list(context, type);
   if (tensor.is_container() && type.inner.size() != 1) {
     return context.reject("A container holds one type, not {}", type.inner.size());
   }
@@ -131,9 +146,11 @@ Element export_element(Value value) {
 [[gnu::noinline]] void export_parts(const Tensor& tensor, Type& type) {
   const Parts parts = tensor.parts != nullptr ? *tensor.parts : Parts{Value::list({})};
   export_dim(parts.length, type.length);
-  type.inner.resize(parts.inner.size);
-  for (std::size_t at = 0; at < type.inner.size(); ++at)
-    export_type(parts.inner.first[at], type.inner[at]);
+  const bool is_list = tensor.form == Type::Kind::List;
+  const Value inner = is_list && parts.items.is_list() ? parts.items : parts.inner;
+  type.inner.resize(inner.size);
+  for (std::size_t at = 0; at < inner.size; ++at) export_type(inner.first[at], type.inner[at]);
+  if (is_list && !parts.items.is_list()) type = Type::list(type.inner[0], type.length);
 }
 
 }  // namespace
@@ -177,7 +194,10 @@ Value import_attribute(Context& context, const Attribute& attribute) {
   if (const auto* dtype = std::get_if<ScalarType>(&value)) return Value::of(*dtype);
   if (const auto* truth = std::get_if<bool>(&value)) return Value::boolean(*truth);
   if (const auto* real = std::get_if<double>(&value)) return Value::floating(*real);
-  if (const auto* type = std::get_if<Type>(&value)) return import_type(context, *type);
+  if (const auto* type = std::get_if<Type>(&value)) {
+    const std::optional<Dim> size = attribute.size();
+    return size ? import_dim(context, *size) : import_type(context, *type);
+  }
   if (const auto* text = std::get_if<std::string>(&value)) {
     return Value::string(context.arena.copy(*text));
   }

@@ -35,7 +35,7 @@ Value blame_either(Context& context, Value a, Value b) {
 
 Value merge_lists(Context& context, Value a, Value b) {
   if (a.size != b.size) {
-    context.reject("Shapes must be equal rank, but are {} and {}", a.size, b.size);
+    context.reject(Reason::UnequalRanks, {Value::count(a.size), Value::count(b.size)});
     return blame_either(context, a, b);
   }
   const Context::Descent descent(context, a.size);
@@ -51,10 +51,7 @@ Value merge_lists(Context& context, Value a, Value b) {
     }
     const Side side = merge_sizes(context, left, right);
     if (side == Side::Conflict) {
-      context.reject(
-          "Dimension {} in both shapes must be equal, but are {} and {}. Shapes are {} and {}.", at,
-          to_text(context, left), to_text(context, right), to_text(context, a),
-          to_text(context, b));
+      context.reject(Reason::UnequalShapes, {a, b, Value::count(at)});
       context.failure.dimension = static_cast<int>(at);
       return blame_either(context, a, b);
     }
@@ -128,8 +125,7 @@ Value merge(Context& context, Value a, Value b) {
   if (a.is_size() && b.is_size()) {
     const Side side = merge_sizes(context, a, b);
     if (side != Side::Conflict) return side == Side::Right ? b : a;
-    context.reject("Dimensions must be equal, but are {} and {}", to_text(context, a),
-                   to_text(context, b));
+    context.reject(Reason::UnequalSizes, {a, b});
     return blame_either(context, a, b);
   }
   if (a.is_failed() || b.is_failed()) return Value::failed();

@@ -69,6 +69,10 @@ Value rewrite_tensor(Context& context, Value value, const Change& change) {
 template <typename Change>
 Value rewrite(Context& context, Value value, const Change& change) {
   if (value.is_list()) return rewrite_list(context, value, change);
+  if (value.is_alike()) {
+    const Value parts = rewrite_list(context, Value::list({value.first, 2}), change);
+    return parts.is_list() ? Value::alike(parts.first) : parts;
+  }
   return value.is(Kind::Tensor) ? rewrite_tensor(context, value, change) : change(value);
 }
 

@@ -62,6 +62,7 @@ Value with_parts(Context& context, Tensor tensor, Parts parts) {
   parts.depth = 1;
   for (const Value list : {parts.inner, parts.items}) {
     for (const Value part : list.is_list() ? list.items() : std::span<const Value>()) {
+      if (part.is_none() && tensor.form == Type::Kind::List) continue;
       if (!part.is(Kind::Tensor)) return context.wrong_kind("a part of a type", kTensors, part);
       const Parts* within = part.tensor->parts;
       weight += within != nullptr ? within->weight : 1;
@@ -106,7 +107,8 @@ Value with_dtype(Context& context, const Tensor& tensor, ScalarType dtype) {
   const auto retyped = [&](Value list) {
     if (!list.is_list()) return list;
     return context.build_list(list.size, [&](std::size_t at) {
-      return with_dtype(context, *list.first[at].tensor, dtype);
+      const Value item = list.first[at];
+      return item.is_none() ? item : with_dtype(context, *item.tensor, dtype);
     });
   };
   const Parts parts{retyped(tensor.parts->inner), tensor.parts->length,
@@ -130,6 +132,27 @@ Value holding(Context& context, Value handle, Value held) {
   held = context.build_list(held.size,
                             [&](std::size_t at) { return as_tensor(context, held.first[at]); });
   return held.is_failed() ? held : with_parts(context, tensor, {held});
+}
+
+Value packed_list(Context& context, Value list) {
+  const Value common = as_tensor(context, list.is_alike() ? list.alike_item() : Value());
+  if (common.is_failed()) return common;
+  const Value length = list.is_list()    ? Value::count(list.size)
+                       : list.is_alike() ? list.alike_length()
+                                         : Value();
+  return with_parts(
+      context, {Type::Kind::List},
+      {Value::list({context.arena.make(common), 1}), length, list.is_list() ? list : Value()});
+}
+
+Value unpacked_list(Context& context, const Tensor& packed) {
+  if (packed.parts == nullptr) return Value::unknown();
+  const Parts& parts = *packed.parts;
+  if (parts.items.is_list()) return parts.items;
+  // The facts may have told the length since.
+  if (!parts.length.is_int()) return context.make_alike(parts.inner.first[0], parts.length);
+  return context.build_list(static_cast<std::size_t>(parts.length.integer),
+                            [&](std::size_t) { return parts.inner.first[0]; });
 }
 
 Value make_container(Context& context, Type::Kind form, Value element, Value length,

@@ -24,6 +24,15 @@ Value with_dtype(Context& context, const Tensor& tensor, ScalarType dtype);
 /// The handle, referring to a tensor, a list of them, or nothing.
 Value holding(Context& context, Value handle, Value held);
 
+/// One input or output, from a list of tensors and gaps whose length need not be known.
+Value packed_list(Context& context, Value list);
+/// The other way: the list that rules see.
+Value unpacked_list(Context& context, const Tensor& packed);
+
+inline bool is_packed_list(Value value) {
+  return value.is(Value::Kind::Tensor) && value.tensor->form == Type::Kind::List;
+}
+
 /// A container of one tensor, whose contents are dropped.
 Value make_container(Context& context, Type::Kind form, Value element, Value length = {},
                      ScalarType key = ScalarType::Undefined);

@@ -42,6 +42,8 @@ struct Value {
   };
   /// The `size` of an unknown shape with an origin, to tell it from an unknown dimension.
   static constexpr std::uint32_t kWholeShape = 0xFFFFFFFF;
+  /// The `size` of a list of unknown length that still tells something: see `alike`.
+  static constexpr std::uint32_t kAlike = 0xFFFFFFFE;
 
   Kind kind = Kind::Unknown;
   /// A `DType` itself; the precision of a float, where `Undefined` adopts the other operand's.
@@ -117,6 +119,14 @@ struct Value {
     value.first = items.data();
     return value;
   }
+  /// A list whose length is no number, given as what holds of each item and then that length. It is
+  /// an unknown value to all code that does not ask.
+  static Value alike(const Value* item_and_length) {
+    Value value;
+    value.size = kAlike;
+    value.first = item_and_length;
+    return value;
+  }
   static Value string(std::string_view text, Kind kind = Kind::String) {
     Value value = of_kind(kind);
     value.size = static_cast<std::uint32_t>(text.size());
@@ -129,12 +139,15 @@ struct Value {
   bool is_int() const { return is(Kind::Int); }
   bool is_int(std::int64_t wanted) const { return is_int() && integer == wanted; }
   bool is_list() const { return is(Kind::List); }
+  bool is_alike() const { return is_unknown() && size == kAlike; }
   bool is_none() const { return is(Kind::None); }
   bool is_failed() const { return is(Kind::Failed); }
   /// A number, a symbolic integer or unknown.
   bool is_size() const { return kind <= Kind::Symbolic; }
 
   std::span<const Value> items() const { return {first, size}; }
+  Value alike_item() const { return first[0]; }
+  Value alike_length() const { return first[1]; }
   std::string_view text() const { return {characters, size}; }
 
   Value without_origin() const {
@@ -193,9 +206,9 @@ struct Outline {
 struct Parts {
   /// A list of tensors: exactly one for a container.
   Value inner;
-  /// Of a sequence.
+  /// Of a sequence or a list.
   Value length = {};
-  /// Each tensor of a sequence, or unknown.
+  /// Each of their tensors, or unknown. A gap in a list is `none`.
   Value items = {};
   /// How deep types nest within, and how many there are in all.
   std::uint32_t depth = 1;

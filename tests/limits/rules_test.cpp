@@ -225,9 +225,9 @@ TEST_CASE("steps: values that share their parts") {
   const auto outcome = [&](const std::string& walk) {
     return run(giving("n", values + "require given(" + walk + ")"));
   };
-  for (const char* walk : {"a == b", "same(a, b)", "known(a)", "merge(a, b)", "either(a, b)",
-                           "new(a)", "a in [b]", "sorted([c, c])", "substitute(a, fresh(), 1)",
-                           "a if ? else b"}) {
+  for (const char* walk :
+       {"a == b", "same(a, b)", "known(a)", "merge(a, b)", "either(a, b)", "new(a)", "a in [b]",
+        "sorted([c, c])", "substitute(a, fresh(), 1)", "a if ? else b"}) {
     CHECK_MESSAGE(outcome(walk) == "limit: steps", std::string(walk));
   }
   // Without facts there is nothing to simplify, and contents that do not fit are dropped at once.

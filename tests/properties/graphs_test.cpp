@@ -67,7 +67,8 @@ TEST_CASE("a graph with branches and loops gives at each size what its formulas 
       if (!run) continue;
       const std::string story = text_of(graph) + text_of(point) + '\n';
       check(general, *run, point, story);
-      check(infer_graph(registry, graph, {.sizes = sizes_of(point)}), *run, point, story + "bound ");
+      check(infer_graph(registry, graph, {.sizes = sizes_of(point)}), *run, point,
+            story + "bound ");
     }
   });
 }

@@ -146,15 +146,23 @@ void require(bool truth) {
 std::int64_t compute(const std::string& op, const Values& in) {
   const std::int64_t a = in[0];
   const std::int64_t b = in.size() > 1 ? in[1] : 0;
-  if (op == "Gather" || op == "MatMul") return require(op == "Gather" ? -a <= b && b < a : a == b), 0;
+  if (op == "Gather" || op == "MatMul")
+    return require(op == "Gather" ? -a <= b && b < a : a == b), 0;
   if (op == "Where") return a != 0 ? b : in[2];
   if (op == "Div" || op == "Mod") return op == "Div" ? a / b : (a % b + b) % b;
-  const std::map<std::string, std::int64_t> results = {
-      {"Size", a},          {"Identity", a},     {"Not", 1 - a},
-      {"Add", a + b},       {"Concat", a + b},   {"Sub", a - b},
-      {"Mul", a * b},       {"Min", std::min(a, b)}, {"Max", std::max(a, b)},
-      {"Range", std::max<std::int64_t>(b, 0)},
-      {"Less", a < b ? 1 : 0}, {"Greater", a > b ? 1 : 0}, {"Equal", a == b ? 1 : 0}};
+  const std::map<std::string, std::int64_t> results = {{"Size", a},
+                                                       {"Identity", a},
+                                                       {"Not", 1 - a},
+                                                       {"Add", a + b},
+                                                       {"Concat", a + b},
+                                                       {"Sub", a - b},
+                                                       {"Mul", a * b},
+                                                       {"Min", std::min(a, b)},
+                                                       {"Max", std::max(a, b)},
+                                                       {"Range", std::max<std::int64_t>(b, 0)},
+                                                       {"Less", a < b ? 1 : 0},
+                                                       {"Greater", a > b ? 1 : 0},
+                                                       {"Equal", a == b ? 1 : 0}};
   return results.at(op);
 }
 
@@ -182,7 +190,8 @@ Values run_node(const Node& node, Numbers& numbers) {
 Values run_body(const Graph& graph, const Values& inputs, Numbers& numbers) {
   constexpr std::int64_t kLargest = std::int64_t{1} << 31;
   for (std::size_t at = 0; at < inputs.size(); ++at) numbers[graph.inputs[at].name] = inputs[at];
-  for (const NamedType& constant : graph.constants) numbers[constant.name] = std::stoi(constant.name);
+  for (const NamedType& constant : graph.constants)
+    numbers[constant.name] = std::stoi(constant.name);
   for (const Node& node : graph.nodes) {
     const Values results = run_node(node, numbers);
     const bool is_check = node.op.name == "onnx.Gather" || node.op.name == "onnx.MatMul";

@@ -253,16 +253,16 @@ TEST_CASE("an explanation blames the node that lost the size") {
   CHECK_HAS(explained({node("c", "Less", "one size"),
                        branch("y", "c", node("p", "Neg", "x"), node("q", "Neg", "small"))}),
             "its branches differ in rank");
-  CHECK_HAS(explained({node("c", "Less", "one size"),
-                       branch("y", "c", node("p", "Range", "one root one"),
-                              node("q", "Shape", "x"))}),
-            "first lost at node 'p'");
+  CHECK_HAS(
+      explained({node("c", "Less", "one size"),
+                 branch("y", "c", node("p", "Range", "one root one"), node("q", "Shape", "x"))}),
+      "first lost at node 'p'");
   CHECK_HAS(explained({loop("y", "trips _ x", "v", {node("w", "Concat(axis=0)", "v v")}, "w")}),
             "no formula was found");
-  CHECK_HAS(explained({loop("y", "_ _ x", "v",
-                            {node("w", "Concat(axis=0)", "v x"), node("stay", "Less", "i root")},
-                            "w")}),
-            by_sqrt);
+  CHECK_HAS(
+      explained({loop("y", "_ _ x", "v",
+                      {node("w", "Concat(axis=0)", "v x"), node("stay", "Less", "i root")}, "w")}),
+      by_sqrt);
 }
 
 TEST_CASE("Scan slices and stacks along any axis") {

@@ -7,6 +7,41 @@ using Status = ValueView::Status;
 
 TEST_SUITE_BEGIN("graph");
 
+TEST_CASE("earlier nodes compute attributes, whole or item by item") {
+  Registry registry;
+  REQUIRE(registry
+              .load_text("pack my\n"
+                         "op view(x: T) -> T { attr size: [int], times = 1\n"
+                         "  s -> [n * power_of_two_at_most(times) for n in reshaped(s, size)] }")
+              .empty());
+  Graph views = graph("x:float32[b,t,8] open:int64[]", "zero:int64[]=0",
+                      {node("s", "Shape", "x"), node("b", "Gather", "s zero"),
+                       node("item", "my.view(size=[?,-1], times=3)", "x"),
+                       node("whole", "my.view", "x"), node("lost", "my.view(size=[-1])", "x")});
+  views.nodes[2].computed = {{"size", "b", 0}};
+  views.nodes[3].computed = {{"size", "s"}};
+  views.nodes[4].computed = {{"times", "open"}};
+  const GraphInference result = *infer_graph(registry, views);
+  CHECK(problems_of(result) == "");
+  CHECK(type_of(result, "item") == "float32[2*b,16*t]");
+  CHECK(type_of(result, "whole") == "float32[b,t,8]");
+  CHECK(type_of(result, "lost") == "float32[_0]");
+  CHECK_HAS(*result.explain("lost"), "the contents of 'open' are not known");
+
+  views.nodes[2].computed = {{"size", "b", 2}};
+  CHECK_HAS(problems_of(*infer_graph(registry, views)), "attribute 'size' has no item 2");
+}
+
+TEST_CASE("the ends of a large range stay known through arithmetic and layout") {
+  const GraphInference result = infer(graph(
+      "x:float32[n]", "zero:int64[]=0 one:int64[]=1 two:int64[]=2 last:int64[]=-1",
+      {node("n", "Size", "x"), node("more", "Add", "n one"), node("r", "Range", "zero more one"),
+       node("twice", "Mul", "two r"), node("back", "Sub", "n twice"),
+       node("narrow", "Cast(to=6)", "back"), node("y", "Gather", "narrow last")}));
+  CHECK(type_of(result, "back") == "int64[n+1]");
+  CHECK(type_of(result, "y") == "int32[]=-n");
+}
+
 TEST_CASE("contents carry sizes from one tensor to another") {
   const GraphInference result =
       infer(graph("x:float32[b,t,8]", "first:int64[1]=[0] rest:int64[1]=[-1]",

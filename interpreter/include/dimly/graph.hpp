@@ -15,6 +15,15 @@ struct NamedType {
   Type type = {};
 };
 
+/// An attribute that a value of the graph gives: a scalar for a number, and a vector or a list of
+/// scalars for a list of them. What is not known of the value's contents is unknown to the rule.
+struct ComputedAttribute {
+  std::string name;
+  std::string value;
+  /// With this, the value is one item of a list that the node's op has otherwise, as in `[?,-1]`.
+  std::optional<std::size_t> item = {};
+};
+
 /// A graph, subgraph or function as a host describes it. Each value is defined once, before its
 /// use.
 struct Graph {
@@ -32,6 +41,7 @@ struct Graph {
     /// Inside a function: attributes of this node, each with the function's attribute that it
     /// takes.
     std::vector<std::pair<std::string, std::string>> forwarded = {};
+    std::vector<ComputedAttribute> computed = {};
   };
 
   /// For a subgraph, the attribute that holds it; for a function, the op name that calls it.

@@ -17,7 +17,7 @@ struct FunctionName {
 };
 
 /// An attribute's value. A `Type` serves for `shape(...)`, `tensor(...)` and `type(...)`.
-struct Attribute {
+struct DIMLY_API Attribute {
   using List = std::vector<Attribute>;
   using Value =
       std::variant<std::int64_t, double, bool, std::string, ScalarType, Type, FunctionName, List>;
@@ -27,6 +27,11 @@ struct Attribute {
   requires(!std::is_same_v<std::decay_t<T>, Attribute> && std::is_constructible_v<Value, T>)
       Attribute(T&& given)
       : value(std::forward<T>(given)) {}
+  /// An integer that may be symbolic or unknown. One that is no number is kept as the `Type` `?=n`.
+  Attribute(const Dim& size);
+
+  /// The integer, symbolic or not, if the attribute is one.
+  std::optional<Dim> size() const;
 
   Value value;
 };

@@ -21,7 +21,7 @@ struct Contents {
 
 /// What is known of one input or output. The default knows nothing, and is written `?`.
 struct DIMLY_API Type {
-  enum class Kind : std::uint8_t { Tensor, Absent, Sequence, Optional, Sparse, Map };
+  enum class Kind : std::uint8_t { Tensor, Absent, Sequence, Optional, Sparse, Map, List };
 
   Kind kind = Kind::Tensor;
   /// A tensor's element type, or a map's key type.
@@ -30,18 +30,27 @@ struct DIMLY_API Type {
   bool has_rank = false;
   std::vector<Dim> dims = {};
   std::optional<Contents> contents = {};
-  /// The one type that a container holds, or the tensors that a handle refers to.
+  /// The one type that a container holds, or the tensors that a handle refers to. A list has each
+  /// of its items here or, if its length is no number, the one type that they share.
   std::vector<Type> inner = {};
-  /// A sequence's length.
+  /// Of a sequence or a list.
   Dim length = {};
   /// The input whose shape an output passes through: `in0` is 0.
   std::optional<int> origin = {};
 
   static Type tensor(ScalarType dtype, std::vector<Dim> dims);
   static Type of(const Shape& shape);
+  /// One input or output that is a list of tensors. An `Absent` item is a gap.
+  static Type list(std::vector<Type> items);
+  /// The same with `length` items that are all like one.
+  static Type list(Type item, Dim length);
   /// Reads one value of the notation, such as `float32[batch,3]`.
   static Result<Type> parse(std::string_view text, const Limits& limits = {});
 
+  /// Whether a list has each of its items in `inner`.
+  bool is_itemized() const {
+    return inner.size() != 1 || (length.is_number() && length.number() == 1);
+  }
   /// The concrete shape, if this is a tensor whose every size is a number.
   std::optional<Shape> to_shape() const;
   /// The type with these values for its symbols.

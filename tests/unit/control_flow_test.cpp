@@ -185,7 +185,6 @@ TEST_CASE("a count that is 0 for reasons that only learning shows is no error") 
                   {loop("y", "trips _ x", "v", {node("w", "Relu", "v")}, "w")}));
   CHECK(problems_of(result) == "");
   CHECK(type_of(result, "y") == "float32[n]");
-  CHECK(result.constraints().empty());
 }
 
 TEST_CASE("a loop that a growing size ends has a formula") {

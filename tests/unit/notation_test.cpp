@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
 
-#include <dimly/op.hpp>
+#include <dimly/registry.hpp>
 
 using namespace dimly;
 
@@ -122,8 +122,23 @@ TEST_CASE("op references print as they were read") {
   }
 }
 
+TEST_CASE("lists and symbolic attributes print as they are read") {
+  for (const char* text :
+       {"A(size=[b,-1], n=(h+1)//2, m=-k, open=?, name=`bool`)", "A(x=-inf, y=nan)"}) {
+    CHECK(op_reprinted(text) == text);
+  }
+  for (const char* text :
+       {"list()", "list(float32[2],_,int64[]=n)", "list(?)", "list([2]...)", "list([n]...,k)"}) {
+    CHECK(Type::parse(text)->to_string() == text);
+  }
+  CHECK(Type::parse("list([n]...,k)")->at({{"k", 2}, {"n", 3}}).to_string() == "list([3],[3])");
+}
+
 TEST_CASE("op references: a mistake says what to write") {
-  CHECK(op_reprinted("A(padding=SAME)").ends_with("write \"SAME\" for a string"));
+  CHECK(Registry()
+            .op("tf.Conv2D(padding=SAME)")
+            .error()
+            .message.ends_with("write \"SAME\" for a string"));
   CHECK(op_reprinted("A(pads=(1,2))").ends_with("write [1,2] for (1,2)"));
   CHECK(op_reprinted("A(a=1, a=2)") == "'a' is given twice");
   CHECK(op_reprinted("A@x") == "expected a version, but found 'x'");

@@ -155,6 +155,7 @@ class RuleTokens {
       case Syntax::Subscript:
         return join_before(tree);
       case Syntax::TypeMember:
+        join_marks(tree);
         return tree.find(Syntax::TypeUnion) != nullptr ? join_after_first(tree) : void();
       case Syntax::Run:
         return tree.children.empty() ? void() : join_after_first(tree);

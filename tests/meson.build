@@ -1,6 +1,13 @@
 # `./dev test` puts the Python tools here, and a later `./dev run` does not have them on its PATH.
 python_tools = meson.project_source_root() / 'build/venv/bin'
 
+# The tests' own code runs briefly, so it is only made quick to compile.
+quick_build = {
+  'cpp_pch': meson.project_source_root() / precompiled['cpp_pch'],
+  'override_options': ['optimization=0'],
+  'build_by_default': false,
+}
+
 subdir('unit')
 subdir('recorder')
 

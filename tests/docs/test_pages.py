@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from pages import BINARY, FENCE, ROOT, Reader, blocks, matches
 
-PAGES = [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 
 
@@ -43,6 +43,7 @@ def test_commands_and_snippets_do_what_the_page_shows(page: Path, tmp_path: Path
 # The blocks that the reader passes over, and the tests that run them.
 RUN_ELSEWHERE = {
     "architecture": {"text": "a diagram"},
+    "CONTRIBUTING": {"text": "an excerpt"},
     "conformance": {"cpp": "embedding/test_install.py"},
     "editors": {"lua": "cli/test_editors.py", "vim": "cli/test_editors.py"},
     "embedding": dict.fromkeys(["c", "cpp", "python", "text"], "embedding/"),

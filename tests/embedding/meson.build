@@ -21,7 +21,7 @@ if pytest.found()
       args: ['-q', '-p', 'no:cacheprovider', files(f'test_@name@.py')],
       env: {'DIMLY_BUILD': meson.project_build_root(), 'PYTHONDONTWRITEBYTECODE': '1'},
       depends: [dimly_cli, dimly_shared],
-      suite: 'package',
+      suite: ['slow', 'package'],
       timeout: 3600,
     )
   endforeach

@@ -1,4 +1,4 @@
-"""dimly as a meson subproject."""
+"""dimly as a meson subproject, and built for another machine."""
 
 import json
 import re
@@ -26,7 +26,33 @@ def test_a_host_gets_the_library_and_nothing_else(tmp_path: Path) -> None:
     # One file of each kind shows that the paths hold, without building the library once more.
     objects = run("ninja", "-Cbuild", "-t", "inputs", "host", cwd=tmp_path).split()
     chosen = [
-        name for name in objects if re.search(r"(lazy_tensor|shipped|c_errors)\.cpp\.o$", name)
+        name for name in objects if re.search(r"(lazy_tensor|shipped|interpreter_c)\.cpp\.o$", name)
     ]
     assert len(chosen) == 3
     run("ninja", "-Cbuild", *chosen, cwd=tmp_path)
+
+
+# Nothing that this compiler makes can be run, as far as meson knows.
+OTHER_MACHINE = """
+[binaries]
+cpp = ['c++', '-DFOR_OTHER_MACHINE']
+ar = 'ar'
+strip = 'strip'
+pkgconfig = 'pkg-config'
+[properties]
+needs_exe_wrapper = true
+[host_machine]
+system = 'linux'
+cpu_family = 'aarch64'
+cpu = 'aarch64'
+endian = 'little'
+"""
+
+
+def test_a_cross_build_indexes_the_rules_with_a_native_program(tmp_path: Path) -> None:
+    (tmp_path / "other.ini").write_text(OTHER_MACHINE)
+    run("meson", "setup", "build", ROOT, "--cross-file=other.ini", "-Dtests=disabled", cwd=tmp_path)
+    commands = run("ninja", "-Cbuild", "-t", "commands", "shipped.cpp", cwd=tmp_path)
+    assert "FOR_OTHER_MACHINE" not in commands
+    run("ninja", "-Cbuild", "libdimly_rules.a", cwd=tmp_path)
+    assert b"op MatMul" in (tmp_path / "build/libdimly_rules.a").read_bytes()

@@ -7,7 +7,6 @@ limit_tests = executable(
   'rules_test.cpp',
   dependencies: [fuzz_targets, dependency('doctest')],
   cpp_args: get_option('b_sanitize') == 'none' ? [] : ['-DDIMLY_SANITIZED'],
-  override_options: ['optimization=0'],
-  build_by_default: false,
+  kwargs: quick_build,
 )
 test('limits', limit_tests, workdir: meson.project_source_root(), timeout: 600)

@@ -5,6 +5,7 @@ if recorder_python.found()
     'recorder',
     recorder_python,
     args: ['-B', '-m', 'unittest', 'discover', '-s', meson.current_source_dir()],
+    suite: 'slow',
     timeout: 300,
   )
 endif

@@ -12,7 +12,6 @@ unit_tests = executable(
   'testing_test.cpp',
   cpp_args: ['-DDIMLY_SOURCE="@0@"'.format(meson.project_source_root())],
   dependencies: [tooling_dep, dependency('doctest')],
-  override_options: ['optimization=0'],
-  build_by_default: false,
+  kwargs: quick_build,
 )
 test('unit', unit_tests, timeout: 600)

@@ -3,6 +3,7 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
+python3 tools/dev/layers.py
 git ls-files -z '*.cpp' '*.hpp' '*.c' '*.h' | xargs -0 clang-format --dry-run --Werror
 ruff check --quiet .
 ruff format --quiet --check .
@@ -13,8 +14,33 @@ build/dimly fmt --check stdlib ops examples tests
 tidy=$(command -v clang-tidy-22 || command -v clang-tidy)
 flags=(-std=c++20 -Wall -Wextra -I. -Iinterpreter/include -DDIMLY_VERSION='"0"' -DDIMLY_SOURCE='"."'
   -isystem "$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')")
+each() { xargs -d '\n' -P "$(nproc)" -I{} "$@"; }
+files_of() { sed -n 's/^#include "\(.*\)"$/\1/p' "$@"; }
+mkdir -p build/lint
+
+# Most of clang-tidy's time goes to headers, so it reads each unit of the build as one text. An
+# #include would hide the files from the checks that only look at the main one.
+tidy_unit() {
+  local unit=$1 whole=build/lint/${1##*/} files
+  shift
+  mapfile -t files < <(files_of "$unit")
+  cat "${files[@]}" >"$whole"
+  "$tidy" --quiet "$whole" -- "$@" -I"${files[0]%/*}" &>"$whole.log" && return
+  # Only the files themselves give the true places.
+  "$tidy" --quiet "${files[@]}" -- "$@" && cat "$whole.log"
+  return 1
+}
+export tidy
+export -f files_of tidy_unit
+printf '%s\n' build/unit_*.cpp | each bash -c 'tidy_unit "$@"' - {} "${flags[@]}"
+
+# Each of those files must also compile without its neighbours.
+clang++ "${flags[@]}" -fpch-instantiate-templates interpreter/pch/standard.hpp -o build/lint/standard.pch
+files_of build/unit_*.cpp |
+  each clang++ "${flags[@]}" -Werror -fsyntax-only -include-pch build/lint/standard.pch {}
+
 # What includes TensorFlow's headers compiles only where that optional package is installed.
-git grep -z -L -E '#include "(tensorflow/|.*question\.hpp)' -- '*.cpp' |
-  xargs -0 -P "$(nproc)" -I{} "$tidy" --quiet {} -- "${flags[@]}"
+git grep -L -E '#include "(tensorflow/|.*question\.hpp)' -- '*.cpp' |
+  grep -vxFf <(files_of build/unit_*.cpp) | each "$tidy" --quiet {} -- "${flags[@]}"
 git ls-files -z '*.c' | xargs -0 -I{} "$tidy" --quiet {} -- -std=c99 -Iinterpreter/include
 echo "The linters found nothing."

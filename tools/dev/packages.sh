@@ -39,7 +39,7 @@ use_python_tools() {
   local venv=$root/build/venv wanted=$root/tools/dev/requirements.txt
   if ! cmp -s "$wanted" "$venv/requirements.txt"; then
     python3 -m venv "$venv"
-    "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$wanted" >&2
+    "$venv/bin/pip" install --quiet --no-compile --disable-pip-version-check -r "$wanted" >&2
     cp "$wanted" "$venv/requirements.txt"
   fi
   export PATH=$venv/bin:$PATH

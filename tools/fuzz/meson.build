@@ -4,6 +4,7 @@ fuzz_targets = declare_dependency(
     'calls.cpp',
     'targets.cpp',
     dependencies: tooling_dep,
+    override_options: get_option('b_sanitize') == 'none' ? ['optimization=0'] : [],
     build_by_default: false,
   ),
   dependencies: tooling_dep,

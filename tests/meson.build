@@ -23,6 +23,13 @@ foreach folder : pytest.found() ? ['cli', 'docs'] : []
   )
 endforeach
 
+test(
+  'warnings',
+  dimly_cli,
+  args: ['check', '--strict', 'stdlib', 'ops', 'examples'],
+  workdir: meson.project_source_root(),
+)
+
 own_cases = ['stdlib', 'ops', 'tests/language', 'tests/cases', 'tests/recorded']
 run_cases = ['test', own_cases, '--known-failures', 'tests/tf-differences.txt']
 test('cases', dimly_cli, args: run_cases, workdir: meson.project_source_root(), timeout: 120)

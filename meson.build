@@ -19,6 +19,8 @@ endif
 if cpp.get_id() == 'gcc'
   # GCC takes each file of a unit for a header, which should have no anonymous namespace.
   add_project_arguments('-Wno-subobject-linkage', language: 'cpp')
+  # It then rarely stops to collect its garbage, and needs about 700 MB for the largest unit.
+  add_project_arguments('--param=ggc-min-heapsize=524288', language: 'cpp')
 endif
 header_libraries = {'tao/pegtl.hpp': 'tao-pegtl-dev', 'protozero/version.hpp': 'libprotozero-dev'}
 foreach header, package : header_libraries
@@ -37,13 +39,15 @@ subdir('interpreter')
 subdir('tools')
 
 # The files of a folder are compiled as one unit, so that they instantiate their templates once.
-# Names in their anonymous namespaces must therefore differ.
+# Names in their anonymous namespaces must therefore differ. The smallest folders share a unit, as
+# do the tools' library and the command's files.
+small_folders = ['interpreter/support', 'interpreter/platform', 'interpreter/runtime']
 fs = import('fs')
 here = fs.parent(files('meson.build')[0])
 units = {}
 foreach part, sources : {
   'engine': library_sources,
-  'c': c_interface_sources,
+  'interpreter/c': c_interface_sources,
   'tooling': tooling_sources,
   'cli': cli_sources,
 }
@@ -51,13 +55,15 @@ foreach part, sources : {
   foreach file : sources
     folder = ('/' + fs.parent(file)).replace(f'/@here@/', '/').substring(1)
     line = '#include "@0@"\n'.format(folder / fs.name(file))
-    includes += {folder: includes.get(folder, '') + line}
+    unit = part == 'engine' ? folder : part
+    unit = unit in small_folders ? 'interpreter/base' : unit
+    includes += {unit: includes.get(unit, '') + line}
   endforeach
   made = []
-  foreach folder, lines : includes
+  foreach unit, lines : includes
     made += configure_file(
       input: 'tools/dev/unit.cpp.in',
-      output: 'unit_@0@.cpp'.format(folder.underscorify()),
+      output: 'unit_@0@.cpp'.format(unit.underscorify()),
       configuration: {'includes': lines},
     )
   endforeach
@@ -108,7 +114,7 @@ library_parts = [
 ]
 dimly_library = static_library(
   'dimly',
-  units['c'],
+  units['interpreter/c'],
   link_whole: library_parts,
   dependencies: [fmt, threads],
   install: standalone,
@@ -151,7 +157,7 @@ if not meson.is_subproject()
     ],
     override_options: tool_options,
     install: true,
-    kwargs: program_placement + precompiled,
+    kwargs: program_placement,
   )
   subdir('tools/fuzz')
 endif

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstring>
 #include <iterator>
 #include <tao/pegtl/ascii.hpp>
 #include <tao/pegtl/memory_input.hpp>
@@ -63,9 +64,9 @@ struct Wrapper {
 template <Phrase phrase>
 struct spelled : Wrapper {
   DIMLY_MATCH {
-    constexpr std::string_view kWanted(phrase.text, sizeof(phrase.text) - 1);
-    if (!std::string_view(in.current(), in.size()).starts_with(kWanted)) return false;
-    in.bump(kWanted.size());
+    constexpr std::size_t kSize = sizeof(phrase.text) - 1;
+    if (in.size() < kSize || std::memcmp(in.current(), phrase.text, kSize) != 0) return false;
+    in.bump(kSize);
     return true;
   }
 };

@@ -6,6 +6,7 @@
 #include "grammar/statements.hpp"
 #include "interpreter/conformance/blurring.hpp"
 #include "interpreter/conformance/case.hpp"
+#include "interpreter/conformance/examples.hpp"
 #include "interpreter/registry/examples.hpp"
 #include "interpreter/support/op_name.hpp"
 
@@ -291,14 +292,21 @@ Result<Suite> Suite::parse(std::string_view text, std::string file, const Regist
 
 Result<Suite> Suite::parse_examples(std::string_view text, std::string file,
                                     const Registry& registry) {
+  return detail::read_examples(text, std::move(file), registry, [](auto, auto) {});
+}
+
+Result<Suite> detail::read_examples(std::string_view text, std::string file,
+                                    const Registry& registry, const TreeVisitor& visit) {
   const auto read = detail::source_of(text, std::move(file), registry.limits());
   if (!read) return read.error();
   detail::CaseSource& source = **read;
-  const auto examples = detail::examples_in(source.text, source.file, registry.limits());
-  if (!examples) return examples.error();
+  auto parsed = grammar::parse_rules(source.text, source.text, registry.limits().nesting);
+  if (parsed.mistake) return error_of(*parsed.mistake, source.file, source.text);
+  visit(source.text, parsed.trees);
+  const std::vector<Example> examples = examples_in(source.text, std::exchange(parsed.trees, {}));
   source.code = source.text;
   detail::SuiteReader reader(*read, registry);
-  for (const detail::Example& example : *examples) {
+  for (const detail::Example& example : examples) {
     reader.add_example(example, detail::span_of(example, source));
   }
   return std::move(reader).finish();

@@ -1,7 +1,6 @@
 #include "interpreter/registry/examples.hpp"
 
 #include "interpreter/registry/layer.hpp"
-#include "interpreter/support/text.hpp"
 
 namespace dimly::detail {
 namespace {
@@ -20,12 +19,9 @@ std::optional<std::int64_t> last_version_served(const Versions& versions, const 
 
 }  // namespace
 
-Result<std::vector<Example>> examples_in(std::string_view text, std::string file,
-                                         const Limits& limits) {
-  const auto parsed = grammar::parse_rules(text, text, limits.nesting);
-  if (parsed.mistake) return error_of(*parsed.mistake, std::move(file), text);
+std::vector<Example> examples_in(std::string_view text, std::span<const SyntaxTree> trees) {
   std::map<std::string_view, Versions> versions;
-  for (const SyntaxTree& op : parsed.trees) {
+  for (const SyntaxTree& op : trees) {
     if (op.kind != Syntax::Op) continue;
     for (const grammar::DeclaredName& each : names_declared_by(op)) {
       versions[OpName("", each.name).name][each.version] = &op;
@@ -35,7 +31,7 @@ Result<std::vector<Example>> examples_in(std::string_view text, std::string file
   std::string pack;
   const char* counted = text.data();
   int line = 1;
-  for (const SyntaxTree& tree : parsed.trees) {
+  for (const SyntaxTree& tree : trees) {
     if (tree.kind == Syntax::Pack) pack = pack_name_of(tree);
     if (tree.kind != Syntax::Op) continue;
     const OpName op(pack, tree[0][0][0].text);

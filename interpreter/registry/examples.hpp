@@ -2,10 +2,11 @@
 #pragma once
 
 #include <cstdint>
-#include <dimly/error.hpp>
-#include <dimly/limits.hpp>
+#include <span>
 #include <string_view>
 #include <vector>
+
+#include "grammar/rules.hpp"
 
 namespace dimly::detail {
 
@@ -19,7 +20,6 @@ struct Example {
   int line = 0;
 };
 
-Result<std::vector<Example>> examples_in(std::string_view text, std::string file,
-                                         const Limits& limits);
+std::vector<Example> examples_in(std::string_view text, std::span<const grammar::SyntaxTree> trees);
 
 }  // namespace dimly::detail

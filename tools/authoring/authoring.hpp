@@ -1,6 +1,7 @@
 // For tools that help to write rules and cases: formatters, references and editors.
 #pragma once
 
+#include <dimly/conformance.hpp>
 #include <dimly/registry.hpp>
 
 #include "interpreter/platform/files.hpp"
@@ -38,8 +39,15 @@ struct Warning {
   std::string to_string() const;
 };
 
-/// The first hundred warnings of a rule file that `registry` has loaded, in the order of the text.
-std::vector<Warning> warnings_in(const SourceFile& file, const Registry& registry);
+struct Review {
+  /// The first hundred, in the order of the text.
+  std::vector<Warning> warnings;
+  /// The file's examples, not yet run.
+  Suite examples;
+};
+
+/// Looks over a rule file that `registry` has loaded.
+Result<Review> review_rules(const SourceFile& file, const Registry& registry);
 
 /// Something that has a name in rules or cases.
 struct Definition {

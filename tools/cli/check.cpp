@@ -10,28 +10,22 @@
 namespace dimly::cli {
 namespace {
 
-/// Examples that are malformed or name no op. Whether the others pass is for `dimly test`.
-void check_examples(const SourceFile& file, const Registry& registry, std::vector<Error>& errors) {
-  const Result<Suite> suite = Suite::parse_examples(file.text, file.name, registry);
-  if (!suite) return errors.push_back(suite.error());
-  for (const Case& example : suite->cases) {
-    if (std::optional<Error> mistake = example.mistake()) errors.push_back(*std::move(mistake));
-  }
-}
-
-/// Prints the warnings, and gives their number.
+/// Prints the warnings, and gives their number. Examples that are malformed or name no op are
+/// errors; whether the others pass is for `dimly test`.
 std::size_t check_file(const std::filesystem::path& path, const Registry& registry,
                        std::vector<Error>& errors) {
   Result<std::string> text = read_text_file(path);
-  if (!text) {
-    errors.push_back(text.error());
+  const Result<Review> review =
+      text ? review_rules({path.string(), *std::move(text)}, registry) : text.error();
+  if (!review) {
+    errors.push_back(review.error());
     return 0;
   }
-  const SourceFile file{path.string(), *std::move(text)};
-  check_examples(file, registry, errors);
-  const std::vector<Warning> warnings = warnings_in(file, registry);
-  for (const Warning& warning : warnings) print_note(warning.to_string());
-  return warnings.size();
+  for (const Case& example : review->examples.cases) {
+    if (std::optional<Error> mistake = example.mistake()) errors.push_back(*std::move(mistake));
+  }
+  for (const Warning& warning : review->warnings) print_note(warning.to_string());
+  return review->warnings.size();
 }
 
 }  // namespace

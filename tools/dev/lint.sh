@@ -25,7 +25,8 @@ tidy_unit() {
   shift
   mapfile -t files < <(files_of "$unit")
   cat "${files[@]}" >"$whole"
-  "$tidy" --quiet "$whole" -- "$@" -I"${files[0]%/*}" &>"$whole.log" && return
+  local folders=("${files[@]%/*}")
+  "$tidy" --quiet "$whole" -- "$@" "${folders[@]/#/-I}" &>"$whole.log" && return
   # Only the files themselves give the true places.
   "$tidy" --quiet "${files[@]}" -- "$@" && cat "$whole.log"
   return 1

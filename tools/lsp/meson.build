@@ -1,6 +1,2 @@
-cli_sources += files(
-  'connection.cpp',
-  'positions.cpp',
-  'server.cpp',
-  'workspace.cpp',
-)
+cli_sources += files('connection.cpp', 'positions.cpp', 'workspace.cpp')
+lone_cli_sources += files('server.cpp')

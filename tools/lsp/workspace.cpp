@@ -74,13 +74,10 @@ std::optional<Problem> problem_of(const Case& item) {
   return Problem{range_of(item.place(), true), std::move(message), true, outcome.error};
 }
 
-std::vector<Problem> problems_of_cases(const SourceFile& file, const Registry& registry) {
-  const auto parse = file.has_cases() ? Suite::parse : Suite::parse_examples;
-  const Result<Suite> suite = parse(file.text, file.name, registry);
-  if (!suite) return {problem_of(suite.error())};
+std::vector<Problem> problems_of_cases(const Suite& suite) {
   std::vector<Problem> problems;
   std::set<std::size_t> lines;
-  for (const Case& item : suite->cases) {
+  for (const Case& item : suite.cases) {
     // The cases under a malformed `op` line all point at that line.
     std::optional<Problem> problem = problem_of(item);
     if (problem && lines.insert(problem->range.start.line).second)
@@ -88,6 +85,19 @@ std::vector<Problem> problems_of_cases(const SourceFile& file, const Registry& r
     if (problems.size() == kMostProblems) break;
   }
   return problems;
+}
+
+/// What is amiss in a file whose rules have loaded.
+std::vector<Problem> problems_within(const SourceFile& file, const Registry& registry,
+                                     std::vector<Warning>& warnings) {
+  if (file.has_cases()) {
+    const Result<Suite> suite = Suite::parse(file.text, file.name, registry);
+    return suite ? problems_of_cases(*suite) : std::vector{problem_of(suite.error())};
+  }
+  Result<Review> review = review_rules(file, registry);
+  if (!review) return {problem_of(review.error())};
+  warnings = std::move(review->warnings);
+  return problems_of_cases(review->examples);
 }
 
 std::optional<fs::path> cache_folder() {
@@ -178,11 +188,11 @@ std::vector<Problem> Workspace::problems_of(const SourceFile& file) const {
   if (mistakes.foreign && mistakes.is_blocked) return {blocked_by(*mistakes.foreign)};
   std::vector<Problem> problems;
   for (const Error& error : mistakes.own) problems.push_back(problem_of(error));
-  if (problems.empty()) problems = problems_of_cases(file, registry);
+  std::vector<Warning> warnings;
+  if (problems.empty()) problems = problems_within(file, registry, warnings);
   if (mistakes.foreign && !problems.empty())
     problems.insert(problems.begin(), blocked_by(*mistakes.foreign));
-  if (file.has_cases() || !mistakes.own.empty()) return problems;
-  for (const Warning& warning : warnings_in(file, registry)) {
+  for (const Warning& warning : warnings) {
     problems.push_back({range_of(warning.place), warning.message, true});
   }
   return problems;

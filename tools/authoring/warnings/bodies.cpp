@@ -10,7 +10,7 @@
 namespace dimly::detail {
 namespace {
 
-using Parts = std::span<const SyntaxTree>;
+using TreeSpan = std::span<const SyntaxTree>;
 
 struct Local {
   enum class Role : std::uint8_t {
@@ -219,16 +219,26 @@ class BodyReview {
   void expression(const SyntaxTree& tree) {
     if (tree.kind == Syntax::Name) return read(tree.text);
     if (tree.kind == Syntax::Comprehension) return comprehension(tree);
+    if (tree.kind == Syntax::Lambda) return lambda(tree);
     const bool has_label = tree.kind == Syntax::Call || tree.kind == Syntax::Keyword;
-    for (const SyntaxTree& child : Parts(tree.children).subspan(has_label ? 1 : 0))
+    for (const SyntaxTree& child : TreeSpan(tree.children).subspan(has_label ? 1 : 0))
       expression(child);
+  }
+
+  void lambda(const SyntaxTree& tree) {
+    const std::size_t scope = locals_.size();
+    for (const SyntaxTree& name : TreeSpan(tree.children).first(tree.children.size() - 1)) {
+      define({name.text, Local::Role::Parameter});
+    }
+    expression(tree.children.back());
+    close_scope(scope);
   }
 
   void comprehension(const SyntaxTree& tree) {
     const std::size_t scope = locals_.size();
     const SyntaxTree* from = tree.find(Syntax::From);
     if (from != nullptr) expression((*from)[1]);
-    for (const SyntaxTree& clause : Parts(tree.children).subspan(1)) {
+    for (const SyntaxTree& clause : TreeSpan(tree.children).subspan(1)) {
       if (clause.kind == Syntax::For) expression(clause[1]);
       if (clause.kind == Syntax::For || clause.kind == Syntax::From) {
         bind_items(clause);
@@ -268,7 +278,7 @@ class BodyReview {
     close_scope(scope);
   }
 
-  void statements(Parts lines) {
+  void statements(TreeSpan lines) {
     for (const SyntaxTree& line : lines) statement(line);
   }
 
@@ -435,7 +445,7 @@ class BodyReview {
 
 }  // namespace
 
-void review_bodies(Parts declarations, const TypeSets& sets, Remarks& remarks) {
+void review_bodies(TreeSpan declarations, const TypeSets& sets, Remarks& remarks) {
   FloatCauses floats;
   // Functions come first, so that the ops know which of them give floats.
   for (const SyntaxTree& tree : declarations) {

@@ -13,7 +13,7 @@ namespace dimly::detail {
 namespace {
 
 bool is_element_type(std::string_view name) {
-  const std::optional<ScalarType> dtype = parse_scalar_type(name);
+  const std::optional<ScalarType> dtype = name[0] >= 'a' ? parse_scalar_type(name) : std::nullopt;
   return dtype && notation_name(*dtype) == name;
 }
 

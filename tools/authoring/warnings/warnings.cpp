@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "interpreter/conformance/examples.hpp"
 #include "interpreter/registry/op_names.hpp"
 #include "interpreter/support/text.hpp"
 #include "tools/authoring/authoring.hpp"
@@ -33,21 +34,10 @@ TypeSets type_sets_for(std::span<const SyntaxTree> declarations, const Registry&
   return sets;
 }
 
-}  // namespace
-}  // namespace dimly::detail
-
-namespace dimly {
-
-std::string Warning::to_string() const {
-  return fmt::format("{}: warning: {}{}", detail::location_of(place), printable(message),
-                     detail::excerpt_of(place));
-}
-
-std::vector<Warning> warnings_in(const SourceFile& file, const Registry& registry) {
-  using namespace detail;
+std::vector<Warning> warnings_in(const std::string& file, std::string_view text,
+                                 std::span<const SyntaxTree> trees, const Registry& registry) {
   // More would only bury the first, and each costs a scan of the file.
   constexpr std::size_t kMostWarnings = 100;
-  const auto trees = grammar::parse_rules(file.text, file.text, registry.limits().nesting).trees;
   const TypeSets sets = type_sets_for(trees, registry);
   Remarks remarks;
   for (const SyntaxTree& tree : trees) {
@@ -58,9 +48,29 @@ std::vector<Warning> warnings_in(const SourceFile& file, const Registry& registr
   std::vector<Warning> warnings;
   for (auto& [at, message] : remarks) {
     if (warnings.size() == kMostWarnings) break;
-    warnings.push_back({std::move(message), place_of(file.name, file.text, at)});
+    warnings.push_back({std::move(message), place_of(file, text, at)});
   }
   return warnings;
+}
+
+}  // namespace
+}  // namespace dimly::detail
+
+namespace dimly {
+
+std::string Warning::to_string() const {
+  return fmt::format("{}: warning: {}{}", detail::location_of(place), printable(message),
+                     detail::excerpt_of(place));
+}
+
+Result<Review> review_rules(const SourceFile& file, const Registry& registry) {
+  std::vector<Warning> warnings;
+  Result<Suite> examples =
+      detail::read_examples(file.text, file.name, registry, [&](auto text, auto trees) {
+        warnings = detail::warnings_in(file.name, text, trees, registry);
+      });
+  if (!examples) return examples.error();
+  return Review{std::move(warnings), *std::move(examples)};
 }
 
 }  // namespace dimly

@@ -56,6 +56,49 @@ Formula any_comparison(Choices& choices) {
           {any_integer(choices, 2), any_integer(choices, choices.below(3))}};
 }
 
+Formula number(std::int64_t value) { return {"", {}, value}; }
+
+Formula any_symbol(Choices& choices) { return {choices.among<std::string>({"a", "b", "c"})}; }
+
+Formula any_rounded_factor(Choices& choices) {
+  const Formula size = any_symbol(choices);
+  const auto step = choices.among<std::int64_t>({8, 2, 3, 4, 7, 16, 32, 49, 1 << 15, 1 << 16});
+  const auto multiple_below = [&](const Formula& bound) {
+    return Formula{"*", {{"//", {bound, number(step)}}, number(step)}};
+  };
+  switch (choices.below(7)) {
+    case 0:
+      return multiple_below(size);
+    case 1:
+      return multiple_below({"+", {size, number(step - 1)}});
+    case 2:
+      return {"%", {{"-", {number(0), size}}, number(step)}};
+    case 3:
+      return {"%", {size, {"max", {any_symbol(choices), number(1)}}}};
+    default:
+      return any_symbol(choices);
+  }
+}
+
+std::int64_t any_edge(Choices& choices) {
+  const auto below = static_cast<std::int64_t>(choices.below(4));
+  const int power = choices.among<int>({63, 62, 48, 31});
+  const std::int64_t edge = power == 63 ? detail::kHighest : (std::int64_t{1} << power) + 1;
+  return choices.one_in(3) ? below - edge - 1 : edge - below;
+}
+
+std::vector<Point> mixtures(const std::vector<std::int64_t>& first,
+                            const std::vector<std::int64_t>& second,
+                            const std::vector<std::int64_t>& third) {
+  std::vector<Point> made;
+  for (const std::int64_t a : first) {
+    for (const std::int64_t b : second) {
+      for (const std::int64_t c : third) made.push_back({a, b, c});
+    }
+  }
+  return made;
+}
+
 }  // namespace
 
 Maybe Formula::at(const Point& point) const {
@@ -117,18 +160,50 @@ Formula any_truth(Choices& choices) {
   return {choices.one_in(2) ? "or" : "and", {any_comparison(choices), any_comparison(choices)}};
 }
 
+Formula any_rounded_product(Choices& choices) {
+  Formula product = any_rounded_factor(choices);
+  do {
+    product = {"*", {product, any_rounded_factor(choices)}};
+  } while (choices.one_in(4));
+  return product;
+}
+
+Formula any_relation(Choices& choices) {
+  Formula right = any_symbol(choices);
+  if (choices.one_in(2)) {
+    right = {choices.among<std::string>({"+", "*", "-", "//"}), {right, any_integer(choices, 0)}};
+  }
+  return {choices.among<std::string>({"<", ">=", "<", "==", "!="}), {any_symbol(choices), right}};
+}
+
+Formula with_edge_numbers(Choices& choices, Formula formula) {
+  if (formula.head.empty() && choices.one_in(2)) return number(any_edge(choices));
+  for (Formula& operand : formula.operands) operand = with_edge_numbers(choices, operand);
+  return formula;
+}
+
+Formula any_nest_of_clamps(Choices& choices, std::size_t depth) {
+  if (depth == 0) return any_integer(choices, 1);
+  const std::string head = depth % 2 == 0 ? choices.among<std::string>({"-", "+"})
+                                          : choices.among<std::string>({"min", "max"});
+  return {head, {any_nest_of_clamps(choices, depth - 1), any_nest_of_clamps(choices, depth - 1)}};
+}
+
 const std::vector<Point>& points() {
-  static const std::vector<Point> all = [] {
-    constexpr std::int64_t kLarge = (std::int64_t{1} << 40) + 3;
-    std::vector<Point> made;
-    for (const std::int64_t a :
-         std::initializer_list<std::int64_t>{0, 1, 2, 3, 4, 5, 8, 31, kLarge}) {
-      for (const std::int64_t b : std::initializer_list<std::int64_t>{0, 1, 2, 3, 4, 7, kLarge}) {
-        for (const std::int64_t c : {0, 1, 2, 6}) made.push_back({a, b, c});
-      }
-    }
-    return made;
-  }();
+  constexpr std::int64_t kLarge = (std::int64_t{1} << 40) + 3;
+  static const std::vector<Point> all =
+      mixtures({0, 1, 2, 3, 4, 5, 8, 31, kLarge}, {0, 1, 2, 3, 4, 7, kLarge}, {0, 1, 2, 6});
+  return all;
+}
+
+const std::vector<Point>& edge_points() {
+  constexpr std::int64_t k31 = std::int64_t{1} << 31;
+  constexpr std::int64_t k48 = std::int64_t{1} << 48;
+  constexpr std::int64_t k62 = std::int64_t{1} << 62;
+  constexpr std::int64_t kLargest = detail::kLargestSize;
+  static const std::vector<Point> all =
+      mixtures({0, 1, 2, 9, k31 - 1, k31, k48, k48 + 1, k62, kLargest - 1, kLargest},
+               {0, 1, 3, k31, k48 - 1, k62 - 1, kLargest}, {0, 1, 8, kLargest});
   return all;
 }
 

@@ -27,9 +27,19 @@ struct Formula {
 
 Formula any_integer(Choices& choices, std::size_t depth);
 Formula any_truth(Choices& choices);
+/// A product of sizes, some of them rounded to a multiple, or the padding that such rounding adds.
+Formula any_rounded_product(Choices& choices);
+/// A comparison that ties one symbol to others.
+Formula any_relation(Choices& choices);
+/// The formula with some of its numbers moved next to 2^31, 2^48, 2^62 or 2^63.
+Formula with_edge_numbers(Choices& choices, Formula formula);
+/// Minima and maxima within one another, which have more cases than one proof may try.
+Formula any_nest_of_clamps(Choices& choices, std::size_t depth);
 
 /// Every mixture of small sizes, 0 among them, and a few large ones.
 const std::vector<Point>& points();
+/// Mixtures of the smallest sizes and those next to 2^31, 2^48, 2^62 and 2^63.
+const std::vector<Point>& edge_points();
 Sizes sizes_of(const Point& point);
 std::string text_of(const Point& point);
 

@@ -1,9 +1,12 @@
 // The algebra and the prover against plain arithmetic.
+#include <fmt/format.h>
+
 #include <dimly/registry.hpp>
 
 #include "formulas.hpp"
 #include "interpreter/symbolic/facts.hpp"
 #include "interpreter/symbolic/printing.hpp"
+#include "interpreter/symbolic/ranges.hpp"
 
 namespace dimly::testing {
 namespace {
@@ -11,16 +14,21 @@ namespace {
 using detail::Expr;
 using detail::Truth;
 
+/// How far back the prover searches.
+constexpr std::size_t kRecentFacts = 128;
+
 /// Facts, beside the points at which they hold.
 struct World {
   detail::Algebra algebra{Limits{}.expression_size};
   detail::Facts facts{algebra};
   std::vector<Point> possible = points();
   std::string story;
+  bool has_edges = false;
 
-  /// Learns a random condition, or its opposite if that is what holds at the witness.
-  void learn(Choices& choices, const Point& witness) {
-    const Formula truth = any_truth(choices);
+  void learn(Choices& choices, const Point& witness) { learn(any_truth(choices), witness); }
+
+  /// Learns the condition, or its opposite if that is what holds at the witness.
+  void learn(const Formula& truth, const Point& witness) {
     const auto value = truth.at(witness);
     if (!value) return;
     const detail::Condition* condition = truth.to_condition(algebra);
@@ -41,8 +49,9 @@ struct World {
         return story + formula.text() + " became " + to_text(*simple) + text_of(point);
       };
       // Multiplying out may overflow where the formula as written does not.
-      if (!wanted || (!found && std::ranges::max(point) > 1000)) continue;
-      HOLDS(found == wanted, description());
+      if (!wanted) continue;
+      HOLDS(found == wanted || (!found && (has_edges || std::ranges::max(point) > 1000)),
+            description());
       HOLDS(range.low <= *wanted && *wanted <= range.high, description());
     }
   }
@@ -54,6 +63,23 @@ struct World {
       HOLDS(truth.at(point) != (verdict == Truth::True ? 0 : 1),
             story + truth.text() + text_of(point));
     }
+  }
+
+  void check_bounds(const Formula& formula, const Formula& bound) {
+    check_integer(formula);
+    for (const char* sign : {"<", "=="}) check_truth({sign, {formula, bound}});
+    check_truth({"<", {bound, formula}});
+  }
+
+  /// Fills the trail with facts that bound further sizes, and say nothing new of a, b and c.
+  void crowd(std::size_t count) {
+    for (std::size_t at = 0; at < count; ++at) {
+      const Expr* other = algebra.symbol("z" + std::to_string(algebra.kept_bytes()));
+      const Expr* room = algebra.subtract(algebra.shift(algebra.symbol("a"), 9), other);
+      HOLDS(facts.learn(algebra.condition(detail::Condition::Kind::AtLeastZero, room)), story);
+    }
+    HOLDS(facts.recent().size() == std::min(facts.mark(), kRecentFacts), "the window has moved");
+    story += "given " + std::to_string(count) + " other facts\n";
   }
 
   void check_anything(Choices& choices) {
@@ -89,7 +115,55 @@ std::string any_statements(Choices& choices, std::size_t depth) {
   return text + any_statements(choices, depth - 1) + "\n}";
 }
 
+/// A float that is computed from the sizes, in either precision or both.
+std::string any_float(Choices& choices, std::size_t depth) {
+  const auto cast = [&](const std::string& value) {
+    return "cast(" + value + (choices.one_in(3) ? ", float64)" : ", float32)");
+  };
+  if (depth == 0) return cast(choices.among<std::string>({"a", "b", "c"}));
+  const std::string left = any_float(choices, depth - 1);
+  if (choices.one_in(4)) return cast(left);
+  const std::string right = choices.one_in(3)
+                                ? any_float(choices, choices.below(depth))
+                                : choices.among<std::string>({"2", "3", "0.5", "1.5", "7", "0.7"});
+  if (choices.one_in(6)) return (choices.one_in(2) ? "min(" : "max(") + left + ", " + right + ")";
+  return "(" + left + choices.among<std::string>({" / ", " * ", " + ", " - "}) + right + ")";
+}
+
+/// An interval with bounds that may be missing or near the ends, and a value in it. That may lie
+/// outside 64 bits, but two of them still have a product that `Wide` holds.
+std::pair<detail::Interval, detail::Wide> any_bounded_value(Choices& choices) {
+  const auto any_bound = [&] { return with_edge_numbers(choices, any_integer(choices, 0)).number; };
+  const auto [low, high] = std::minmax({any_bound(), any_bound()});
+  const detail::Interval range{choices.one_in(4) ? detail::kLowest : low,
+                               choices.one_in(4) ? detail::kHighest : high};
+  const detail::Wide beyond = detail::Wide{11} << 60;
+  if (choices.one_in(2)) return {range, range.has_low() ? range.low : -beyond};
+  return {range, range.has_high() ? range.high : beyond};
+}
+
+bool lies_in(detail::Wide value, detail::Interval range) {
+  return (!range.has_low() || value >= range.low) && (!range.has_high() || value <= range.high);
+}
+
 }  // namespace
+
+TEST_CASE("a bound is true or missing, also of values outside 64 bits") {
+  for_all([](Choices& choices) {
+    const auto [left, a] = any_bounded_value(choices);
+    const auto [right, b] = any_bounded_value(choices);
+    const std::string text = fmt::format("{} in {}..{} and {} in {}..{}", a, left.low, left.high, b,
+                                         right.low, right.high);
+    HOLDS(lies_in(a * b, left.times(right)), text);
+    HOLDS(lies_in(a * right.low, left.times(right.low)), text);
+    HOLDS(lies_in(a + right.low, left.plus(right.low)), text);
+    HOLDS(!left.at_least(right) || a >= b, text);
+    if (b == 0) return;
+    const detail::Wide quotient = detail::floor_quotient(a, b);
+    HOLDS(lies_in(quotient, range_of_quotient(left, right)), text);
+    HOLDS(lies_in(a - b * quotient, range_of_remainder(right)), text);
+  });
+}
 
 TEST_CASE("the canonical form of an expression has its value at all sizes") {
   for_all([](Choices& choices) { World().check_integer(any_integer(choices, 4)); });
@@ -109,6 +183,67 @@ TEST_CASE("what follows from facts holds wherever they do") {
     World world;
     const Point witness = choices.among(points());
     for (std::size_t left = 1 + choices.below(5); left > 0; --left) world.learn(choices, witness);
+    world.check_anything(choices);
+  });
+}
+
+TEST_CASE("products of rounded multiples keep their values under relations between symbols") {
+  for_all([](Choices& choices) {
+    World world;
+    const Point witness = choices.among(points());
+    for (std::size_t left = choices.below(4); left > 0; --left) {
+      world.learn(any_relation(choices), witness);
+    }
+    const Formula product = any_rounded_product(choices);
+    world.check_bounds(product, any_integer(choices, 0));
+    world.check_bounds(product, any_rounded_product(choices));
+  });
+}
+
+TEST_CASE("numbers and sizes next to 2^31, 2^48, 2^62 and 2^63 prove nothing false") {
+  for_all([](Choices& choices) {
+    World world;
+    world.possible = edge_points();
+    world.has_edges = true;
+    const Point witness = choices.among(edge_points());
+    for (std::size_t left = choices.below(4); left > 0; --left) {
+      const Formula truth = choices.one_in(2) ? any_truth(choices) : any_relation(choices);
+      world.learn(with_edge_numbers(choices, truth), witness);
+    }
+    const Formula value = with_edge_numbers(choices, any_integer(choices, 3));
+    world.check_bounds(value, with_edge_numbers(choices, any_integer(choices, 1)));
+    world.check_anything(choices);
+  });
+}
+
+TEST_CASE("what passes expression_size is unknown, at whichever step it does") {
+  for_all([](Choices& choices) {
+    World world;
+    world.algebra.set_max_size(1 + choices.below(12));
+    const Point witness = choices.among(points());
+    for (std::size_t left = choices.below(4); left > 0; --left) world.learn(choices, witness);
+    world.check_anything(choices);
+  });
+}
+
+TEST_CASE("a proof that runs out of attempts proves nothing") {
+  for_all([](Choices& choices) {
+    World world;
+    const Point witness = choices.among(points());
+    world.learn(any_relation(choices), witness);
+    world.check_truth({">=", {any_nest_of_clamps(choices, 4), any_integer(choices, 0)}});
+  });
+}
+
+TEST_CASE("facts that leave the window of recent ones are only overlooked") {
+  for_all([](Choices& choices) {
+    World world;
+    const Point witness = choices.among(points());
+    world.learn(any_relation(choices), witness);
+    world.learn(choices, witness);
+    world.crowd(kRecentFacts - choices.below(4));
+    world.learn(any_relation(choices), witness);
+    world.check_truth(any_relation(choices));
     world.check_anything(choices);
   });
 }
@@ -160,6 +295,29 @@ TEST_CASE("a rule's answer and facts for symbols hold for all sizes that it acce
             statements + "\ngave " + told.to_string() + text_of(point));
       HOLDS(run(facts, {point.begin(), point.end()}).ok(),
             statements + "\nreported " + requirements + text_of(point));
+    }
+  });
+}
+
+TEST_CASE("a symbolic float rounds as the machine's does, where its assumptions hold") {
+  for_all([](Choices& choices) {
+    const auto rounding = choices.among<std::string>({"floor", "ceil", "int"});
+    const std::string statement = "r = " + rounding + "(" + any_float(choices, 3) + ")";
+    const Op op = op_with(statement);
+    const Inference general = run(op, {Dim::symbol("a"), Dim::symbol("b"), Dim::symbol("c")});
+    const Dim told = result_of(general);
+    if (told.is_unknown()) return;
+    std::string requirements;
+    for (const std::string& line : general.assumptions()) {
+      // At these sizes every numerator is small.
+      if (!line.starts_with("sizes computed in")) requirements += "require " + line + "\n";
+    }
+    const Op assumed = op_with(requirements + "r = 0");
+    for (std::size_t at = choices.below(11); at < points().size(); at += 11) {
+      const Point& point = points()[at];
+      if (std::ranges::max(point) > 8 || !run(assumed, {point.begin(), point.end()})) continue;
+      HOLDS(told.at(sizes_of(point)) == result_of(run(op, {point.begin(), point.end()})),
+            statement + "\ngave " + told.to_string() + text_of(point));
     }
   });
 }

@@ -12,7 +12,7 @@ subdir('unit')
 subdir('recorder')
 
 pytest = find_program('pytest', dirs: python_tools, required: get_option('tests'))
-foreach folder : pytest.found() ? ['cli', 'docs'] : []
+foreach folder : pytest.found() ? ['audit', 'cli', 'docs'] : []
   test(
     folder,
     pytest,

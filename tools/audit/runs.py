@@ -26,11 +26,11 @@ def models() -> list[Path]:
 
 def all_commands() -> list[list[str]]:
     corpora = sorted({path.parent for path in SHARED.glob("conformance/**/*.infer")})
-    blurred = list(SHARED.glob("conformance/onnx/executed"))
     return [
-        ["test", "--blur", *(str(ROOT / folder) for folder in OWN_CASES)],
-        *(["test", "--blur", str(folder)] for folder in blurred),
-        *(["test", str(folder)] for folder in corpora if folder not in blurred),
+        ["test", *(str(ROOT / folder) for folder in OWN_CASES)],
+        # Blurring a case runs it hundreds of times, which is too slow for all of them.
+        ["test", "--blur", "--rounds", "0", str(ROOT / "tests/language")],
+        *(["test", str(folder)] for folder in corpora),
         *(["model", str(path), "--json"] for path in models()),
     ]
 

@@ -22,10 +22,7 @@ if cpp.get_id() == 'gcc'
   # It then rarely stops to collect its garbage, and needs about 700 MB for the largest unit.
   add_project_arguments('--param=ggc-min-heapsize=524288', language: 'cpp')
 endif
-header_libraries = {'tao/pegtl.hpp': 'tao-pegtl-dev', 'protozero/version.hpp': 'libprotozero-dev'}
-foreach header, package : header_libraries
-  assert(cpp.has_header(header), f'<@header@> is missing; Debian has it in @package@')
-endforeach
+assert(cpp.has_header('tao/pegtl.hpp'), '<tao/pegtl.hpp> is missing; Debian has it in tao-pegtl-dev')
 fmt = dependency('fmt', version: '>=9', not_found_message: 'Debian has it in libfmt-dev')
 threads = dependency('threads')
 
@@ -106,7 +103,7 @@ library_parts = [
     'dimly_engine',
     units['engine'],
     dependencies: [fmt, threads],
-    cpp_args: ['-DDIMLY_VERSION="@0@"'.format(meson.project_version())],
+    cpp_args: ['-DDIMLY_VERSION="@0@"'.format(meson.project_version())] + format_args,
     kwargs: in_library + precompiled,
   ),
   static_library('dimly_rules', shipped_rules, kwargs: in_library),
@@ -165,7 +162,7 @@ if standalone
   subdir('tools/install')
 endif
 
-tests_wanted = get_option('tests').require(standalone)
+tests_wanted = get_option('tests').require(standalone and with_onnx)
 if dependency('doctest', required: tests_wanted).found()
   subdir('tests')
 endif

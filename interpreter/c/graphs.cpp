@@ -21,7 +21,7 @@ struct dimly_graph_inference {
 namespace dimly::c {
 namespace {
 
-static_assert(DIMLY_STALE_ANNOTATION == static_cast<int>(Problem::Kind::StaleAnnotation));
+static_assert(DIMLY_NEWER_OPSET == static_cast<int>(Problem::Kind::NewerOpset));
 
 std::vector<std::string> to_names(const char* const* names, std::size_t count) {
   std::vector<std::string> result;
@@ -48,6 +48,9 @@ GraphOptions to_options(const dimly_graph_options* given) {
   }
   options.sizes = to_sizes(given->sizes, given->size_count);
   options.use_defaults = given->use_defaults;
+  options.assume = !given->no_assume;
+  options.trust_annotations = given->trust_annotations;
+  options.distinct = to_names(given->distinct, given->distinct_count);
   return options;
 }
 

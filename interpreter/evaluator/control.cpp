@@ -85,7 +85,7 @@ Value run_connective(const Node& node, Evaluator& evaluator, Value* frame) {
 
 Value run_assume(const Node& node, Evaluator& evaluator, Value* frame) {
   const Value truth = evaluate_truth(node[0], evaluator, frame);
-  if (!truth.is(Kind::Condition)) return truth;
+  if (!truth.is(Kind::Condition) || !evaluator.may_assume) return truth;
   evaluator.facts.assume(truth.condition);
   return Value::boolean(true);
 }

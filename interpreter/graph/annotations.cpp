@@ -1,47 +1,86 @@
-// Holds what a graph declares against what inference found.
+#include "interpreter/graph/annotations.hpp"
+
 #include <fmt/core.h>
 
 #include "interpreter/graph/conclusions.hpp"
 #include "interpreter/symbolic/formula.hpp"
+#include "interpreter/values/arithmetic.hpp"
 
 namespace dimly::detail {
 namespace {
 
+template <typename Test>
+bool has_symbol_that(Value size, Test test) {
+  bool found = false;
+  const auto visit = [&](const Atom& symbol) { found = found || test(symbol); };
+  for_each_symbol(size, visit);
+  return found;
+}
+
+bool is_never_zero(Context& context, const Expr* difference) {
+  return difference != nullptr && context.facts.decide(context.algebra.condition(
+                                      Condition::Kind::Zero, difference)) == Truth::False;
+}
+
+bool dtypes_differ(ScalarType a, ScalarType b) {
+  return a != b && a != ScalarType::Undefined && b != ScalarType::Undefined;
+}
+
 class AnnotationChecker {
  public:
+  /// At which sizes a declaration is known to be wrong.
+  enum class Wrong : std::uint8_t { AtNone, AtSome, AtAll };
+
   AnnotationChecker(Context& context, const Inputs& inputs) : context_(context), inputs_(inputs) {}
 
-  bool contradicts(const Type& declared, const Type& found, const Findings::Entry& entry) {
-    if (declared == Type() || found == Type()) return false;
-    if (declared.kind != found.kind) return true;
-    const bool both_typed =
-        declared.dtype != ScalarType::Undefined && found.dtype != ScalarType::Undefined;
-    if (both_typed && declared.dtype != found.dtype) return true;
-    if (!declared.inner.empty() && !found.inner.empty())
-      return contradicts(declared.inner[0], found.inner[0], entry);
-    if (!declared.has_rank || !found.has_rank) return false;
-    if (declared.dims.size() != found.dims.size()) return true;
-    for (std::size_t axis = 0; axis < found.dims.size(); ++axis) {
-      if (contradicts(declared.dims[axis], found.dims[axis], entry)) return true;
+  Wrong judge(const Type& declared, const Tensor& found) {
+    if (declared == Type() || found.says_nothing()) return Wrong::AtNone;
+    if (declared.kind != found.form || dtypes_differ(declared.dtype, found.dtype))
+      return Wrong::AtAll;
+    if (found.form == Type::Kind::List && declared.is_itemized())
+      return judge_items(declared, found.parts->items);
+    if (found.is_container()) {
+      return declared.inner.empty() ? Wrong::AtNone : judge(declared.inner[0], found.element());
     }
-    return false;
+    if (!declared.has_rank || !found.shape.is_list()) return Wrong::AtNone;
+    if (declared.dims.size() != found.shape.size) return Wrong::AtAll;
+    Wrong worst = Wrong::AtNone;
+    for (std::size_t axis = 0; axis < found.shape.size; ++axis) {
+      worst = std::max(worst, judge(declared.dims[axis], found.shape.first[axis]));
+    }
+    return worst;
   }
 
  private:
-  bool contradicts(const Dim& declared, const Dim& found, const Findings::Entry& entry) {
-    // A name of its own claims nothing.
-    if (declared == found || declared.is_unknown() || !mentions_only(declared, inputs_.symbols))
-      return false;
-    if (entry.is_lost(found)) return false;
-    if (!mentions_only(found, inputs_.symbols)) return declared.is_number();
-    Algebra& algebra = context_.algebra;
-    return may_be_nonzero(algebra.subtract(DimAccess::to_expr(declared, algebra, &inputs_.sizes),
-                                           DimAccess::to_expr(found, algebra)));
+  Wrong judge_items(const Type& declared, Value items) {
+    if (!items.is_list()) return Wrong::AtNone;
+    if (items.size != declared.inner.size()) return Wrong::AtAll;
+    Wrong worst = Wrong::AtNone;
+    for (std::size_t at = 0; at < items.size; ++at) {
+      if (!items.first[at].is(Value::Kind::Tensor)) continue;
+      worst = std::max(worst, judge(declared.inner[at], *items.first[at].tensor));
+    }
+    return worst;
+  }
+
+  Wrong judge(const Dim& declared, Value found) {
+    if (!found.is_size() || !inputs_.is_checkable(declared)) return Wrong::AtNone;
+    const Expr* difference = context_.algebra.subtract(
+        DimAccess::to_expr(declared, context_.algebra, &inputs_.sizes), to_expr(context_, found));
+    if (difference == nullptr || difference == context_.algebra.number(0)) return Wrong::AtNone;
+    // A formula may have been meant as a mere name.
+    if (is_never_zero(context_, difference))
+      return declared.is_number() ? Wrong::AtAll : Wrong::AtSome;
+    // The caller chooses the inputs' sizes, but data may always give what is declared.
+    const auto is_not_chosen = [&](const Atom& symbol) {
+      return symbol.is_invented() || !inputs_.symbols.contains(symbol.name);
+    };
+    return !has_symbol_that(found, is_not_chosen) && may_be_nonzero(difference) ? Wrong::AtSome
+                                                                                : Wrong::AtNone;
   }
 
   /// Two forms of one size need not simplify alike, so this looks for sizes that tell them apart.
   bool may_be_nonzero(const Expr* difference) {
-    if (difference == nullptr) return false;
     Facts& facts = context_.facts;
     for (std::int64_t size : {2, 37, 256, 1031}) {
       const Facts::Mark mark = facts.mark();
@@ -70,30 +109,119 @@ class AnnotationChecker {
   const Inputs& inputs_;
 };
 
-Problem stale(std::string_view name, const Type& declared, Type found) {
+Problem stale(std::string_view name, const Type& declared, Type found, bool never_holds) {
   found.contents.reset();
-  return {Problem::Kind::StaleAnnotation,
-          {Error::Kind::Rejected, fmt::format("stale annotation: '{}' is declared as {}, but is {}",
-                                              name, declared.to_string(), found.to_string())}};
+  return {.kind = Problem::Kind::StaleAnnotation,
+          .error = {Error::Kind::Rejected,
+                    fmt::format("stale annotation: '{}' is declared as {}, but is {}", name,
+                                declared.to_string(), found.to_string())},
+          .never_holds = never_holds};
 }
+
+Value trusted_size(Context& context, const Inputs& inputs, Value found, Value declared) {
+  if (declared.is_unknown()) return found;
+  if (found.is_unknown()) return declared;
+  // A number also says more than a name that the inputs do not have.
+  const auto tells_nothing = [&](const Atom& symbol) {
+    return symbol.is_invented() || (declared.is_int() && (!inputs.symbols.contains(symbol.name) ||
+                                                          inputs.unnamed.contains(symbol.name)));
+  };
+  if (!has_symbol_that(found, tells_nothing)) return found;
+  const Expr* difference =
+      context.algebra.subtract(to_expr(context, declared), to_expr(context, found));
+  return is_never_zero(context, difference) ? found : declared;
+}
+
+class Reviser {
+ public:
+  Reviser(const Inputs& inputs, bool is_outdated) : inputs_(inputs), is_outdated_(is_outdated) {}
+
+  Type revise(const Type& declared, Type found) const {
+    if (found == Type())
+      found = {.kind = declared.kind, .inner = std::vector<Type>(declared.inner.size())};
+    if (found.kind != declared.kind) return found;
+    if (found.dtype == ScalarType::Undefined) found.dtype = declared.dtype;
+    if (!found.inner.empty() && !declared.inner.empty()) {
+      found.inner[0] = revise(declared.inner[0], std::move(found.inner[0]));
+    }
+    // Even of an outdated declaration the rank stays, since a graph's output must have one.
+    if (!found.has_rank) {
+      found.has_rank = declared.has_rank;
+      found.dims.resize(declared.dims.size());
+    }
+    if (found.dims.size() != declared.dims.size()) return found;
+    for (std::size_t axis = 0; axis < found.dims.size(); ++axis) {
+      if (stays(declared.dims[axis], found.dims[axis]))
+        found.dims[axis] = inputs_.meant(declared.dims[axis]);
+    }
+    return found;
+  }
+
+ private:
+  bool stays(const Dim& declared, const Dim& found) const {
+    if (declared.is_unknown() || found.is_number() || inputs_.overridden) return false;
+    if (inputs_.is_checkable(declared)) return !is_outdated_;
+    // Sizes are numbered anew each time, so an earlier inference's names mean nothing now.
+    return !inputs_.has_earlier_name(declared);
+  }
+
+  const Inputs& inputs_;
+  bool is_outdated_;
+};
 
 }  // namespace
 
-void check_annotations(Context& context, const Inputs& inputs, Findings& findings) {
+void check_annotations(Walker& walker, Findings& findings) {
+  using Wrong = AnnotationChecker::Wrong;
   const Program& program = *findings.program;
-  AnnotationChecker checker(context, inputs);
-  std::map<std::pair<GivenTypeId, std::uint32_t>, bool> verdicts;
+  AnnotationChecker checker(walker.evaluator, findings.inputs);
+  std::map<std::pair<GivenTypeId, std::uint32_t>, Wrong> verdicts;
   for (ValueId id = 0; id < findings.values.size(); ++id) {
     const Program::Value& value = program.values[id];
     if (value.declared == kNoId || (value.is_input && value.body == kMainBody)) continue;
     const Type& declared = program.types[value.declared];
-    const Findings::Entry& entry = findings.entry_of(id);
     const auto [verdict, is_new] =
         verdicts.try_emplace({value.declared, findings.values[id].entry});
-    if (is_new) verdict->second = checker.contradicts(declared, entry.type, entry);
-    if (verdict->second) findings.problems.push_back(stale(value.name, declared, entry.type));
-    findings.values[id].outdated = verdict->second || inputs.overridden;
+    if (is_new && walker.values[id] != nullptr) {
+      verdict->second = checker.judge(declared, *walker.values[id]->value.tensor);
+    }
+    if (verdict->second != Wrong::AtNone) {
+      findings.problems.push_back(
+          stale(value.name, declared, findings.type_of(id), verdict->second == Wrong::AtAll));
+    }
+    findings.values[id].outdated = verdict->second != Wrong::AtNone || findings.inputs.overridden;
   }
+}
+
+Value trusted(Context& context, const Inputs& inputs, Value found, Value declared) {
+  Tensor tensor = *found.tensor;
+  const Tensor& claim = *declared.tensor;
+  if (tensor.says_nothing()) return declared;
+  if (tensor.form != claim.form || dtypes_differ(tensor.dtype, claim.dtype)) return found;
+  if (tensor.dtype == ScalarType::Undefined) tensor.dtype = claim.dtype;
+  if (tensor.is_container()) {
+    Parts parts = *tensor.parts;
+    const Value inner = trusted(context, inputs, *parts.inner.first, *claim.parts->inner.first);
+    parts.inner = Value::list({context.arena.make(inner), 1});
+    tensor.parts = context.arena.make(parts);
+  } else if (!tensor.shape.is_list()) {
+    tensor.shape = claim.shape;
+  } else if (claim.shape.is_list() && claim.shape.size == tensor.shape.size) {
+    const std::span<Value> sizes = context.arena.copy(tensor.shape.items());
+    for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
+      sizes[axis] = trusted_size(context, inputs, sizes[axis], claim.shape.first[axis]);
+    }
+    tensor.shape = Value::list(sizes);
+  }
+  return context.make(tensor);
+}
+
+Type revised_declaration(const Findings& findings, ValueId id) {
+  const Program::Value& value = findings.program->values[id];
+  if (value.declared == kNoId || (value.is_input && value.body == kMainBody))
+    return findings.type_of(id);
+  return Reviser(findings.inputs, findings.values[id].outdated)
+      .revise(findings.program->types[value.declared], findings.type_of(id));
 }
 
 }  // namespace dimly::detail

@@ -61,7 +61,12 @@ OpReference BoundOps::with_forwarded(const Program::Op& op, const BoundOp* call)
   for (const auto& [name, source] : op.forwarded) {
     const Attribute* value = find_attribute(call->reference->attributes, source);
     if (value == nullptr) value = find_attribute(program_.bodies[call->function].defaults, source);
-    if (value != nullptr) reference.attributes.emplace_back(name, *value);
+    if (value == nullptr) continue;
+    if (find_attribute(op.reference.attributes, name) != nullptr) {
+      std::erase_if(reference.attributes,
+                    [&target = name](const auto& own) { return own.first == target; });
+    }
+    reference.attributes.emplace_back(name, *value);
   }
   return reference;
 }

@@ -23,7 +23,7 @@ BodyId ProgramBuilder::open(Program::Body body) {
   if (scopes_.size() > limits_.graph_nesting) {
     fail_limit("subgraphs inside one another", "graph_nesting", limits_.graph_nesting);
   }
-  scopes_.push_back({next_id(program_.bodies)});
+  scopes_.push_back({next_id(program_.bodies), dangling_.size()});
   program_.bodies.push_back(std::move(body));
   return current_body();
 }
@@ -47,6 +47,9 @@ FunctionName ProgramBuilder::open_subgraph(NodeId owner, std::string_view attrib
 }
 
 void ProgramBuilder::close_body() {
+  resolve_dangling();
+  if (scopes_.size() == 1 && !std::exchange(is_in_order_, true))
+    sort_nodes(program_, current_body());
   for (const auto& [name, outer] : scopes_.back().hidden) names_[name] = outer;
   if (current_body() == kMainBody) {
     program_.own_values = program_.values.size();
@@ -54,9 +57,34 @@ void ProgramBuilder::close_body() {
     names_ = {};
   }
   scopes_.pop_back();
-  if (scopes_.empty() && !dangling_.empty()) {
-    fail_graph(Error::Kind::Malformed, describe_disorder(program_, dangling_));
+}
+
+/// What this body does not define after all is left to the body around it.
+void ProgramBuilder::resolve_dangling() {
+  const auto resolve = [&](const Dangling& use) {
+    ValueId id = find_local(use.name);
+    if (id == kNoId && scopes_.size() > 1) return false;
+    if (id == kNoId) id = stand_in(use);
+    (use.node != kNoId ? program_.edges : program_.bodies[use.body].outputs)[use.position] = id;
+    is_in_order_ = false;
+    return true;
+  };
+  const auto first = dangling_.begin() + static_cast<std::ptrdiff_t>(scopes_.back().first_dangling);
+  dangling_.erase(std::remove_if(first, dangling_.end(), resolve), dangling_.end());
+}
+
+/// A value for a name that nothing defines.
+ValueId ProgramBuilder::stand_in(const Dangling& use) {
+  if (is_partial_ && current_body() == kMainBody) {
+    return add_input(use.name, orphan_types_.find(use.name));
   }
+  if (is_partial_) return add_constant(use.name, add_type({}));
+  const NodeId node = use.node != kNoId ? use.node : program_.bodies[use.body].owner;
+  fail_graph(Error::Kind::Malformed,
+             node == kNoId
+                 ? fmt::format("nothing defines the output '{}'", use.name)
+                 : fmt::format("node '{}' uses '{}', which no input, constant or node defines",
+                               program_.label(node), use.name));
 }
 
 void ProgramBuilder::expect(std::size_t nodes, std::size_t values) {
@@ -83,7 +111,8 @@ OpId ProgramBuilder::add_op(Program::Op op) {
 
 ValueId ProgramBuilder::define(std::string_view name, NodeId producer) {
   ValueId& meaning = names_[name];
-  if (meaning != kNoId && program_.values[meaning].body == current_body() && !name.empty()) {
+  if (meaning != kNoId && program_.values[meaning].body == current_body() && !name.empty() &&
+      !is_partial_) {
     fail_graph(Error::Kind::Malformed, fmt::format("the value '{}' is defined twice", name));
   }
   // The main graph's names are dropped all at once.
@@ -125,7 +154,8 @@ NodeId ProgramBuilder::begin_node(std::string_view name, std::span<const std::st
   body().nodes.push_back(id);
   for (const std::string_view input : inputs) {
     const ValueId value = input.empty() ? kNoId : names_.find(input);
-    if (value == kNoId && !input.empty()) dangling_.push_back({input, id, next_id(program_.edges)});
+    if (value == kNoId && !input.empty())
+      dangling_.push_back({input, id, kNoId, next_id(program_.edges)});
     program_.edges.push_back(value);
   }
   for (std::size_t at = 0; at < output_count; ++at) program_.edges.push_back(kNoId);
@@ -140,18 +170,15 @@ void ProgramBuilder::finish_node(NodeId node, OpId op, std::span<const std::stri
   }
 }
 
-ValueId ProgramBuilder::add_output(std::string_view name) {
+void ProgramBuilder::add_output(std::string_view name) {
   const ValueId id = name.empty() ? kNoId : names_.find(name);
-  if (id == kNoId && body().owner != kNoId) {
-    dangling_.push_back({name, body().owner, kNoId});
-  } else if (id == kNoId) {
-    fail_graph(Error::Kind::Malformed, fmt::format("nothing defines the output '{}'", name));
-  }
-  return body().outputs.emplace_back(id);
+  if (id == kNoId) dangling_.push_back({name, kNoId, current_body(), body().outputs.size()});
+  body().outputs.push_back(id);
 }
 
 ValueId ProgramBuilder::annotate(std::string_view name, GivenTypeId type) {
   const ValueId id = find_local(name);
+  if (id == kNoId && is_partial_ && type != kNoId) orphan_types_[name] = type;
   if (id == kNoId || program_.values[id].producer == kNoId) return id;
   // Of two annotations the later counts, unless it says less.
   GivenTypeId& declared = program_.values[id].declared;

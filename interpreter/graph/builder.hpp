@@ -4,18 +4,13 @@
 
 namespace dimly::detail {
 
-/// Fills a `Program` in the order of definition, and resolves names by scope. Names are borrowed.
-/// What is malformed or passes a limit throws a `GraphFailure`.
+/// Fills a `Program`, and resolves names by scope. A body's nodes may come in any order. Names are
+/// borrowed. What is malformed or passes a limit throws a `GraphFailure`.
 class ProgramBuilder {
  public:
-  /// A use of a name that had no definition at the time.
-  struct Dangling {
-    std::string_view name;
-    NodeId node;
-    std::uint32_t edge;
-  };
-
-  ProgramBuilder(Program& program, const Limits& limits) : program_(program), limits_(limits) {}
+  /// `is_partial` is as in `ReadOptions`.
+  ProgramBuilder(Program& program, const Limits& limits, bool is_partial = false)
+      : program_(program), limits_(limits), is_partial_(is_partial) {}
 
   /// Each lasts until `close_body`, and the main graph comes first. Only a subgraph may be opened
   /// inside another body, between `begin_node` and `finish_node`; the name that it gives is the
@@ -39,13 +34,25 @@ class ProgramBuilder {
   NodeId begin_node(std::string_view name, std::span<const std::string_view> inputs,
                     std::size_t output_count);
   void finish_node(NodeId node, OpId op, std::span<const std::string_view> outputs);
-  ValueId add_output(std::string_view name);
-  /// Gives the value, or `kNoId` if this body has none of that name. Only a computed one keeps it.
+  /// The body's `outputs` are complete once the outermost body is closed.
+  void add_output(std::string_view name);
+  /// Comes after the body's nodes. Gives the value, or `kNoId` if this body has none of that name.
+  /// Only a computed one keeps it.
   ValueId annotate(std::string_view name, GivenTypeId type);
 
  private:
+  /// A use of a name that had no definition at the time.
+  struct Dangling {
+    std::string_view name;
+    /// An input of this node, at a position in `edges`; or else an output of `body`.
+    NodeId node;
+    BodyId body;
+    std::size_t position;
+  };
   struct Scope {
     BodyId body;
+    /// Its own uses in `dangling_`, and those of its subgraphs, start here.
+    std::size_t first_dangling;
     /// What the names of this body meant before it.
     std::vector<std::pair<std::string_view, ValueId>> hidden = {};
   };
@@ -53,16 +60,23 @@ class ProgramBuilder {
   BodyId open(Program::Body body);
   Program::Body& body() { return program_.bodies[current_body()]; }
   ValueId define(std::string_view name, NodeId producer);
+  void resolve_dangling();
+  ValueId stand_in(const Dangling& use);
 
   Program& program_;
   const Limits& limits_;
+  bool is_partial_;
   NameTable names_;
   std::vector<Scope> scopes_;
   std::vector<Dangling> dangling_;
+  bool is_in_order_ = true;
+  /// In a partial graph, the declared types of names that nothing has defined.
+  NameTable orphan_types_;
 };
 
-/// Says whether the first of these names is missing, comes too late, or lies on a cycle.
-std::string describe_disorder(Program& program, std::span<const ProgramBuilder::Dangling> uses);
+/// Orders the nodes of the last graph or function, `top`, and of its subgraphs, so that each comes
+/// after those that it needs. A cycle throws a `GraphFailure` that names it.
+void sort_nodes(Program& program, BodyId top);
 
 /// A host's graph, with copies of its names.
 void build_program(const Graph& graph, const Limits& limits, Program& program);

@@ -5,12 +5,15 @@
 
 namespace dimly::detail {
 
+/// What invented symbols print as in the end, by what they printed as during the walk.
+using Renamings = std::map<std::string, std::string, std::less<>>;
+
 /// Gives the invented symbols in the walker's types their final names: the one that an annotation
 /// has in their place, or else `_0`, `_1`, ... in the order of appearance.
-void name_invented_symbols(Walker& walker, const Program& program, const Inputs& inputs);
+Renamings name_invented_symbols(Walker& walker, const Program& program, const Inputs& inputs);
 
-/// Marks and reports the declarations that contradict the findings.
-void check_annotations(Context& context, const Inputs& inputs, Findings& findings);
+/// A message from the walk, with the final names in it.
+std::string with_final_names(std::string_view message, const Renamings& renamings);
 
 /// Calls `visit` with each symbol of an expression, as often as it occurs.
 template <typename Visit>

@@ -35,6 +35,7 @@ class Explainer {
     } else if (producer(id) != kNoId) {
       describe_sizes(id);
     }
+    if (status != Status::Resolved) describe_unread(id);
     return text_;
   }
 
@@ -87,6 +88,32 @@ class Explainer {
       line("    output {}: {}", name(loss.value), type(loss.value));
     }
     line("  because {}", loss.cause);
+  }
+
+  /// Names the data files behind the values that leave this one open.
+  void describe_unread(ValueId id) {
+    std::set<std::string_view> causes;
+    std::vector<bool> seen(findings_.values.size());
+    for (std::vector<ValueId> waiting = {id}; !waiting.empty() && !program_.unread.empty();) {
+      const ValueId next = waiting.back();
+      waiting.pop_back();
+      const auto unread = program_.unread.find(next);
+      if (unread != program_.unread.end() && causes.insert(unread->second).second) {
+        line("  '{}' has no contents, as {}", name(next), unread->second);
+      }
+      if (producer(next) == kNoId) continue;
+      for (const ValueId input : program_.inputs_of(program_.nodes[producer(next)])) {
+        if (input == kNoId || seen[input] || !may_leave_open(input)) continue;
+        seen[input] = true;
+        waiting.push_back(input);
+      }
+    }
+  }
+
+  bool may_leave_open(ValueId id) const {
+    const Findings::Entry& entry = findings_.entry_of(id);
+    return entry.status != Status::Resolved ||
+           (entry.elements != Findings::Entry::Knowledge::All && entry.type.dims.size() <= 2);
   }
 
   const Findings& findings_;

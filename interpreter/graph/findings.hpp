@@ -3,7 +3,7 @@
 
 #include <mutex>
 
-#include "interpreter/graph/program.hpp"
+#include "interpreter/graph/inputs.hpp"
 
 namespace dimly::detail {
 
@@ -36,6 +36,7 @@ struct Findings {
   const Type& type_of(ValueId id) const { return entry_of(id).type; }
 
   std::shared_ptr<const Program> program;
+  Inputs inputs;
   std::vector<Entry> entries;
   std::vector<Value> values;
   /// By body.
@@ -68,6 +69,10 @@ struct GraphAccess {
 Result<GraphInference> infer_program(const Registry& registry,
                                      const std::shared_ptr<const Program>& program,
                                      const GraphOptions& options);
+
+/// The type to write in the place of a value's declaration. What inference does not refute stays,
+/// and so do the graph's own names.
+Type revised_declaration(const Findings& findings, ValueId value);
 
 std::string explain_value(const Findings& findings, ValueId value);
 

@@ -1,7 +1,9 @@
 // Infers a program, and gathers the findings.
 #include <fmt/format.h>
 
+#include "interpreter/graph/annotations.hpp"
 #include "interpreter/graph/conclusions.hpp"
+#include "interpreter/graph/size_names.hpp"
 #include "interpreter/registry/binding.hpp"
 #include "interpreter/symbolic/formula.hpp"
 #include "interpreter/values/contents.hpp"
@@ -116,11 +118,11 @@ class EntryMaker {
   Exporter exporter_;
 };
 
-void gather_types(Walker& walker, const Inputs& inputs, Findings& findings) {
+Renamings gather_types(Walker& walker, const Inputs& inputs, Findings& findings) {
   const Program& program = *findings.program;
   const std::span<TypeRef> types = std::span(walker.values).first(program.own_values);
   for (TypeRef& type : types) type = type == nullptr ? nullptr : walker.types.current(type);
-  name_invented_symbols(walker, program, inputs);
+  Renamings renamings = name_invented_symbols(walker, program, inputs);
 
   EntryMaker maker(walker, inputs);
   std::vector<std::uint32_t> entries(walker.types.size());
@@ -139,6 +141,7 @@ void gather_types(Walker& walker, const Inputs& inputs, Findings& findings) {
   for (std::size_t at = 0; at < inputs.changed.size(); ++at) {
     findings.values[program.main().inputs[at]].outdated = inputs.changed[at];
   }
+  return renamings;
 }
 
 void gather_places(Walker& walker, Findings& findings) {
@@ -164,14 +167,20 @@ std::shared_ptr<Findings> infer(const Registry& registry,
   auto findings = std::make_shared<Findings>();
   findings->program = program;
   findings->registry = registry;
-  gather_types(walker, inputs, *findings);
+  findings->inputs = inputs;
+  findings->inputs.should_stop = {};
+  const Renamings renamings = gather_types(walker, inputs, *findings);
   gather_places(walker, *findings);
   findings->lacked = std::move(walker.lacked);
   findings->times = std::move(walker.times);
   findings->constraints = walker.evaluator.facts.constraints();
   findings->assumptions = walker.evaluator.facts.assumptions();
   walker.log.report(*findings);
-  check_annotations(walker.evaluator, inputs, *findings);
+  for (Problem& problem : findings->problems)
+    problem.error.message = with_final_names(problem.error.message, renamings);
+  std::ranges::copy(inputs.assumptions, std::back_inserter(findings->assumptions));
+  std::ranges::copy(program->warnings, std::back_inserter(findings->problems));
+  check_annotations(walker, *findings);
   return findings;
 }
 
@@ -222,9 +231,14 @@ Result<GraphInference> infer_program(const Registry& registry,
                                      const std::shared_ptr<const Program>& program,
                                      const GraphOptions& options) {
   try {
-    const std::shared_ptr<Findings> findings = infer(registry, program, options);
-    if (!options.sizes.empty() && !findings->failures.empty())
-      add_broken_constraints(registry, options, *findings);
+    const InferWith infer_with = [&](const auto& chosen) {
+      return infer(registry, program, chosen);
+    };
+    GraphOptions resolved = resolve_size_names(*program, options, infer_with);
+    const std::shared_ptr<Findings> findings = infer_doubting_names(resolved, infer_with);
+    if (!resolved.sizes.empty() && !findings->failures.empty())
+      add_broken_constraints(registry, resolved, *findings);
+    if (!resolved.sizes.empty()) hint_at_expressions(*findings);
     return GraphAccess::make(findings);
   } catch (GraphFailure& failure) {
     return std::move(failure.error);

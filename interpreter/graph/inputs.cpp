@@ -39,8 +39,24 @@ void override_types(const Program& program, const GraphOptions& options, Inputs&
   }
 }
 
+void assume_defaults(const Program& program, Inputs& inputs) {
+  std::vector<std::string_view> names;
+  for (std::size_t at = 0; at < inputs.types.size(); ++at) {
+    const Program::Value& input = program.values[program.main().inputs[at]];
+    if (input.constant == kNoId || inputs.changed[at]) continue;
+    const Type& usual = program.types[input.constant];
+    Type& type = inputs.types[at];
+    if (!usual.contents || type != Type::tensor(usual.dtype, usual.dims)) continue;
+    type = usual;
+    names.push_back(input.name);
+  }
+  if (names.empty()) return;
+  inputs.assumptions.push_back(
+      fmt::format("these inputs keep their defaults: {}", fmt::join(names, ", ")));
+}
+
 /// Such as `input_ids_dim0`: a plain identifier that no other size has.
-Dim new_symbol(std::string_view input, std::string_view suffix, SymbolNames& taken) {
+std::string new_symbol(std::string_view input, std::string_view suffix, SymbolNames& taken) {
   const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
   const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
   std::string stem = input.empty() || is_digit(input.front()) ? "input_" : "";
@@ -49,17 +65,90 @@ Dim new_symbol(std::string_view input, std::string_view suffix, SymbolNames& tak
   std::string name = stem;
   for (std::size_t count = taken.size(); !taken.insert(name).second; ++count)
     name = fmt::format("{}_{}", stem, count);
-  return Dim::symbol(name);
+  return name;
 }
 
 /// The items of a sequence may differ in size, so only its length gets a name.
-void name_anonymous_sizes(std::string_view input, Type& type, SymbolNames& taken) {
+void name_anonymous_sizes(std::string_view input, Type& type, Inputs& inputs) {
+  const auto new_name = [&](std::string_view suffix) {
+    return Dim::symbol(*inputs.unnamed.insert(new_symbol(input, suffix, inputs.symbols)).first);
+  };
   if (type.kind == Type::Kind::Sequence && type.length.is_unknown())
-    type.length = new_symbol(input, "_length", taken);
+    type.length = new_name("_length");
   for (std::size_t axis = 0; axis < type.dims.size(); ++axis) {
-    if (type.dims[axis].is_unknown())
-      type.dims[axis] = new_symbol(input, fmt::format("_dim{}", axis), taken);
+    if (type.dims[axis].is_unknown()) type.dims[axis] = new_name(fmt::format("_dim{}", axis));
   }
+}
+
+/// Gives whether there was any such size.
+bool replace_size(Type& type, const Dim& old, const Dim& replacement) {
+  bool replaced = false;
+  for (Dim& dim : type.dims) {
+    if (!dim.is_symbolic() || dim != old) continue;
+    dim = replacement;
+    replaced = true;
+  }
+  for (Type& inner : type.inner) replaced = replace_size(inner, old, replacement) || replaced;
+  return replaced;
+}
+
+void list_expressions(const Program& program, Inputs& inputs) {
+  std::map<std::string, InputExpression> by_print;
+  for (std::size_t at = 0; at < inputs.types.size(); ++at) {
+    for (const Dim& dim : inputs.types[at].dims) {
+      if (!dim.is_symbolic() || is_symbol(dim)) continue;
+      by_print.try_emplace(
+          dim.to_string(),
+          InputExpression{{}, dim, program.values[program.main().inputs[at]].name});
+    }
+  }
+  if (by_print.empty()) return;
+  for (const auto& [text, size] : program.spellings) {
+    const auto found = by_print.find(size.to_string());
+    if (found != by_print.end() && found->second.text.empty()) found->second.text = text;
+  }
+  for (auto& [print, expression] : by_print) {
+    if (expression.text.empty()) expression.text = print;
+    inputs.expressions.push_back(std::move(expression));
+  }
+}
+
+void make_label(Inputs& inputs, InputExpression expression) {
+  for (Type& type : inputs.types)
+    replace_size(type, expression.meaning, Dim::symbol(expression.text));
+  inputs.symbols.insert(expression.text);
+  std::erase_if(inputs.expressions,
+                [&](const auto& other) { return other.text == expression.text; });
+  inputs.labels.push_back(std::move(expression));
+}
+
+void make_anonymous(Inputs& inputs, const std::string& name) {
+  inputs.symbols.erase(name);
+  for (std::size_t at = 0; at < inputs.types.size(); ++at) {
+    if (!replace_size(inputs.types[at], Dim::symbol(name), {})) continue;
+    inputs.changed[at] = inputs.overridden = true;
+  }
+  // It may still be part of an expression.
+  for (const Type& type : inputs.types) collect_symbols(type, inputs.symbols);
+}
+
+void separate_sizes(const Program& program, const GraphOptions& options, Inputs& inputs) {
+  const SymbolNames declared = options.distinct.empty() ? SymbolNames() : inputs.symbols;
+  for (const std::string& name : options.distinct) {
+    if (declared.contains(name)) {
+      make_anonymous(inputs, name);
+    } else if (const InputExpression* expression = inputs.find_expression(program, name)) {
+      make_label(inputs, *expression);
+    } else if (!inputs.symbols.contains(name)) {
+      fail_unknown("size", name, {declared.begin(), declared.end()});
+    }
+  }
+}
+
+/// Whether the name ends in `stem` and a number.
+bool ends_in_number_after(std::string_view name, std::string_view stem) {
+  const std::size_t digits = name.find_last_not_of("0123456789") + 1;
+  return digits < name.size() && name.substr(0, digits).ends_with(stem);
 }
 
 void bind_sizes(Inputs& inputs) {
@@ -85,12 +174,67 @@ Inputs prepare_inputs(const Program& program, const GraphOptions& options) {
   for (const ValueId id : ids)
     inputs.types.push_back(declared_type(program, program.values[id], options.use_defaults));
   override_types(program, options, inputs);
+  if (options.assume && options.assume_defaults) assume_defaults(program, inputs);
   for (const Type& type : inputs.types) collect_symbols(type, inputs.symbols);
+  list_expressions(program, inputs);
+  separate_sizes(program, options, inputs);
   for (std::size_t at = 0; at < ids.size(); ++at) {
-    name_anonymous_sizes(program.values[ids[at]].name, inputs.types[at], inputs.symbols);
+    name_anonymous_sizes(program.values[ids[at]].name, inputs.types[at], inputs);
   }
   bind_sizes(inputs);
+  // What an earlier inference wrote under assumptions would bring those back in.
+  const bool annotations_are_void = program.annotations_assume && !options.assume;
+  inputs.overridden = inputs.overridden || annotations_are_void;
+  inputs.assumes = options.assume;
+  inputs.trusts_annotations = options.trust_annotations && !annotations_are_void;
+  inputs.should_stop = options.should_stop;
   return inputs;
+}
+
+const InputExpression* Inputs::find_expression(const Program& program,
+                                               std::string_view text) const {
+  const auto spelling =
+      std::ranges::find(program.spellings, text, &std::pair<std::string_view, Dim>::first);
+  const std::string print =
+      spelling == program.spellings.end() ? std::string(text) : spelling->second.to_string();
+  const auto found = std::ranges::find(expressions, print, [](const InputExpression& expression) {
+    return expression.meaning.to_string();
+  });
+  return found == expressions.end() ? nullptr : &*found;
+}
+
+Dim Inputs::meant(const Dim& declared) const {
+  const auto label = std::ranges::find(labels, declared, &InputExpression::meaning);
+  const Dim size = label == labels.end() ? declared : Dim::symbol(label->text);
+  return sizes.empty() ? size : size.at(sizes);
+}
+
+Type Inputs::meant(Type declared) const {
+  for (const InputExpression& label : labels)
+    replace_size(declared, label.meaning, Dim::symbol(label.text));
+  return sizes.empty() ? declared : declared.at(sizes);
+}
+
+bool Inputs::is_checkable(const Dim& declared) const {
+  if (!declared.is_symbolic()) return declared.is_number();
+  return mentions_only(declared, symbols) &&
+         std::ranges::count(labels, declared, &InputExpression::meaning) == 0;
+}
+
+bool Inputs::has_earlier_name(const Dim& declared) const {
+  return std::ranges::any_of(declared.symbols(), [&](const std::string& name) {
+    return !symbols.contains(name) &&
+           (is_invented_name(name) || ends_in_number_after(name, "_dim"));
+  });
+}
+
+bool is_symbol(const Dim& dim) {
+  const std::vector<std::string> names = dim.symbols();
+  return names.size() == 1 && Dim::symbol(names.front()).to_string() == dim.to_string();
+}
+
+bool is_invented_name(std::string_view name) {
+  return name.starts_with('_') && number_in<std::size_t>(name.substr(1)).has_value();
 }
 
 void collect_symbols(const Type& type, SymbolNames& symbols) {

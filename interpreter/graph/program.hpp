@@ -58,6 +58,7 @@ struct Program {
     NodeId owner = kNoId;
     std::vector<ValueId> inputs = {};
     std::vector<ValueId> constants = {};
+    /// In an order in which they can run, which need not be that of their ids.
     std::vector<NodeId> nodes = {};
     std::vector<ValueId> outputs = {};
     Attributes defaults = {};
@@ -66,6 +67,8 @@ struct Program {
   /// An op with its attributes. Nodes that are alike share one.
   struct Op {
     OpReference reference;
+    /// Attributes, each with the function's attribute that it takes. If `reference` has one of them
+    /// too, that is its default.
     std::vector<std::pair<std::string, std::string>> forwarded = {};
     /// Long lists, which are worth decoding only for a rule that reads them.
     std::vector<std::pair<std::string, std::function<Attribute()>>> deferred = {};
@@ -97,6 +100,14 @@ struct Program {
   std::size_t own_nodes = 0;
   /// Functions by their op's name, and subgraphs by their `FunctionName`.
   NameTable callables;
+  /// The sizes that the source writes as text, each with its meaning; those of the inputs first.
+  std::vector<std::pair<std::string_view, Dim>> spellings;
+  /// What the reader found doubtful.
+  std::vector<Problem> warnings;
+  /// The small constants whose elements are in a file that could not be read, each with the cause.
+  std::map<ValueId, std::string> unread;
+  /// The annotations come from an inference that made assumptions.
+  bool annotations_assume = false;
   /// Owns the names that do not point into the graph's source.
   Arena strings;
 };

@@ -52,11 +52,8 @@ class SymbolNamer {
   std::size_t count_ = 0;
 };
 
-}  // namespace
-
-void name_invented_symbols(Walker& walker, const Program& program, const Inputs& inputs) {
+void give_final_names(Walker& walker, const Program& program, const Inputs& inputs) {
   Algebra& algebra = walker.evaluator.algebra;
-  if (algebra.invented_count() == 0) return;
   SymbolNamer namer(algebra, inputs);
   // Annotations survive only where inference fell short. Otherwise their names are free, and an
   // annotated model gets the same names again.
@@ -81,6 +78,37 @@ void name_invented_symbols(Walker& walker, const Program& program, const Inputs&
   }
   // The rest appear only in contents, assumptions and problems.
   for (const Atom* symbol : algebra.invented_symbols()) namer(*symbol);
+}
+
+}  // namespace
+
+Renamings name_invented_symbols(Walker& walker, const Program& program, const Inputs& inputs) {
+  const std::span<const Atom* const> symbols = walker.evaluator.algebra.invented_symbols();
+  std::vector<std::string> before;
+  for (const Atom* symbol : symbols) before.emplace_back(symbol->name);
+  if (!symbols.empty()) give_final_names(walker, program, inputs);
+  Renamings renamings;
+  for (std::size_t at = 0; at < symbols.size(); ++at) {
+    if (symbols[at]->name == before[at]) continue;
+    renamings.emplace(std::move(before[at]), Dim::symbol(symbols[at]->name).to_string());
+  }
+  return renamings;
+}
+
+std::string with_final_names(std::string_view message, const Renamings& renamings) {
+  // A name in quotes is a tensor's or a node's.
+  const auto is_in_word = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '_' || c == '\'';
+  };
+  std::string text;
+  while (!message.empty()) {
+    const auto end = std::max(std::ranges::find_if_not(message, is_in_word), message.begin() + 1);
+    const std::string_view word(message.begin(), end);
+    const auto renaming = renamings.find(word);
+    text += renaming == renamings.end() ? word : renaming->second;
+    message.remove_prefix(word.size());
+  }
+  return text;
 }
 
 }  // namespace dimly::detail

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "interpreter/graph/annotations.hpp"
 #include "interpreter/registry/binding.hpp"
 #include "interpreter/values/contents.hpp"
 
@@ -15,10 +16,13 @@ constexpr Budget::Work kOrdinaryInBody = {256, 0};
 constexpr Budget::Work kOrdinaryForEdge = {256, 512};
 constexpr std::size_t kStepsPerEdge = 4;
 
-/// A name in a subgraph or function may stand for another size at each run.
-void forget_local_symbols(Type& type, const SymbolNames& global) {
-  for (Dim& dim : type.dims) dim = mentions_only(dim, global) ? dim : Dim();
-  for (Type& inner : type.inner) forget_local_symbols(inner, global);
+/// A name in a subgraph or function may stand for another size at each run, and one that an earlier
+/// inference made up for another size in this one.
+void forget_local_symbols(Type& type, const Inputs& inputs, bool is_nested) {
+  for (Dim& dim : type.dims) {
+    if (is_nested ? !mentions_only(dim, inputs.symbols) : inputs.has_earlier_name(dim)) dim = {};
+  }
+  for (Type& inner : type.inner) forget_local_symbols(inner, inputs, is_nested);
 }
 
 /// A rule that sees no symbol gives the same outputs whatever the facts are.
@@ -44,6 +48,7 @@ Walker::Walker(const Registry& registry, const Program& program, const Inputs& i
       given_types_(program.types.size()),
       running_(program.bodies.size()) {
   evaluator.host = this;
+  evaluator.may_assume = inputs.assumes;
 }
 
 void Walker::run() {
@@ -132,6 +137,9 @@ bool Walker::run_nodes(const Program::Body& body, Frame& frame) {
   bool runs = true;
   for (const NodeId id : body.nodes) {
     const Program::Node& node = program_.nodes[id];
+    if (inputs_.should_stop && inputs_.should_stop()) {
+      fail_graph(Error::Kind::Limit, "the inference was stopped");
+    }
     if (runs) {
       const Clock::time_point start = times.empty() ? Clock::time_point() : Clock::now();
       runs = run_node(id, frame) || nesting_ == 0;
@@ -252,8 +260,8 @@ Walker::Outcome Walker::without_rule(NodeId id, const BoundOp& op, Frame& frame)
   bool used_annotation = false;
   for (const ValueId output : program_.outputs_of(program_.nodes[id])) {
     const GivenTypeId declared = output == kNoId ? kNoId : program_.values[output].declared;
-    Type type = declared == kNoId ? Type() : program_.types[declared].at(inputs_.sizes);
-    if (nesting_ != 0) forget_local_symbols(type, inputs_.symbols);
+    Type type = declared == kNoId ? Type() : inputs_.meant(program_.types[declared]);
+    if (nesting_ != 0) forget_local_symbols(type, inputs_, true);
     const TypeRef trusted = types.import(type);
     frame.outputs.push_back(trusted != nullptr ? trusted : types.unknown());
     used_annotation = used_annotation || type.has_rank;
@@ -268,7 +276,8 @@ void Walker::store(NodeId id, std::span<const TypeRef> outputs, TypeRef lacked_i
   for (std::size_t at = 0; at < ids.size(); ++at) {
     if (ids[at] == kNoId) continue;
     const bool is_given = at < outputs.size() && outputs[at] != types.absent();
-    values[ids[at]] = is_given ? named(outputs[at]) : types.unknown();
+    const TypeRef found = is_given ? outputs[at] : types.unknown();
+    values[ids[at]] = named(inputs_.trusts_annotations ? with_annotation(ids[at], found) : found);
   }
   credit_symbols(id);
   lacked[id] = kNoId;
@@ -282,6 +291,18 @@ void Walker::store(NodeId id, std::span<const TypeRef> outputs, TypeRef lacked_i
 void Walker::credit_symbols(NodeId inventor) {
   if (nesting_ != 0 && inventor >= program_.own_nodes) return;
   inventors.resize(evaluator.algebra.invented_count(), inventor);
+}
+
+TypeRef Walker::with_annotation(ValueId id, TypeRef found) {
+  if (program_.values[id].declared == kNoId) return found;
+  Type type = inputs_.meant(program_.types[program_.values[id].declared]);
+  forget_local_symbols(type, inputs_, nesting_ != 0);
+  const TypeRef declared = types.import(type);
+  if (declared == nullptr || declared == found) return found;
+  const Arena::Mark mark = evaluator.arena.mark();
+  const TypeRef result = types.intern(trusted(evaluator, inputs_, found->value, declared->value));
+  evaluator.arena.release(mark);
+  return result;
 }
 
 void Walker::forget(const Program::Node& node) {

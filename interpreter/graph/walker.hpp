@@ -54,6 +54,7 @@ class Walker final : private Host {
   void keep_results(const BoundOp& op, Value results, std::size_t first_symbol, Frame& frame);
   void store(NodeId id, std::span<const TypeRef> outputs, TypeRef lacked_input);
   void credit_symbols(NodeId inventor);
+  TypeRef with_annotation(ValueId id, TypeRef found);
   void forget(const Program::Node& node);
 
   TypeRef current_type(ValueId id);

@@ -11,53 +11,20 @@
 #include <cerrno>
 #include <set>
 
+#include "interpreter/platform/descriptor.hpp"
 #include "interpreter/support/text.hpp"
 
 namespace dimly {
 namespace {
 
 namespace fs = std::filesystem;
-using Pieces = std::span<const std::string_view>;
-
-class Descriptor {
- public:
-  Descriptor(const fs::path& path, int flags)
-      : fd_(::open(path.c_str(), flags | O_CLOEXEC, 0666)) {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() { close(); }
-
-  explicit operator bool() const { return fd_ >= 0; }
-  int get() const { return fd_; }
-  bool close() { return fd_ < 0 || ::close(std::exchange(fd_, -1)) == 0; }
-
-  bool write(std::string_view bytes) const {
-    while (!bytes.empty()) {
-      const ssize_t count = ::write(fd_, bytes.data(), bytes.size());
-      if (count < 0 && errno != EINTR) return false;
-      if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
-    }
-    return true;
-  }
-
-  bool write(Pieces pieces) const {
-    return std::ranges::all_of(pieces, [&](std::string_view piece) { return write(piece); });
-  }
-
- private:
-  int fd_;
-};
-
-Error failure(std::string_view verb, const fs::path& path,
-              std::error_code cause = {errno, std::generic_category()}) {
-  return {Error::Kind::Unreadable,
-          fmt::format("cannot {} '{}': {}", verb, path.string(), cause.message())};
-}
+using detail::Descriptor;
+using detail::file_failure;
 
 Result<Paths> files_at(const fs::path& path, std::initializer_list<FileKind> kinds) {
   std::error_code cause;
   const fs::file_status status = fs::status(path, cause);
-  if (cause) return failure("read", path, cause);
+  if (cause) return file_failure("read", path, cause);
   if (!fs::is_directory(status)) return Paths{path};
   Paths found;
   fs::recursive_directory_iterator entry(path, cause);
@@ -70,7 +37,7 @@ Result<Paths> files_at(const fs::path& path, std::initializer_list<FileKind> kin
       found.push_back(entry->path());
     }
   }
-  if (cause) return failure("read all of", path, cause);
+  if (cause) return file_failure("read all of", path, cause);
   std::ranges::sort(found);
   return found;
 }
@@ -85,26 +52,69 @@ fs::path follow_links(fs::path path) {
   return path;
 }
 
-/// Writes a new file beside the old one, and renames it once it is on the disk.
-std::optional<Error> replace(const fs::path& path, Pieces bytes, const struct stat* old) {
+/// Hugging Face's cache, like other stores, keeps each content once in a folder `blobs`, and makes
+/// every file that has it a link to there.
+bool is_shared_blob(const fs::path& link, const fs::path& target) {
+  const fs::path folders = link.parent_path().lexically_normal();
+  return link != target && std::ranges::count(target.lexically_normal().parent_path(), "blobs") >
+                               std::ranges::count(folders, "blobs");
+}
+
+fs::path draft_beside(const fs::path& path) {
   static std::atomic<unsigned> serial = 0;
-  const fs::path target = follow_links(path);
-  const fs::path draft = target.parent_path() / fmt::format(".dimly-{}-{}.tmp", getpid(), serial++);
+  fs::path draft = path.parent_path() / fmt::format(".dimly-{}-{}.tmp", getpid(), serial++);
   ::unlink(draft.c_str());
+  return draft;
+}
+
+/// Nothing more is written after a failure. Errors name `path`.
+std::optional<Error> fill(const Descriptor& file, const fs::path& path, const Producer& produce) {
+  std::optional<Error> failure;
+  const std::optional<Error> refusal = produce([&](std::string_view bytes) {
+    if (!failure && !file.write(bytes)) failure = file_failure("write", path);
+  });
+  return refusal ? refusal : failure;
+}
+
+/// Writes a new file beside `target`, and renames it once it is on the disk.
+std::optional<Error> replace(const fs::path& path, const fs::path& target, const Producer& produce,
+                             const struct stat* old) {
+  const fs::path draft = draft_beside(target);
   Descriptor file(draft, O_WRONLY | O_CREAT | O_EXCL);
-  if (!file) return failure("write", path);
+  if (!file) return file_failure("write", path);
   if (old != nullptr) {
     // Only root may give a file away, and some file systems have no modes: neither is fatal.
     std::ignore = ::fchown(file.get(), old->st_uid, old->st_gid);
     std::ignore = ::fchmod(file.get(), old->st_mode & 07777U);
   }
-  if (file.write(bytes) && ::fsync(file.get()) == 0 && file.close() &&
-      ::rename(draft.c_str(), target.c_str()) == 0) {
-    return std::nullopt;
+  std::optional<Error> error = fill(file, path, produce);
+  if (!error &&
+      (::fsync(file.get()) != 0 || !file.close() || ::rename(draft.c_str(), target.c_str()) != 0)) {
+    error = file_failure("write", path);
   }
-  Error error = failure("write", path);
-  ::unlink(draft.c_str());
+  if (error) ::unlink(draft.c_str());
   return error;
+}
+
+/// Points a link at a blob of its own, beside the one that it shares.
+std::optional<Error> fork_blob(const fs::path& link, const fs::path& blob,
+                               const Producer& produce) {
+  std::error_code cause;
+  const fs::path folder = fs::canonical(fs::absolute(link, cause).parent_path(), cause);
+  const std::string name = fmt::format("dimly-{:x}", fs::hash_value(folder / link.filename()));
+  const fs::path own = fs::canonical(blob, cause).replace_filename(name);
+  if (std::optional<Error> error = replace(link, own, produce, nullptr)) return error;
+  const fs::path draft = draft_beside(link);
+  fs::create_symlink(own.lexically_relative(folder), draft, cause);
+  if (!cause) fs::rename(draft, link, cause);
+  return cause ? std::optional(file_failure("write", link, cause)) : std::nullopt;
+}
+
+std::optional<Error> write_device(const fs::path& path, const Producer& produce) {
+  Descriptor device(path, O_WRONLY);
+  if (!device) return file_failure("write", path);
+  if (std::optional<Error> error = fill(device, path, produce)) return error;
+  return device.close() ? std::nullopt : std::optional(file_failure("write", path));
 }
 
 }  // namespace
@@ -117,14 +127,14 @@ Result<std::string> read_bytes(const fs::path& path, std::size_t limit,
   };
   const Descriptor file(path, O_RDONLY);
   struct stat status = {};
-  if (!file || ::fstat(file.get(), &status) != 0) return failure("read", path);
+  if (!file || ::fstat(file.get(), &status) != 0) return file_failure("read", path);
   const auto size = S_ISREG(status.st_mode) ? static_cast<std::size_t>(status.st_size) : 0;
   if (size > limit) return too_large();
   std::string bytes;
   bytes.reserve(size);
   std::array<char, 16384> block;
   while (const ssize_t count = ::read(file.get(), block.data(), block.size())) {
-    if (count < 0 && errno != EINTR) return failure("read", path);
+    if (count < 0 && errno != EINTR) return file_failure("read", path);
     if (count > 0) bytes.append(block.data(), static_cast<std::size_t>(count));
     if (bytes.size() > limit) return too_large();
   }
@@ -163,20 +173,43 @@ Paths find_files(const Paths& paths, std::initializer_list<FileKind> kinds,
   return files;
 }
 
-std::optional<Error> write_file(const fs::path& path, std::string_view bytes) {
-  return write_pieces(path, {&bytes, 1});
+std::optional<int> stream_named(const fs::path& path) {
+  const std::string_view name = path.native();
+  if (name == "/dev/stdin") return STDIN_FILENO;
+  if (name == "/dev/stdout") return STDOUT_FILENO;
+  if (name == "/dev/stderr") return STDERR_FILENO;
+  for (const std::string_view folder : {"/dev/fd/", "/proc/self/fd/"}) {
+    if (name.starts_with(folder)) return number_in<int>(name.substr(folder.size()));
+  }
+  return std::nullopt;
 }
 
-std::optional<Error> write_pieces(const fs::path& path, Pieces pieces) {
+Result<std::string> read_part(const fs::path& path, std::size_t offset, std::size_t size) {
+  const Descriptor file(path, O_RDONLY | O_NONBLOCK);
+  std::string bytes(size, '\0');
+  if (file && file.read_at(offset, bytes)) return bytes;
+  if (errno != 0) return file_failure("read", path);
+  return Error{Error::Kind::Unreadable, fmt::format("'{}' is too short", path.string())};
+}
+
+std::optional<Error> write_file(const fs::path& path, std::string_view bytes) {
+  return write_stream(path, [&](const Sink& sink) { return sink(bytes), std::optional<Error>(); });
+}
+
+std::optional<Error> write_stream(const fs::path& path, const Producer& produce, SharedBlob blob) {
+  if (stream_named(path)) return write_device(path, produce);
+  const fs::path target = follow_links(path);
   struct stat old = {};
   if (::stat(path.c_str(), &old) != 0) {
-    return errno == ENOENT ? replace(path, pieces, nullptr) : failure("write", path);
+    return errno == ENOENT ? replace(path, target, produce, nullptr) : file_failure("write", path);
   }
-  if (::access(path.c_str(), W_OK) != 0) return failure("write", path);
-  if (S_ISREG(old.st_mode)) return replace(path, pieces, &old);
-  Descriptor device(path, O_WRONLY);
-  if (device && device.write(pieces) && device.close()) return std::nullopt;
-  return failure("write", path);
+  if (!S_ISREG(old.st_mode)) return write_device(path, produce);
+  if (is_shared_blob(path, target)) {
+    return blob == SharedBlob::Fork ? fork_blob(path, target, produce)
+                                    : replace(path, path, produce, nullptr);
+  }
+  if (::access(path.c_str(), W_OK) != 0) return file_failure("write", path);
+  return replace(path, target, produce, &old);
 }
 
 std::optional<Error> rewrite_text_file(const fs::path& path, std::string_view text) {

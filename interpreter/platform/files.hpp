@@ -5,6 +5,7 @@
 #include <dimly/error.hpp>
 #include <dimly/limits.hpp>
 #include <filesystem>
+#include <functional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -27,6 +28,14 @@ Paths find_files(const Paths& paths, std::initializer_list<FileKind> kinds,
 Result<std::string> read_bytes(const std::filesystem::path& path, std::size_t limit,
                                std::string_view limit_name);
 
+/// Just these bytes of a file.
+Result<std::string> read_part(const std::filesystem::path& path, std::size_t offset,
+                              std::size_t size);
+
+/// The open stream that a path such as `/dev/stdout` or `/dev/fd/3` stands for. The functions here
+/// use it as it is, so what they write to a redirected stream comes after what it has.
+std::optional<int> stream_named(const std::filesystem::path& path);
+
 /// A text file as UTF-8 with `\n` line ends, whatever its line ends and byte order mark were.
 Result<std::string> read_text_file(const std::filesystem::path& path, const Limits& limits = {});
 
@@ -35,9 +44,20 @@ Result<std::string> read_text_file(const std::filesystem::path& path, const Limi
 [[nodiscard]] std::optional<Error> write_file(const std::filesystem::path& path,
                                               std::string_view bytes);
 
-/// `write_file` for bytes that lie in several places.
-[[nodiscard]] std::optional<Error> write_pieces(const std::filesystem::path& path,
-                                                std::span<const std::string_view> pieces);
+using Sink = std::function<void(std::string_view)>;
+/// Gives all of a file's bytes to the sink, or an error.
+using Producer = std::function<std::optional<Error>(const Sink&)>;
+
+/// What becomes of a link into a cache, whose target other links share and is never written.
+enum class SharedBlob : std::uint8_t {
+  Unlink,  ///< A plain file takes its place.
+  Fork,    ///< It is pointed at a new file in the cache, for contents that must lie there.
+};
+
+/// `write_file` for bytes that come in parts.
+[[nodiscard]] std::optional<Error> write_stream(const std::filesystem::path& path,
+                                                const Producer& produce,
+                                                SharedBlob blob = SharedBlob::Unlink);
 
 /// `write_file` for what `read_text_file` gave, in the old file's encoding and line ends.
 [[nodiscard]] std::optional<Error> rewrite_text_file(const std::filesystem::path& path,

@@ -1,1 +1,1 @@
-library_sources += files('files.cpp', 'mapped_file.cpp')
+library_sources += files('descriptor.cpp', 'files.cpp', 'snapshot.cpp')

@@ -136,6 +136,8 @@ class Context {
   Failure failure;
   /// While contents are computed, what is undefined is unknown instead of a rejection.
   bool in_contents = false;
+  /// If not, `assume` leaves its condition undecided, and what needs an assumption is unknown.
+  bool may_assume = true;
   /// While what only contents need is computed, a list too long to be contents is unknown. That is
   /// sound, since `?` stands for any list.
   bool is_frugal = false;

@@ -95,6 +95,8 @@ void assume_exact(Context& context, ScalarType precision) {
 
 /// The value as an operand of this precision, or `kNoRatio`.
 Ratio to_ratio(Context& context, Value value, ScalarType precision) {
+  // That a float holds a symbolic size exactly is always an assumption.
+  if (!context.may_assume) return kNoRatio;
   // Ordinary sizes are already too large for 16 bits to hold exactly.
   if (precision != ScalarType::Undefined && bit_width(precision) < 32) return kNoRatio;
   if (value.is(Kind::Float)) return to_ratio(context.algebra, to_real(value, precision));
@@ -193,6 +195,7 @@ Value cast_to_integer(Context& context, Value element, ScalarType dtype, Interva
   const Interval range = context.facts.range(integer.expr);
   if (range.meet(allowed) == range) return integer;
   if (bit_width(dtype) < 32 || (allowed.low == 0 && range.low < 0)) return Value::unknown();
+  if (!context.may_assume) return Value::unknown();
   context.facts.assume("sizes held in 32-bit integers fit them");
   return integer;
 }

@@ -159,13 +159,48 @@ TEST_CASE("a malformed graph is refused with the cause") {
     return error_of(infer_graph(shipped(), graph("x", "", std::move(nodes))));
   };
   CHECK_HAS(refusal({node("a", "Neg", "q")}), "uses 'q', which no input");
-  CHECK_HAS(refusal({node("a", "Neg", "b"), node("b", "Neg", "x")}), "not sorted");
-  CHECK_HAS(refusal({node("a", "Neg", "b"), node("b", "Neg", "a")}), "cycle");
+  CHECK(refusal({node("c", "Neg", "a"), node("a", "Neg", "b"), node("b", "Neg", "a")}) ==
+        "the graph has a cycle: node 'a' needs 'b', which needs 'a'");
+  CHECK_HAS(refusal({node("a", "If", "x", {body("then_branch", "", {}, "a")})}), "cycle");
   CHECK_HAS(refusal({node("a", "Neg", "a")}), "cycle");
   CHECK_HAS(refusal({node("a", "Neg", "x"), node("a", "Neg", "x")}), "defined twice");
   CHECK_HAS(
       refusal({node("a", "If", "x", {body("then_branch", "", {node("b", "Neg", "a")}, "b")})}),
       "cycle");
+}
+
+TEST_CASE("nodes may come in any order, in subgraphs and functions too") {
+  const Graph inner =
+      body("then_branch", "", {node("q", "Transpose", "p"), node("p", "Neg", "late")}, "q");
+  Graph shuffled =
+      graph("x:float32[n,3] c:bool[]", "",
+            {node("z", "local.F", "y"),
+             node("y", "If", "c", {inner, body("else_branch", "", {}, "later")}),
+             node("later", "Transpose", "late"), node("late", "Concat(axis=0)", "x x")});
+  shuffled.functions = {
+      body("local.F", "a", {node("d", "Transpose", "b"), node("b", "Neg", "a")}, "d")};
+  const GraphInference result = infer(shuffled);
+  CHECK(problems_of(result) == "");
+  CHECK(type_of(result, "y") == "float32[3,2*n]");
+  CHECK(type_of(result, "z") == "float32[2*n,3]");
+}
+
+TEST_CASE("a long chain may be backwards") {
+  Graph chain = graph("v0:float32[n]", "", {});
+  Node link = node("", "Neg", "");
+  for (int at = 50'000; at > 0; --at) {
+    link.inputs = {"v" + std::to_string(at - 1)};
+    link.outputs = {"v" + std::to_string(at)};
+    chain.nodes.push_back(link);
+  }
+  CHECK(type_of(infer(chain), "v50000") == "float32[n]");
+}
+
+TEST_CASE("a host can stop an inference") {
+  int calls = 0;
+  const Graph two = graph("x:float32[n]", "", {node("a", "Neg", "x"), node("b", "Neg", "a")});
+  CHECK_HAS(error_of(infer_graph(shipped(), two, {.should_stop = [&] { return ++calls == 2; }})),
+            "stopped");
 }
 
 TEST_CASE("a function is inferred for each call, with forwarded attributes") {

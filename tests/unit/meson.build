@@ -6,6 +6,7 @@ unit_tests = executable(
   'control_flow_test.cpp',
   'graph_test.cpp',
   'main.cpp',
+  'model_files_test.cpp',
   'notation_test.cpp',
   'onnx_test.cpp',
   'runtime_test.cpp',

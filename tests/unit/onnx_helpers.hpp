@@ -1,6 +1,8 @@
 // Writes the messages of small ONNX models, by the field numbers of onnx.proto.
 #pragma once
 
+#include <unistd.h>
+
 #include <dimly/model.hpp>
 
 #include "graph_helpers.hpp"
@@ -61,6 +63,16 @@ inline Bytes attribute(const std::string& name, int kind, const Bytes& value) {
 inline Bytes model(const Bytes& graph, std::int64_t ir_version = 8) {
   return number(1, ir_version) + field(7, graph) + field(8, number(2, 18));
 }
+
+struct Folder {
+  Folder() { std::filesystem::create_directories(path / "model"); }
+  ~Folder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path, ignored);
+  }
+  std::filesystem::path path =
+      std::filesystem::temp_directory_path() / ("dimly-onnx-test-" + std::to_string(getpid()));
+};
 
 inline ModelInference infer_bytes(const Bytes& bytes, const GraphOptions& options = {}) {
   return *Model::from_bytes(bytes)->infer(shipped(), options);

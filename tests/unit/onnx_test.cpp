@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include "interpreter/platform/files.hpp"
 #include "onnx_helpers.hpp"
 
@@ -24,15 +22,6 @@ std::string constant(int dtype, std::int64_t length, const Bytes& data) {
 
 bool has(const Bytes& bytes, const Bytes& part) { return bytes.find(part) != Bytes::npos; }
 
-struct Folder {
-  Folder() { fs::create_directories(path / "model"); }
-  ~Folder() {
-    std::error_code ignored;
-    fs::remove_all(path, ignored);
-  }
-  fs::path path = fs::temp_directory_path() / ("dimly-onnx-test-" + std::to_string(getpid()));
-};
-
 }  // namespace
 
 TEST_SUITE_BEGIN("onnx");
@@ -43,6 +32,11 @@ TEST_CASE("a dim_param is a name or an expression") {
   CHECK(input_size("floor(h/2 - 1/2) + 1") == "(h+1)//2");
   CHECK(input_size("ceiling(h/2)") == "(h+1)//2");
   CHECK(input_size("Min(512, seq)") == min(Dim::symbol("seq"), 512).to_string());
+  CHECK(input_size(" -h + 2 * h**2 ") == input_size("h*(2*h - 1)"));
+  CHECK(input_size("Mod(h, 4) + h // 4") == input_size("h % 4 + FloorDiv(h, 4)"));
+  CHECK(input_size("`a b` + 1") == "`a b`+1");
+  CHECK(input_size("n +") == "`n +`");
+  CHECK(input_size("f(n)") == "`f(n)`");
   CHECK(input_size("batch size") == "`batch size`");
   CHECK(input_size("batch-size") == "`batch-size`");
   CHECK(input_size("h/2") == "`h/2`");
@@ -163,16 +157,6 @@ TEST_CASE("writing reaches subgraphs, and inputs that were bound") {
   CHECK(has(written, field(12, info("q", {"4"}))));
   CHECK(has(written, input("x", {"4"})));
   CHECK(problems_of(infer_bytes(written)) == "");
-}
-
-TEST_CASE("a model can be written onto its own file") {
-  const Folder folder;
-  const fs::path path = folder.path / "m.onnx";
-  REQUIRE_FALSE(write_file(path, model(kTranspose)));
-  const ModelInference result = *Model::open(path)->infer(shipped());
-  REQUIRE_FALSE(result.write(path));
-  CHECK(fs::file_size(path) == result.annotated()->size());
-  CHECK(result.write(folder.path / "no/such/folder.onnx"));
 }
 
 TEST_SUITE_END();

@@ -42,12 +42,15 @@ struct ModelOptions {
   std::string output;
   std::vector<std::string> inputs;
   std::vector<std::string> dims;
+  std::vector<std::string> distinct;
   std::vector<std::string> explain;
   bool all = false;
   bool json = false;
   bool dot = false;
   bool strict = false;
   bool use_defaults = false;
+  bool no_assume = false;
+  bool trust_annotations = false;
   bool profile = false;
 };
 Exit run(const ModelOptions& options, const Context& context);

@@ -96,7 +96,7 @@ Exit run(const ImportOptions& options, const Context& /*context*/) {
   print_note(
       fmt::format("converted {} of {}", importer.converted, counted(importer.tests, "test")));
   if (importer.converted == 0) return Exit::Failure;
-  if (options.output.empty()) {
+  if (options.output.empty() || is_standard_output(options.output)) {
     print(importer.text);
   } else if (const std::optional<Error> error = write_file(options.output, importer.text)) {
     return report(*error);

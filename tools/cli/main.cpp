@@ -19,7 +19,8 @@ void declare(CLI::App& app, InferOptions& options) {
 void declare(CLI::App& app, TestOptions& options) {
   app.add_option("paths", options.paths, "*.infer files, *.shape files and folders")->required();
   app.add_option("--filter", options.filter, "Only cases with this in their test's or op's name");
-  app.add_option("--junit", options.junit, "Also write a JUnit report")->type_name("FILE");
+  app.add_option("--junit", options.junit, "Also write a JUnit report; - is standard output")
+      ->type_name("FILE");
   app.add_option("--known-failures", options.known_failures,
                  "Skip the failures that it lists; may be repeated")
       ->type_name("FILE")
@@ -30,7 +31,9 @@ void declare(CLI::App& app, TestOptions& options) {
   app.add_flag("--profile", options.profile, "Print the time and memory that each rule takes");
   app.add_flag("--coverage", options.coverage,
                "List the ops, arms and requires that no case reached");
-  app.add_option("--lcov", options.lcov, "Write the coverage in lcov's format")->type_name("FILE");
+  app.add_option("--lcov", options.lcov,
+                 "Write the coverage in lcov's format; - is standard output")
+      ->type_name("FILE");
   app.add_flag("--update", options.update, "Fill in or rewrite the expectations that fail");
   CLI::Option* blur = app.add_flag("--blur", options.blur,
                                    "Also run each case on less knowledge, and at other sizes");
@@ -48,11 +51,15 @@ void declare(CLI::App& app, ModelOptions& options) {
   const auto repeated = [&](const char* flag, auto& values, const char* form, const char* help) {
     app.add_option(flag, values, help)->type_name(form)->allow_extra_args(false);
   };
-  app.add_option("paths", options.paths, "*.onnx files and folders")->required();
-  app.add_option("-o,--output", options.output, "Write the model with its shapes")
+  app.add_option("paths", options.paths, "Models and folders of them, or - for standard input")
+      ->required();
+  app.add_option("-o,--output", options.output,
+                 "Write the model with its shapes; - is standard output")
       ->type_name("FILE");
   repeated("--input", options.inputs, "NAME=TYPE", "Replace an input's type: 'x=float32[n,3]'");
   repeated("--dim", options.dims, "NAME=SIZE", "Give a symbol a value: batch=4");
+  repeated("--distinct", options.distinct, "NAME",
+           "Take the inputs' sizes of this name as unrelated");
   repeated("--explain", options.explain, "TENSOR", "Say how it got its shape, or where it lost it");
   app.add_flag("--all", options.all, "List every tensor and every problem");
   CLI::Option* json = app.add_flag("--json", options.json, "Print JSON");
@@ -60,6 +67,9 @@ void declare(CLI::App& app, ModelOptions& options) {
   app.add_flag("--strict", options.strict, "Also fail if a tensor is not resolved");
   app.add_flag("--use-defaults", options.use_defaults,
                "Take inputs with initializers as constants");
+  app.add_flag("--no-assume", options.no_assume, "Infer only what holds without any assumption");
+  app.add_flag("--trust-annotations", options.trust_annotations,
+               "Use a declared type wherever inference cannot tell");
   app.add_flag("--profile", options.profile, "Print the time that each node and op type takes");
 }
 

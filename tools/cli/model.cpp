@@ -40,7 +40,11 @@ bool parse_size(std::string_view text, Sizes& sizes) {
 }
 
 Result<GraphOptions> graph_options(const ModelOptions& options, const Limits& limits) {
-  GraphOptions result{.use_defaults = options.use_defaults, .profile = options.profile};
+  GraphOptions result{.use_defaults = options.use_defaults,
+                      .profile = options.profile,
+                      .assume = !options.no_assume,
+                      .trust_annotations = options.trust_annotations,
+                      .distinct = options.distinct};
   for (const std::string& text : options.inputs) {
     Result<NamedType> input = parse_input(text, limits);
     if (!input) return input.error();
@@ -52,6 +56,25 @@ Result<GraphOptions> graph_options(const ModelOptions& options, const Limits& li
                  fmt::format("--dim takes NAME=SIZE, such as batch=4, not '{}'", text)};
   }
   return result;
+}
+
+/// External data is looked for beside a model, and may be a link into where the model is.
+bool finds_same_data(const fs::path& model, const fs::path& copy) {
+  std::error_code ignored;
+  const auto folder = [&](const fs::path& file) {
+    return fs::absolute(file, ignored).parent_path();
+  };
+  const auto resolved = [&](const fs::path& file) { return folder(fs::canonical(file, ignored)); };
+  return fs::equivalent(resolved(model), resolved(copy), ignored) &&
+         fs::equivalent(folder(model), folder(copy), ignored);
+}
+
+/// Standard input, `-`, comes first.
+Paths gather_models(std::vector<std::string> paths, std::vector<Error>& errors) {
+  const bool reads_input = std::erase(paths, "-") != 0;
+  Paths files = gather_files(paths, {FileKind::Model}, errors);
+  if (reads_input) files.insert(files.begin(), "-");
+  return files;
 }
 
 /// A line on standard error that lasts as long as this object, if that is a terminal.
@@ -81,7 +104,8 @@ class ModelRun {
       : options_(options),
         graph_options_(std::move(graph_options)),
         registry_(registry),
-        files_(std::move(files)) {}
+        files_(std::move(files)),
+        output_(claim_output(options.output)) {}
 
   Exit run() {
     if (files_.size() == 1) return conclude(files_[0], infer(open(files_[0])));
@@ -123,7 +147,7 @@ class ModelRun {
 
   Result<Model> open(const fs::path& file) const {
     try {
-      return Model::open(file, registry_.limits());
+      return Model::open(file == "-" ? "/dev/stdin" : file, registry_.limits());
     } catch (const std::bad_alloc&) {
       return Error{Error::Kind::Limit, "out of memory"};
     }
@@ -147,7 +171,7 @@ class ModelRun {
   }
 
   Exit fail(const fs::path& file, Error error) const {
-    if (error.place.file.empty() && error.kind != Error::Kind::Unreadable)
+    if (error.kind != Error::Kind::Unreadable && (error.place.file.empty() || file == "-"))
       error.place.file = file.string();
     if (options_.json)
       print_line(fmt::format(R"({{"file": {}, "error": {}}})", json_string(file.string()),
@@ -198,14 +222,17 @@ class ModelRun {
                              printable(options_.output)));
       return Exit::Failure;
     }
-    if (const std::optional<Error> error = result.inference.write(options_.output))
-      return report(*error);
-    std::error_code ignored;
-    if (result.has_external_data &&
-        !fs::equivalent(fs::absolute(file, ignored).parent_path(),
-                        fs::absolute(options_.output, ignored).parent_path(), ignored)) {
+    if (const std::optional<Error> error = result.inference.write(output_)) return report(*error);
+    if (result.has_external_data && !finds_same_data(file, output_)) {
       print_note(fmt::format("warning: '{}' needs the model's external data files beside it",
                              printable(options_.output)));
+    }
+    if (const std::size_t count = result.inference.assumptions().size(); count != 0) {
+      print_note(
+          fmt::format("note: the shapes in '{}' rest on {}, recorded in its metadata; a run that "
+                      "breaks one may "
+                      "go wrong, which --no-assume prevents",
+                      printable(options_.output), counted(count, "assumption")));
     }
     return Exit::Success;
   }
@@ -214,6 +241,7 @@ class ModelRun {
   const GraphOptions graph_options_;
   const Registry& registry_;
   const Paths files_;
+  const std::string output_;
 };
 
 }  // namespace
@@ -222,11 +250,13 @@ Exit run(const ModelOptions& options, const Context& context) {
   Result<GraphOptions> parsed = graph_options(options, context.registry.limits());
   if (!parsed) return report(parsed.error());
   std::vector<Error> errors;
-  Paths files = gather_files(options.paths, {FileKind::Model}, errors);
+  Paths files = gather_models(options.paths, errors);
   const Exit status = report(errors);
   if (files.empty()) return errors.empty() ? report_usage("there is no *.onnx file there") : status;
   if (files.size() > 1 && !options.output.empty())
     return report_usage("-o takes the result of one model, not of several");
+  if (is_standard_output(options.output) && isatty(STDOUT_FILENO) != 0)
+    return report_usage("a model is not written to a terminal; redirect standard output");
   return std::max(status,
                   ModelRun(options, *std::move(parsed), context.registry, std::move(files)).run());
 }

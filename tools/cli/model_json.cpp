@@ -45,6 +45,10 @@ std::string_view kind_name(Problem::Kind kind) {
       return "unknown_attribute";
     case Problem::Kind::StaleAnnotation:
       return "stale_annotation";
+    case Problem::Kind::MissingOpset:
+      return "missing_opset";
+    case Problem::Kind::NewerOpset:
+      return "newer_opset";
   }
   return "";
 }

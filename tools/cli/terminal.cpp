@@ -9,11 +9,15 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "interpreter/platform/files.hpp"
+
 namespace dimly::cli {
 namespace {
 
 /// Why standard output could not be written, if so.
 int output_failure = 0;
+/// Where `print` writes.
+std::FILE* report_stream = stdout;
 
 std::string_view environment(const char* name) {
   const char* value = std::getenv(name);
@@ -30,23 +34,34 @@ std::string styled(Style style, std::string_view text) {
 }
 
 void flush() {
-  if (std::fflush(stdout) != 0) output_failure = errno;
+  if (std::fflush(report_stream) != 0) output_failure = errno;
 }
 
 }  // namespace
 
 std::string paint(Style style, std::string_view text) {
-  static const bool colour = wants_colour(STDOUT_FILENO);
+  static const bool colour = wants_colour(fileno(report_stream));
   return colour ? styled(style, text) : std::string(text);
 }
 
 void print(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size()) output_failure = errno;
+  if (std::fwrite(text.data(), 1, text.size(), report_stream) != text.size())
+    output_failure = errno;
 }
 
 void print_line(std::string_view text) {
   print(text);
   print("\n");
+}
+
+bool is_standard_output(const std::string& file) {
+  return file == "-" || stream_named(file) == STDOUT_FILENO;
+}
+
+std::string claim_output(const std::string& file) {
+  if (!is_standard_output(file)) return file;
+  report_stream = stderr;
+  return "/dev/stdout";
 }
 
 void print_note(std::string_view text) {

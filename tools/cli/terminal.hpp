@@ -26,6 +26,11 @@ std::string paint(Style style, std::string_view text);
 void print(std::string_view text);
 void print_line(std::string_view text);
 
+/// The file that an option names for writing, where `-` is standard output. If it is that, all
+/// that is printed from then on goes to standard error.
+std::string claim_output(const std::string& file);
+bool is_standard_output(const std::string& file);
+
 /// Writes a line to standard error.
 void print_note(std::string_view text);
 

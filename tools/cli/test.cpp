@@ -36,7 +36,7 @@ KnownFailures read_known_failures(std::span<const std::string> files, std::vecto
 }
 
 Exit save(const std::string& file, std::string_view text) {
-  const std::optional<Error> error = write_file(file, text);
+  const std::optional<Error> error = write_file(claim_output(file), text);
   return error ? report(*error) : Exit::Success;
 }
 
@@ -228,6 +228,11 @@ class TestRun {
 }  // namespace
 
 Exit run(const TestOptions& options, const Context& context) {
+  if (is_standard_output(options.junit) && is_standard_output(options.lcov)) {
+    return report_usage("only one of --junit and --lcov can go to standard output");
+  }
+  claim_output(options.junit);
+  claim_output(options.lcov);
   std::vector<Error> errors;
   Paths files = gather_files(options.paths, {FileKind::Rules, FileKind::Cases}, errors);
   Paths rule_files;

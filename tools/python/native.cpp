@@ -296,21 +296,53 @@ void define_rules(py::module_& module) {
 
 using NamedTypes = std::vector<std::pair<std::string, Type>>;
 
+/// Lets Ctrl-C through while the GIL is released. Taking that may mean a wait, so it is done
+/// rarely.
+class SignalWatch {
+ public:
+  bool operator()() {
+    constexpr std::chrono::milliseconds kInterval(50);
+    if (Clock::now() - last_ < kInterval) return false;
+    const py::gil_scoped_acquire gil;
+    last_ = Clock::now();
+    return PyErr_CheckSignals() != 0;
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point last_ = Clock::now();
+};
+
 /// `source` is a path or, if `is_path` is false, the model's bytes, which are not copied.
 ModelInference infer_model(const Registry& registry, std::string_view source, bool is_path,
-                           const NamedTypes& inputs, Sizes sizes, bool use_defaults) {
-  GraphOptions options{.sizes = std::move(sizes), .use_defaults = use_defaults};
+                           bool partial, GraphOptions options) {
+  options.should_stop = SignalWatch();
+  Result<ModelInference> inference = without_gil([&] {
+    const Model model = take(is_path ? Model::open(source, registry.limits(), {partial})
+                                     : Model::view(source, registry.limits(), {partial}));
+    return model.infer(registry, options);
+  });
+  if (PyErr_Occurred() != nullptr) throw py::error_already_set();
+  return take(std::move(inference));
+}
+
+GraphOptions make_options(const NamedTypes& inputs, Sizes sizes, bool use_defaults, bool assume,
+                          bool assume_defaults, bool trust_annotations,
+                          std::vector<std::string> distinct) {
+  GraphOptions options{.sizes = std::move(sizes),
+                       .use_defaults = use_defaults,
+                       .assume = assume,
+                       .assume_defaults = assume_defaults,
+                       .trust_annotations = trust_annotations,
+                       .distinct = std::move(distinct)};
   for (const auto& [name, type] : inputs) options.inputs.push_back({name, type});
-  const Limits& limits = registry.limits();
-  const py::gil_scoped_release released;
-  const Model model = take(is_path ? Model::open(source, limits) : Model::view(source, limits));
-  return take(model.infer(registry, options));
+  return options;
 }
 
 py::tuple from_problem(const Problem& problem) {
   return py::make_tuple(static_cast<int>(problem.kind), problem.is_error(),
                         from_error(problem.error), text(problem.node), text(problem.op),
-                        text(problem.to_string()));
+                        text(problem.to_string()), problem.never_holds);
 }
 
 py::list values_of(const ModelInference& inference) {
@@ -334,6 +366,7 @@ py::tuple names_of(const ModelInference& inference, std::span<const std::uint32_
 
 void define_models(py::module_& module) {
   using Self = const ModelInference&;
+  py::class_<GraphOptions>(module, "GraphOptions").def(py::init(&make_options));
   py::class_<ModelInference>(module, "ModelInference")
       .def(py::init(&infer_model), py::keep_alive<1, 3>())
       .def("values", &values_of)

@@ -65,7 +65,7 @@ Attribute zero_of(std::int64_t kind) {
 }  // namespace
 
 void read_attribute(std::string_view message, TensorReader& tensors, TypeReader& types,
-                    const SubgraphReader& read_subgraph, Program::Op& op) {
+                    const SubgraphReader& read_subgraph, Arena& room, Program::Op& op) {
   using namespace attribute_proto;
   const std::string_view name = find_bytes(message, kName);
   const std::int64_t kind = find_integer(message, kKind);
@@ -81,6 +81,8 @@ void read_attribute(std::string_view message, TensorReader& tensors, TypeReader&
   Attribute value = zero_of(kind);
   Attribute::List items;
   std::string_view reference;
+  // The field of a value that is one message, whose parts are to be merged.
+  std::uint32_t single = 0;
   for (Fields fields(message); fields.next();) {
     switch (fields.field()) {
       case kReference:
@@ -96,16 +98,11 @@ void read_attribute(std::string_view message, TensorReader& tensors, TypeReader&
         value = std::string(fields.bytes());
         break;
       case kTensor:
-        value = dense(fields.bytes());
-        break;
       case kSparseTensor:
-        value = sparse(fields.bytes());
-        break;
       case kTypeProto:
-        value = types.read(fields.bytes());
-        break;
       case kGraph:
-        value = read_subgraph(name, fields.bytes());
+        single = fields.field();
+        fields.skip();
         break;
       case kTensors:
         items.emplace_back(dense(fields.bytes()));
@@ -117,12 +114,16 @@ void read_attribute(std::string_view message, TensorReader& tensors, TypeReader&
         items.emplace_back(types.read(fields.bytes()));
         break;
       case kGraphs:
-        items.emplace_back(read_subgraph(name, fields.bytes()));
+        items.emplace_back(read_subgraph(name, {fields.bytes()}));
         break;
       default:
         if (!read_plain_items(fields, items)) fields.skip();
     }
   }
+  if (single == kTensor) value = dense(find_message(message, single, room));
+  if (single == kSparseTensor) value = sparse(find_message(message, single, room));
+  if (single == kTypeProto) value = types.read(find_message(message, single, room));
+  if (single == kGraph) value = read_subgraph(name, find_all(message, single));
   if (!reference.empty()) {
     op.forwarded.emplace_back(name, reference);
   } else {

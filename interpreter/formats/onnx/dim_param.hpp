@@ -1,14 +1,13 @@
 #pragma once
 
-#include <dimly/dim.hpp>
-#include <dimly/limits.hpp>
+#include "interpreter/graph/inputs.hpp"
 
 namespace dimly::detail::onnx {
 
 /// Reads the `dim_param`s of one model: names, and the expressions that exporters put there.
 class DimParams {
  public:
-  explicit DimParams(const Limits& limits) : limits_(limits) {}
+  DimParams(Program& program, const Limits& limits) : program_(program), limits_(limits) {}
 
   /// `declares` is true on the main graph's inputs, which must come first.
   Dim read(std::string_view text, bool declares);
@@ -17,11 +16,23 @@ class DimParams {
   Dim interpret(std::string_view text, bool declares) const;
   bool is_hyphenated_name(std::string_view text) const;
 
+  Program& program_;
   const Limits& limits_;
   std::map<std::string_view, Dim> known_;
 };
 
-/// The text that `DimParams` reads back as this symbolic size.
-std::string dim_param_of(const Dim& dim);
+/// Writes sizes as the model does, since other tools compare them as strings.
+class Spellings {
+ public:
+  Spellings(const Program& program, const SymbolNames& input_symbols);
+
+  /// The `dim_param` for a symbolic size, where `replaced` stood before.
+  std::string of(const Dim& size, std::string_view replaced) const;
+
+ private:
+  const SymbolNames& input_symbols_;
+  std::map<std::string, std::string_view> by_size_;
+  std::map<std::string_view, Dim> by_text_;
+};
 
 }  // namespace dimly::detail::onnx

@@ -1,8 +1,8 @@
 library_sources += files(
   'attributes.cpp',
   'dim_param.cpp',
-  'foreign_formats.cpp',
-  'model.cpp',
+  'format.cpp',
+  'op_names.cpp',
   'parts.cpp',
   'reader.cpp',
   'tensors.cpp',

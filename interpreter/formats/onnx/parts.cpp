@@ -2,8 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "interpreter/formats/onnx/model_file.hpp"
-#include "interpreter/formats/onnx/schema.hpp"
+#include "interpreter/graph/program.hpp"
 
 namespace dimly::detail::onnx {
 namespace {
@@ -16,10 +15,13 @@ ModelParts split_model(std::string_view bytes) {
         parts.ir_version = fields.get_int64();
         break;
       case model_proto::kGraph:
-        parts.graphs.push_back(fields.bytes());
+        parts.graph.push_back(fields.bytes());
         break;
       case model_proto::kOpsetImport:
         add_opset(fields.bytes(), parts.opsets);
+        break;
+      case model_proto::kMetadata:
+        parts.metadata.push_back(fields.bytes());
         break;
       case model_proto::kFunctions:
         parts.functions.push_back(fields.bytes());
@@ -31,55 +33,7 @@ ModelParts split_model(std::string_view bytes) {
   return parts;
 }
 
-}  // namespace
-
-std::string_view pack_of(std::string_view domain) {
-  if (domain.empty() || domain == "ai.onnx") return "onnx";
-  if (domain == "ai.onnx.ml") return "onnx.ml";
-  if (domain == "ai.onnx.preview.training" || domain == "ai.onnx.training") return "onnx.training";
-  return domain == "com.microsoft" ? "ort" : domain;
-}
-
-void add_opset(std::string_view message, Opsets& opsets) {
-  opsets[pack_of(find_bytes(message, opset_proto::kDomain))] =
-      find_integer(message, opset_proto::kVersion);
-}
-
-void fail_foreign(std::string_view bytes, std::string_view otherwise) {
-  const std::optional<std::string> format = describe_foreign_format(bytes);
-  fail_graph(Error::Kind::Malformed,
-             format ? "not an ONNX model: it is " + *format : std::string(otherwise));
-}
-
-ModelParts checked_parts(std::string_view bytes) {
-  constexpr std::string_view kForeign = "not an ONNX model: it is no ModelProto message";
-  ModelParts parts;
-  try {
-    parts = split_model(bytes);
-  } catch (const protozero::end_of_buffer_exception&) {
-    // Every known writer puts the IR version first.
-    if (bytes.front() != model_proto::kIrVersion) fail_foreign(bytes, kForeign);
-    fail_foreign(
-        bytes,
-        fmt::format("the model is truncated: it ends in the middle of a field, after {} bytes",
-                    bytes.size()));
-  } catch (const protozero::exception&) {
-    fail_foreign(bytes, kForeign);
-  }
-  if (parts.graphs.empty())
-    fail_foreign(bytes, "not an ONNX model, or a truncated one: it has no graph");
-  if (parts.graphs.size() > 1) fail_foreign(bytes, "not an ONNX model: it has several main graphs");
-  if (parts.opsets.empty()) {
-    // Opsets came with IR version 3.
-    if (parts.ir_version >= 3)
-      fail_foreign(bytes, "the model imports no opset; it may be truncated");
-    parts.opsets["onnx"] = 1;
-  }
-  return parts;
-}
-
-GraphParts split_graph(std::string_view message) {
-  GraphParts parts;
+void add_graph_parts(std::string_view message, GraphParts& parts) {
   for (Fields fields(message); fields.next();) {
     switch (fields.field()) {
       case graph_proto::kNode:
@@ -104,6 +58,44 @@ GraphParts split_graph(std::string_view message) {
         fields.skip();
     }
   }
+}
+
+}  // namespace
+
+std::string_view pack_of(std::string_view domain) {
+  if (domain.empty() || domain == "ai.onnx") return "onnx";
+  if (domain == "ai.onnx.ml") return "onnx.ml";
+  if (domain == "ai.onnx.preview.training" || domain == "ai.onnx.training") return "onnx.training";
+  return domain == "com.microsoft" ? "ort" : domain;
+}
+
+void add_opset(std::string_view message, Opsets& opsets) {
+  opsets[pack_of(find_bytes(message, opset_proto::kDomain))] =
+      find_integer(message, opset_proto::kVersion);
+}
+
+ModelParts checked_parts(std::string_view bytes) {
+  ModelParts parts;
+  try {
+    parts = split_model(bytes);
+  } catch (const protozero::end_of_buffer_exception&) {
+    fail_graph(
+        Error::Kind::Malformed,
+        fmt::format("the model is truncated: it ends in the middle of a field, after {} bytes",
+                    bytes.size()));
+  }
+  if (parts.opsets.empty()) {
+    // Opsets came with IR version 3.
+    if (parts.ir_version >= 3)
+      fail_graph(Error::Kind::Malformed, "the model imports no opset; it may be truncated");
+    parts.opsets["onnx"] = 1;
+  }
+  return parts;
+}
+
+GraphParts split_graph(const Messages& graph) {
+  GraphParts parts;
+  for (const std::string_view message : graph) add_graph_parts(message, parts);
   return parts;
 }
 

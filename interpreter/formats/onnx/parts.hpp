@@ -3,12 +3,11 @@
 
 #include <cstdint>
 #include <map>
-#include <string_view>
-#include <vector>
+
+#include "interpreter/formats/onnx/schema.hpp"
 
 namespace dimly::detail::onnx {
 
-using Messages = std::vector<std::string_view>;
 /// Versions by pack.
 using Opsets = std::map<std::string_view, std::int64_t>;
 
@@ -17,23 +16,22 @@ void add_opset(std::string_view message, Opsets& opsets);
 
 struct ModelParts {
   std::int64_t ir_version = 0;
-  Messages graphs;
+  /// The parts of the one main graph. Protobuf merges a message that is given several times.
+  Messages graph;
   Messages functions;
+  Messages metadata;
   Opsets opsets;
 };
 
-/// Throws a `GraphFailure` unless the bytes are a model with one graph.
+/// Throws a `GraphFailure` for a model that is cut short.
 ModelParts checked_parts(std::string_view bytes);
-
-/// Fails by naming the format that the bytes are in, if it is another, or else with `otherwise`.
-[[noreturn]] void fail_foreign(std::string_view bytes, std::string_view otherwise);
 
 /// Definitions must be read before their uses, but a file has the nodes first.
 struct GraphParts {
   Messages inputs, constants, sparse_constants, nodes, outputs, value_infos;
 };
 
-GraphParts split_graph(std::string_view message);
+GraphParts split_graph(const Messages& graph);
 
 /// One is reused for all the nodes of a body.
 struct NodeParts {

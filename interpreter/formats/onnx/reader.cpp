@@ -2,8 +2,8 @@
 #include <fmt/core.h>
 
 #include "interpreter/formats/onnx/attributes.hpp"
-#include "interpreter/formats/onnx/parts.hpp"
-#include "interpreter/formats/onnx/schema.hpp"
+#include "interpreter/formats/onnx/onnx.hpp"
+#include "interpreter/formats/onnx/op_names.hpp"
 #include "interpreter/graph/builder.hpp"
 
 namespace dimly::detail::onnx {
@@ -11,13 +11,6 @@ namespace {
 
 /// Ops and constants are looked up by their bytes only below this size: longer ones hold weights.
 constexpr std::size_t kLongestKey = 4096;
-
-std::string op_name(std::string_view domain, std::string_view type, std::string_view overload) {
-  std::string name(pack_of(domain));
-  name.append(".").append(type);
-  if (!overload.empty()) name.append(":").append(overload);
-  return name;
-}
 
 /// Ids by the bytes that they were made from.
 class Keys {
@@ -36,16 +29,24 @@ class Keys {
 
 class Reader {
  public:
-  explicit Reader(ModelFile& file)
-      : file_(file), builder_(file.program, file.limits), tensors_(file), types_(file.limits) {}
+  Reader(ModelFile& file, const ModelParts& model)
+      : file_(file),
+        model_(model),
+        builder_(file.program, file.limits, file.options.partial),
+        tensors_(file),
+        types_(file.program, file.limits),
+        op_names_(model.functions),
+        opset_check_(file.program) {}
 
-  void read() {
-    const ModelParts model = checked_parts(file_.bytes);
-    ir_version_ = model.ir_version;
-    use_opsets(model.opsets);
+  Sites read() {
+    use_opsets(model_.opsets);
     builder_.open_main();
-    read_graph(model.graphs.front());
-    for (const std::string_view function : model.functions) read_function(function, model.opsets);
+    read_graph(model_.graph);
+    for (const std::string_view function : model_.functions) read_function(function, model_.opsets);
+    file_.program.annotations_assume = std::ranges::any_of(model_.metadata, [](auto entry) {
+      return find_bytes(entry, entry_proto::kKey) == kAssumptionsKey;
+    });
+    return std::move(sites_);
   }
 
  private:
@@ -59,9 +60,7 @@ class Reader {
     using namespace function_proto;
     for_each_bytes(message, kOpsetImport, [&](auto opset) { add_opset(opset, opsets); });
     use_opsets(opsets);
-    builder_.open_function(op_name(find_bytes(message, kDomain), find_bytes(message, kName),
-                                   find_bytes(message, kOverload)),
-                           read_defaults(message));
+    builder_.open_function(op_names_.of(callee_of_function(message)), read_defaults(message));
     NodeParts node;
     for_each_bytes(message, kInput, [&](auto name) { builder_.add_input(name, kNoId); });
     for_each_bytes(message, kNode, [&](auto bytes) { read_node(bytes, node); });
@@ -71,25 +70,51 @@ class Reader {
   }
 
   Attributes read_defaults(std::string_view function) {
+    using namespace attribute_proto;
     Program::Op op;
-    // Such a subgraph belongs to no node, so it is not read; calling it gives unknown outputs.
-    const SubgraphReader skip = [](auto name, auto) { return FunctionName{std::string(name)}; };
+    graph_defaults_.clear();
     for_each_bytes(function, function_proto::kAttributeDefault, [&](std::string_view attribute) {
-      read_attribute(attribute, tensors_, types_, skip, op);
+      if (find_all(attribute, kGraph).empty() && find_all(attribute, kGraphs).empty()) {
+        read_attribute(attribute, tensors_, types_, {}, file_.program.strings, op);
+      } else {
+        graph_defaults_[find_bytes(attribute, kName)] = attribute;
+      }
     });
+    // Nodes that are alike differ in what they forward to.
+    if (!graph_defaults_.empty()) ops_ = {};
     for (const auto& [name, decode] : op.deferred)
       op.reference.attributes.emplace_back(name, decode());
     return std::move(op.reference.attributes);
   }
 
-  void read_graph(std::string_view message) {
-    const GraphParts parts = split_graph(message);
-    ModelFile::Site site{builder_.current_body()};
+  /// A default that is a graph sees the values around the node that takes it, so each such node
+  /// gets a copy, which a caller's own attribute overrides.
+  void read_graph_defaults(const SubgraphReader& read_subgraph, Program::Op& op) {
+    for (const auto& [name, source] : op.forwarded) {
+      // It is out of the map while it is read, as it might refer to itself.
+      auto entry = graph_defaults_.extract(source);
+      if (!entry) continue;
+      // A node takes at least this many bytes.
+      constexpr std::size_t kBytesPerStep = 8;
+      if ((copied_bytes_ += entry.mapped().size()) / kBytesPerStep > file_.limits.graph_steps) {
+        fail_limit("steps for one graph", "graph_steps", file_.limits.graph_steps);
+      }
+      Program::Op copy;
+      read_attribute(entry.mapped(), tensors_, types_, read_subgraph, file_.program.strings, copy);
+      for (auto& value : copy.reference.attributes)
+        op.reference.attributes.emplace_back(name, std::move(value.second));
+      graph_defaults_.insert(std::move(entry));
+    }
+  }
+
+  void read_graph(const Messages& graph) {
+    const GraphParts parts = split_graph(graph);
+    Site site{builder_.current_body()};
     builder_.expect(parts.nodes.size(), parts.inputs.size() + parts.constants.size());
     // Before IR version 4 every initializer had to be listed as an input too.
-    if (ir_version_ < 4) read_constants(parts);
+    if (model_.ir_version < 4) read_constants(parts);
     for (const std::string_view input : parts.inputs) site.inputs.push_back(read_input(input));
-    if (ir_version_ >= 4) read_constants(parts);
+    if (model_.ir_version >= 4) read_constants(parts);
     NodeParts node;
     for (const std::string_view bytes : parts.nodes) {
       const std::size_t bodies = file_.program.bodies.size();
@@ -99,16 +124,16 @@ class Reader {
     for (const std::string_view info : parts.value_infos)
       site.value_infos.push_back(annotate(info));
     for (const std::string_view output : parts.outputs) {
-      site.outputs.push_back(builder_.add_output(find_bytes(output, value_info_proto::kName)));
+      builder_.add_output(find_bytes(output, value_info_proto::kName));
       annotate(output);
     }
     builder_.close_body();
-    file_.sites[message.data()] = std::move(site);
+    sites_[graph.front().data()] = std::move(site);
   }
 
   ValueId read_input(std::string_view info) {
     const std::string_view name = find_bytes(info, value_info_proto::kName);
-    if (ir_version_ < 4 && builder_.find_local(name) != kNoId) return kNoId;
+    if (model_.ir_version < 4 && builder_.find_local(name) != kNoId) return kNoId;
     return builder_.add_input(name, declared_type(info, builder_.current_body() == kMainBody));
   }
 
@@ -117,7 +142,8 @@ class Reader {
   }
 
   GivenTypeId declared_type(std::string_view info, bool declares = false) {
-    const std::string_view type = find_bytes(info, value_info_proto::kType);
+    const std::string_view type =
+        find_message(info, value_info_proto::kType, file_.program.strings);
     if (type.empty()) return kNoId;
     GivenTypeId& id = declared_types_[type];
     if (id == kNoId) id = builder_.add_type(types_.read(type, declares));
@@ -140,7 +166,12 @@ class Reader {
     tensors_.append_key(key_);
     GivenTypeId type = constant_types_.find(key_);
     if (type == kNoId) type = constant_types_.add(key_, builder_.add_type(tensors_.type()));
-    builder_.add_constant(tensors_.name(), type);
+    note_unread(builder_.add_constant(tensors_.name(), type));
+  }
+
+  void note_unread(ValueId value) {
+    std::string cause = tensors_.take_unread();
+    if (!cause.empty() && value != kNoId) file_.program.unread[value] = std::move(cause);
   }
 
   void read_node(std::string_view message, NodeParts& node) {
@@ -155,6 +186,8 @@ class Reader {
       if (!key.empty() && file_.program.bodies.size() == bodies) ops_.add(key, op);
     }
     builder_.finish_node(id, op, node.outputs);
+    note_unread(node.outputs.empty() ? kNoId
+                                     : file_.program.outputs_of(file_.program.nodes[id])[0]);
   }
 
   /// All that the node's op depends on, until the next call; empty if that is too long.
@@ -171,28 +204,33 @@ class Reader {
   }
 
   Program::Op read_op(const NodeParts& node, NodeId id) {
-    Program::Op op{{.name = op_name(node.domain, node.op_type, node.overload),
+    Program::Op op{{.name = op_names_.of({node.domain, node.op_type, node.overload}),
+                    .version = opset_check_.version_of(node.domain, opsets_),
                     .outputs = node.outputs.size()}};
-    if (const auto opset = opsets_.find(pack_of(node.domain)); opset != opsets_.end()) {
-      op.reference.version = opset->second;
-    }
-    const SubgraphReader read_subgraph = [this, id](std::string_view name, std::string_view graph) {
+    const SubgraphReader read_subgraph = [this, id](std::string_view name, const Messages& graph) {
       FunctionName key = builder_.open_subgraph(id, name);
       read_graph(graph);
       return key;
     };
     op.reference.attributes.reserve(node.attributes.size());
     for (const std::string_view attribute : node.attributes) {
-      read_attribute(attribute, tensors_, types_, read_subgraph, op);
+      read_attribute(attribute, tensors_, types_, read_subgraph, file_.program.strings, op);
     }
+    read_graph_defaults(read_subgraph, op);
     return op;
   }
 
   ModelFile& file_;
+  const ModelParts& model_;
   ProgramBuilder builder_;
   TensorReader tensors_;
   TypeReader types_;
-  std::int64_t ir_version_ = 0;
+  OpNames op_names_;
+  OpsetCheck opset_check_;
+  Sites sites_;
+  /// Of the function being read, by name.
+  std::map<std::string_view, std::string_view> graph_defaults_;
+  std::size_t copied_bytes_ = 0;
   Opsets opsets_;
   NameTable declared_types_;
   Keys constant_types_;
@@ -203,18 +241,13 @@ class Reader {
 
 }  // namespace
 
-void read_model(ModelFile& file) {
-  // The parser's lengths have 32 bits.
-  const std::size_t limit = std::min<std::size_t>(file.limits.model_bytes, 0xffffffff);
-  if (file.bytes.size() > limit) {
-    fail_limit("bytes in a model", "model_bytes", limit);
-  }
+Sites read_model(ModelFile& file) {
   try {
-    Reader(file).read();
+    return Reader(file, checked_parts(file.source.bytes())).read();
   } catch (const protozero::exception& error) {
-    fail_foreign(file.bytes,
-                 fmt::format("the model is corrupt: a message inside it cannot be decoded ({})",
-                             error.what()));
+    fail_graph(Error::Kind::Malformed,
+               fmt::format("the model is corrupt: a message inside it cannot be decoded ({})",
+                           error.what()));
   }
 }
 

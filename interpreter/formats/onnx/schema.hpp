@@ -5,6 +5,9 @@
 #include <bit>
 #include <protozero/pbf_reader.hpp>
 #include <string_view>
+#include <vector>
+
+#include "interpreter/support/arena.hpp"
 
 namespace dimly::detail::onnx {
 
@@ -16,6 +19,7 @@ constexpr std::uint32_t fixed32_field(std::uint32_t tag) { return tag << 3U | 5U
 
 namespace model_proto {
 constexpr auto kIrVersion = varint_field(1), kGraph = bytes_field(7), kOpsetImport = bytes_field(8),
+               kMetadata = bytes_field(14), kTrainingInfo = bytes_field(20),
                kFunctions = bytes_field(25);
 }
 namespace opset_proto {
@@ -58,7 +62,8 @@ constexpr auto kDims = varint_field(1), kPackedDims = bytes_field(1), kDataType 
                kDataLocation = varint_field(14);
 }
 namespace sparse_tensor_proto {
-constexpr auto kValues = bytes_field(1), kDims = varint_field(3), kPackedDims = bytes_field(3);
+constexpr auto kValues = bytes_field(1), kIndices = bytes_field(2), kDims = varint_field(3),
+               kPackedDims = bytes_field(3);
 }
 namespace entry_proto {
 constexpr auto kKey = bytes_field(1), kValue = bytes_field(2);
@@ -104,7 +109,7 @@ class Fields : public protozero::pbf_reader {
   const char* position() const { return data().data(); }
 };
 
-/// The last occurrence of a string or message field; its `data()` is null if there is none.
+/// The last occurrence of a string field; its `data()` is null if there is none.
 inline std::string_view find_bytes(std::string_view message, std::uint32_t field) {
   std::string_view found;
   for (Fields fields(message); fields.next();) {
@@ -140,6 +145,27 @@ void for_each_bytes(std::string_view message, std::uint32_t field, Visit visit) 
       fields.skip();
     }
   }
+}
+
+using Messages = std::vector<std::string_view>;
+
+inline Messages find_all(std::string_view message, std::uint32_t field) {
+  Messages found;
+  for_each_bytes(message, field, [&](std::string_view bytes) { found.push_back(bytes); });
+  return found;
+}
+
+/// A message field. Protobuf merges one that is given several times, which is to join its parts;
+/// `room` then holds them. Its `data()` is null if there is none.
+inline std::string_view find_message(std::string_view message, std::uint32_t field, Arena& room) {
+  std::string_view last;
+  std::size_t size = 0;
+  for_each_bytes(message, field, [&](std::string_view part) { size += (last = part).size(); });
+  if (size == last.size()) return last;
+  char* const start = room.allocate<char>(size);
+  char* end = start;
+  for_each_bytes(message, field, [&](auto part) { end = std::ranges::copy(part, end).out; });
+  return {start, size};
 }
 
 }  // namespace dimly::detail::onnx

@@ -13,8 +13,6 @@
 namespace dimly::detail::onnx {
 namespace {
 
-namespace fs = std::filesystem;
-
 /// Longer float and 8-bit tensors are weights. Leaving them unread lets repeated layers share
 /// types.
 constexpr std::size_t kMostScaleElements = 16;
@@ -98,22 +96,19 @@ std::vector<Element> raw_elements(ScalarType dtype, std::size_t count, std::stri
   return elements;
 }
 
-/// The file that a `location` names, unless it lies outside the folder, through a link or not.
-std::optional<fs::path> locate_inside(const fs::path& folder, std::string_view location) {
-  const fs::path relative = fs::path(location).lexically_normal();
-  if (relative.empty() || relative.is_absolute() || *relative.begin() == ".." ||
-      location.find('\0') != std::string_view::npos) {
-    return std::nullopt;
+/// Where each of a sparse tensor's values lies. `indices` has that, or else its coordinates.
+std::optional<std::size_t> sparse_position(const Contents& indices, std::size_t value,
+                                           std::span<const std::int64_t> dims, std::size_t count) {
+  const bool is_flat = indices.shape.size() == 1;
+  const std::size_t width = is_flat ? 1 : dims.size();
+  std::size_t position = 0;
+  for (std::size_t axis = 0; axis < width; ++axis) {
+    const auto* index = std::get_if<Dim>(&indices.elements[value * width + axis]);
+    const std::size_t size = is_flat ? count : static_cast<std::size_t>(dims[axis]);
+    if (index == nullptr || static_cast<std::size_t>(index->number()) >= size) return std::nullopt;
+    position = position * size + static_cast<std::size_t>(index->number());
   }
-  std::error_code folder_error;
-  std::error_code file_error;
-  const fs::path root = fs::canonical(folder, folder_error);
-  fs::path file = fs::canonical(folder / relative, file_error);
-  if (folder_error || file_error) return std::nullopt;
-  if (std::mismatch(root.begin(), root.end(), file.begin(), file.end()).first != root.end()) {
-    return std::nullopt;
-  }
-  return file;
+  return position;
 }
 
 template <typename T>
@@ -133,7 +128,7 @@ void TensorReader::add_dim(std::int64_t size) {
   if (size < 0) {
     fail_graph(Error::Kind::Malformed,
                fmt::format("the constant '{}' has a negative size, {}",
-                           find_bytes(message_, tensor_proto::kName), size));
+                           is_sparse_ ? name_ : find_bytes(message_, tensor_proto::kName), size));
   }
 }
 
@@ -171,7 +166,8 @@ void TensorReader::load(std::string_view message) {
 }
 
 void TensorReader::load_sparse(std::string_view message) {
-  load(find_bytes(message, sparse_tensor_proto::kValues));
+  load(find_message(message, sparse_tensor_proto::kValues, file_.program.strings));
+  message_ = message;
   is_sparse_ = true;
   dims_.clear();
   for (Fields fields(message); fields.next();) {
@@ -187,7 +183,7 @@ void TensorReader::load_sparse(std::string_view message) {
 
 std::optional<std::size_t> TensorReader::count_worth_reading() const {
   const std::size_t most = most_elements(dtype_, file_.limits);
-  if (is_sparse_ || most == 0) return std::nullopt;
+  if (most == 0) return std::nullopt;
   std::size_t count = 1;
   for (const std::int64_t size : dims_) {
     if (static_cast<std::size_t>(size) > most / std::max<std::size_t>(count, 1))
@@ -199,7 +195,7 @@ std::optional<std::size_t> TensorReader::count_worth_reading() const {
 
 void TensorReader::append_key(std::string& key) const {
   const bool is_read = count_worth_reading().has_value();
-  const bool is_raw = !is_external_ && raw_data_.data() != nullptr;
+  const bool is_raw = !is_external_ && !is_sparse_ && raw_data_.data() != nullptr;
   const std::array<std::size_t, 2> head = {dims_.size(), static_cast<std::size_t>(dtype_) << 2U |
                                                              (is_read ? 2U : 0U) |
                                                              (is_raw ? 1U : 0U)};
@@ -219,9 +215,30 @@ Type TensorReader::type() const {
 }
 
 std::vector<Element> TensorReader::elements(std::size_t count) const {
+  if (is_sparse_) return sparse_elements(count);
   if (is_external_) return raw_elements(dtype_, count, read_external(count * byte_width(dtype_)));
   if (raw_data_.data() != nullptr) return raw_elements(dtype_, count, raw_data_);
   return listed_elements(count);
+}
+
+std::vector<Element> TensorReader::sparse_elements(std::size_t count) const {
+  const auto contents_of = [&](std::uint32_t field) {
+    TensorReader part(file_);
+    part.load(find_message(message_, field, file_.program.strings));
+    return part.type().contents;
+  };
+  const std::optional<Contents> values = contents_of(sparse_tensor_proto::kValues);
+  const std::optional<Contents> indices = contents_of(sparse_tensor_proto::kIndices);
+  if (!values || !indices) return {};
+  const std::size_t width = indices->shape.size() == 1 ? 1 : dims_.size();
+  if (indices->elements.size() != values->elements.size() * width) return {};
+  std::vector<Element> dense(count, element_of(dtype_, 0));
+  for (std::size_t at = 0; at < values->elements.size(); ++at) {
+    const std::optional<std::size_t> position = sparse_position(*indices, at, dims_, count);
+    if (!position) return {};
+    dense[*position] = values->elements[at];
+  }
+  return dense;
 }
 
 /// Stops soon after `count`.
@@ -267,7 +284,7 @@ std::vector<Element> TensorReader::listed_elements(std::size_t count) const {
   return elements;
 }
 
-/// Empty unless the file is there, in the model's folder, with just that many bytes for the tensor.
+/// Empty unless the file is there, with just that many bytes for the tensor.
 std::string TensorReader::read_external(std::size_t size) const {
   std::string_view location;
   std::optional<std::size_t> offset = 0;
@@ -279,11 +296,14 @@ std::string TensorReader::read_external(std::size_t size) const {
     if (key == "offset") offset = number_in<std::size_t>(value);
     if (key == "length") length = number_in<std::size_t>(value);
   });
-  if (!file_.folder || !offset || length != size) return {};
-  const std::optional<fs::path> path = locate_inside(*file_.folder, location);
-  if (!path) return {};
-  const MappedFile data = MappedFile::open(*path);
-  return *offset > data.bytes().size() ? "" : std::string(data.bytes().substr(*offset, size));
+  const Result<std::string> bytes =
+      offset && length == size
+          ? read_external_data(file_, location, *offset, size)
+          : Error{Error::Kind::Malformed, "the offset or the length does not fit the tensor"};
+  if (bytes) return *bytes;
+  unread_ =
+      fmt::format("the data file '{}' could not be read: {}", location, bytes.error().message);
+  return {};
 }
 
 }  // namespace dimly::detail::onnx

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "interpreter/formats/onnx/model_file.hpp"
+#include "interpreter/formats/format.hpp"
 
 namespace dimly::detail::onnx {
 
@@ -16,6 +16,8 @@ class TensorReader {
 
   std::string_view name() const { return name_; }
   Type type() const;
+  /// Why the last `type()` lacks contents that it would have had, if a data file is the cause.
+  std::string take_unread() { return std::exchange(unread_, {}); }
   /// Bytes that are equal only for tensors of equal `type()`, and cheaper to make.
   void append_key(std::string& key) const;
 
@@ -24,6 +26,7 @@ class TensorReader {
   std::optional<std::size_t> count_worth_reading() const;
   std::vector<Element> elements(std::size_t count) const;
   std::vector<Element> listed_elements(std::size_t count) const;
+  std::vector<Element> sparse_elements(std::size_t count) const;
   std::string read_external(std::size_t size) const;
 
   ModelFile& file_;
@@ -34,6 +37,7 @@ class TensorReader {
   ScalarType dtype_ = ScalarType::Undefined;
   bool is_external_ = false;
   bool is_sparse_ = false;
+  mutable std::string unread_;
 };
 
 /// Fails the graph if a shape has more dimensions than the limit.

@@ -9,7 +9,8 @@ namespace dimly::detail::onnx {
 /// Reads `TypeProto`s.
 class TypeReader {
  public:
-  explicit TypeReader(const Limits& limits) : limits_(limits), params_(limits) {}
+  TypeReader(Program& program, const Limits& limits)
+      : room_(program.strings), limits_(limits), params_(program, limits) {}
 
   /// `declares` is true on the main graph's inputs, which must come first.
   Type read(std::string_view message, bool declares = false) { return read(message, declares, 0); }
@@ -19,6 +20,7 @@ class TypeReader {
   Type read_tensor(std::string_view message, bool declares);
   Dim read_dim(std::string_view message, bool declares);
 
+  Arena& room_;
   const Limits& limits_;
   DimParams params_;
 };

@@ -12,7 +12,8 @@ void copy_field(std::string& out, std::uint32_t field, std::string_view message)
   if (bytes.data() != nullptr) put_bytes(out, field, bytes);
 }
 
-std::string encode_shape(const std::vector<Dim>& dims, std::string_view replaced) {
+std::string encode_shape(const std::vector<Dim>& dims, std::string_view replaced,
+                         const Spellings* spellings) {
   using namespace type_proto;
   std::vector<std::string_view> old_dims;
   for_each_bytes(replaced, kDim, [&](std::string_view dim) { old_dims.push_back(dim); });
@@ -20,28 +21,35 @@ std::string encode_shape(const std::vector<Dim>& dims, std::string_view replaced
   for (std::size_t axis = 0; axis < dims.size(); ++axis) {
     std::string dim;
     if (dims[axis].is_number()) put_integer(dim, dim_proto::kValue, dims[axis].number());
-    if (dims[axis].is_symbolic()) put_bytes(dim, dim_proto::kParam, dim_param_of(dims[axis]));
-    if (old_dims.size() == dims.size()) copy_field(dim, dim_proto::kDenotation, old_dims[axis]);
+    const std::string_view old = old_dims.size() == dims.size() ? old_dims[axis] : "";
+    if (dims[axis].is_symbolic()) {
+      put_bytes(dim, dim_proto::kParam,
+                spellings == nullptr
+                    ? dims[axis].to_string()
+                    : spellings->of(dims[axis], find_bytes(old, dim_proto::kParam)));
+    }
+    copy_field(dim, dim_proto::kDenotation, old);
     put_bytes(shape, kDim, dim);
   }
   return shape;
 }
 
-std::string encode_tensor(const Type& type, std::string_view replaced) {
+std::string encode_tensor(const Type& type, std::string_view replaced, const Spellings* spellings) {
   using namespace type_proto;
   std::string tensor;
   if (type.kind != Type::Kind::Tensor || code_of(type.dtype) == 0) return tensor;
   put_integer(tensor, kElementType, code_of(type.dtype));
   if (type.has_rank)
-    put_bytes(tensor, kShape, encode_shape(type.dims, find_bytes(replaced, kShape)));
+    put_bytes(tensor, kShape, encode_shape(type.dims, find_bytes(replaced, kShape), spellings));
   return tensor;
 }
 
-std::string encode_container(const Type& type, std::string_view replaced) {
+std::string encode_container(const Type& type, std::string_view replaced,
+                             const Spellings* spellings) {
   using namespace type_proto;
   const bool is_map = type.kind == Type::Kind::Map;
   const std::uint32_t field = is_map ? kValueType : kInner;
-  const std::string inner = encode_type(type.inner.front(), find_bytes(replaced, field));
+  const std::string inner = encode_type(type.inner.front(), find_bytes(replaced, field), spellings);
   std::string container;
   if (inner.empty() || (is_map && code_of(type.dtype) == 0)) return container;
   if (is_map) put_integer(container, kKeyType, code_of(type.dtype));
@@ -83,14 +91,15 @@ void put_bytes(std::string& out, std::uint32_t field, std::string_view bytes) {
   out += bytes;
 }
 
-std::string encode_type(const Type& type, std::string_view replaced) {
+std::string encode_type(const Type& type, std::string_view replaced, const Spellings* spellings) {
   using namespace type_proto;
   const std::uint32_t field = field_of(type.kind);
   if (field != kTensor && type.inner.empty()) return {};
   const std::string_view old = find_bytes(replaced, field);
-  const std::string body = field == kTensor         ? encode_tensor(type, old)
-                           : field == kSparseTensor ? encode_tensor(type.inner.front(), old)
-                                                    : encode_container(type, old);
+  const std::string body = field == kTensor ? encode_tensor(type, old, spellings)
+                           : field == kSparseTensor
+                               ? encode_tensor(type.inner.front(), old, spellings)
+                               : encode_container(type, old, spellings);
   std::string message;
   if (body.empty()) return message;
   put_bytes(message, field, body);

@@ -1,7 +1,10 @@
 // Splices inferred types into a model's bytes. What it does not change, it never decodes.
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include "interpreter/formats/onnx/model_file.hpp"
+#include "interpreter/formats/onnx/dim_param.hpp"
+#include "interpreter/formats/onnx/onnx.hpp"
 #include "interpreter/formats/onnx/schema.hpp"
 #include "interpreter/formats/onnx/type_writer.hpp"
 
@@ -14,7 +17,7 @@ using Status = ValueView::Status;
 constexpr std::size_t kLargestMessage = 0x7fffffff;
 
 void check_size(const ModelFile& file, std::size_t size) {
-  if (size > kLargestMessage && file.bytes.size() <= kLargestMessage) {
+  if (size > kLargestMessage && file.source.bytes().size() <= kLargestMessage) {
     fail_limit("bytes in the annotated model, which ONNX could not read", "model_bytes",
                kLargestMessage);
   }
@@ -48,56 +51,62 @@ Rope rewrite(std::string_view message, Change change) {
   return out;
 }
 
-/// Where inference could not check a declaration, it stays. Of an outdated one only the rank does,
-/// since a graph's output must have one.
-Type completed(const Findings::Entry& entry, const Type& declared, bool outdated) {
-  Type type = entry.type;
-  if (type.kind != Type::Kind::Tensor || declared.kind != Type::Kind::Tensor) {
-    return type == Type() ? declared : type;
-  }
-  if (type.dtype == ScalarType::Undefined) type.dtype = declared.dtype;
-  if (!type.has_rank) {
-    type.has_rank = declared.has_rank;
-    type.dims.resize(declared.dims.size());
-  }
-  if (outdated || type.dims.size() != declared.dims.size()) return type;
-  for (std::size_t axis = 0; axis < type.dims.size(); ++axis) {
-    if (!declared.dims[axis].is_unknown() && entry.is_lost(type.dims[axis])) {
-      type.dims[axis] = declared.dims[axis];
-    }
-  }
-  return type;
-}
-
 class Writer {
  public:
-  Writer(const ModelFile& file, const Findings& findings)
+  Writer(const ModelFile& file, const Sites& sites, const Findings& findings)
       : file_(file),
+        sites_(sites),
         program_(file.program),
         findings_(findings),
+        spellings_(program_, findings.inputs.symbols),
         encoded_(findings.entries.size()),
         described_(program_.values.size()) {}
 
   Rope model() {
-    return rewrite(file_.bytes, [&](std::uint32_t field, std::string_view bytes, Rope& out) {
-      if (field == model_proto::kGraph) put_message(out, field, graph(bytes));
-      return field == model_proto::kGraph;
+    const std::string_view message = file_.source.bytes();
+    const Messages parts = find_all(message, model_proto::kGraph);
+    Rope result = rewrite(message, [&](std::uint32_t field, std::string_view bytes, Rope& out) {
+      if (field == model_proto::kGraph) return put_graph(out, field, bytes, parts), true;
+      return field == model_proto::kMetadata &&
+             find_bytes(bytes, entry_proto::kKey) == kAssumptionsKey;
     });
+    result.own(assumptions_entry());
+    return result;
   }
 
  private:
+  std::string assumptions_entry() const {
+    std::string entry;
+    std::string field;
+    if (findings_.assumptions.empty()) return field;
+    put_bytes(entry, entry_proto::kKey, kAssumptionsKey);
+    put_bytes(entry, entry_proto::kValue,
+              fmt::format("{}", fmt::join(findings_.assumptions, "\n")));
+    put_bytes(field, model_proto::kMetadata, entry);
+    return field;
+  }
+
   /// Types may be far larger than the nodes that they come from, so this looks before the end.
   void count_written(std::size_t bytes) { check_size(file_, written_ += bytes); }
 
-  Rope graph(std::string_view message) {
-    const auto found = file_.sites.find(message.data());
-    if (found == file_.sites.end()) return rewrite(message, [](auto&&...) { return false; });
-    const ModelFile::Site& site = found->second;
+  /// A graph that came in several parts is written whole, in the place of the first.
+  void put_graph(Rope& out, std::uint32_t field, std::string_view part, const Messages& parts) {
+    if (part.data() == parts.front().data()) put_message(out, field, graph(parts));
+  }
+
+  Rope graph(const Messages& parts) {
+    Rope result;
+    const auto found = sites_.find(parts.front().data());
+    if (found == sites_.end()) {
+      for (const std::string_view part : parts) result.borrow(part);
+      return result;
+    }
+    const Site& site = found->second;
     auto input = site.inputs.begin();
-    auto output = site.outputs.begin();
+    auto output = program_.bodies[site.body].outputs.begin();
     auto info = site.value_infos.begin();
     auto parent = site.parents.begin();
-    Rope result = rewrite(message, [&](std::uint32_t field, std::string_view bytes, Rope& out) {
+    const auto change = [&](std::uint32_t field, std::string_view bytes, Rope& out) {
       if (field == graph_proto::kInput) return describe(*input++, field, bytes, out);
       if (field == graph_proto::kOutput) return describe(*output++, field, bytes, out);
       if (field == graph_proto::kValueInfo) return describe(*info++, field, bytes, out);
@@ -105,7 +114,8 @@ class Writer {
       ++parent;
       put_message(out, field, node(bytes));
       return true;
-    });
+    };
+    for (const std::string_view part : parts) result.append(rewrite(part, change));
     result.own(new_value_infos(site));
     return result;
   }
@@ -118,17 +128,19 @@ class Writer {
   }
 
   Rope attribute(std::string_view message) {
+    using namespace attribute_proto;
+    const Messages parts = find_all(message, kGraph);
     return rewrite(message, [&](std::uint32_t field, std::string_view bytes, Rope& out) {
-      const bool is_graph = field == attribute_proto::kGraph || field == attribute_proto::kGraphs;
-      if (is_graph) put_message(out, field, graph(bytes));
-      return is_graph;
+      if (field == kGraph) put_graph(out, field, bytes, parts);
+      if (field == kGraphs) put_graph(out, field, bytes, {bytes});
+      return field == kGraph || field == kGraphs;
     });
   }
 
   /// Writes a `ValueInfoProto` anew, unless it is to stay as it is.
   bool describe(ValueId id, std::uint32_t field, std::string_view info, Rope& out) {
     if (id == kNoId) return false;
-    const std::string_view old_type = find_bytes(info, value_info_proto::kType);
+    const std::string_view old_type = find_message(info, value_info_proto::kType, room_);
     const std::string type = revised_type(id, field, old_type);
     if (type.empty() || type == old_type) return false;
     std::string revised;
@@ -155,13 +167,12 @@ class Writer {
     const bool outdated = findings_.values[id].outdated;
     const bool is_ours = value.producer != kNoId || field == graph_proto::kOutput;
     if (entry.status == Status::Unreached || (!is_ours && !outdated)) return {};
-    if (entry.status != Status::Unresolved) return encode_type(entry.type, old_type);
-    if (value.declared == kNoId) return encode_type(entry.type, old_type);
-    return encode_type(completed(entry, program_.types[value.declared], outdated), old_type);
+    return encode_type(revised_declaration(findings_, id), old_type, &spellings_);
   }
 
-  std::string new_value_infos(const ModelFile::Site& site) {
-    for (const std::vector<ValueId>* ids : {&site.outputs, &site.value_infos}) {
+  std::string new_value_infos(const Site& site) {
+    for (const std::vector<ValueId>* ids :
+         {&program_.bodies[site.body].outputs, &site.value_infos}) {
       for (const ValueId id : *ids) {
         if (id != kNoId && program_.values[id].body == site.body) described_[id] = true;
       }
@@ -201,15 +212,18 @@ class Writer {
     std::optional<std::string>& field = encoded_[findings_.values[id].entry];
     if (!field) {
       field.emplace();
-      const std::string type = encode_type(findings_.type_of(id));
+      const std::string type = encode_type(findings_.type_of(id), {}, &spellings_);
       if (!type.empty()) put_bytes(*field, value_info_proto::kType, type);
     }
     return *field;
   }
 
   const ModelFile& file_;
+  const Sites& sites_;
   const Program& program_;
   const Findings& findings_;
+  Spellings spellings_;
+  Arena room_;
   std::vector<std::optional<std::string>> encoded_;
   /// The values that have an `output` or `value_info` field already.
   std::vector<bool> described_;
@@ -218,10 +232,10 @@ class Writer {
 
 }  // namespace
 
-Rope annotate_model(const ModelFile& file, const Findings& findings) {
+Rope annotate_model(const ModelFile& file, const Sites& sites, const Findings& findings) {
   Rope model;
   try {
-    model = Writer(file, findings).model();
+    model = Writer(file, sites, findings).model();
   } catch (const protozero::exception&) {
     fail_graph(Error::Kind::Malformed, "the model is corrupt: a declared type cannot be decoded");
   }

@@ -328,7 +328,7 @@ typedef struct dimly_node {
 DIMLY_API dimly_graph* dimly_graph_new(const char* name);
 DIMLY_API void dimly_graph_free(dimly_graph* graph);
 
-/// Each value is defined once, before its use. Subgraphs and functions get their inputs' types from
+/// Each value is defined once, in any order. Subgraphs and functions get their inputs' types from
 /// the node that runs them, so there `type` may be NULL.
 DIMLY_API bool dimly_graph_add_input(dimly_graph* graph, const char* name, const dimly_type* type);
 DIMLY_API bool dimly_graph_add_constant(dimly_graph* graph, const char* name,
@@ -345,7 +345,7 @@ DIMLY_API bool dimly_graph_add_function(dimly_graph* graph, const dimly_graph* f
 /// Inside a function: the node that was added last takes `attribute` from the function's `source`.
 DIMLY_API bool dimly_graph_forward(dimly_graph* graph, const char* attribute, const char* source);
 
-/// Maps a file, which must not be changed in place while the model or an inference of it lives.
+/// Reads a file, which may then be changed or removed, though it can then not be annotated.
 /// The limits are the registry's.
 DIMLY_API dimly_model* dimly_model_open(const dimly_registry* registry, const char* path,
                                         dimly_error** error);
@@ -364,6 +364,13 @@ typedef struct dimly_graph_options {
   size_t size_count;
   /// Takes an input that has a default value to be that constant.
   bool use_defaults;
+  /// Infers only what holds without any assumption.
+  bool no_assume;
+  /// Uses an annotation wherever inference cannot tell, and infers on from it.
+  bool trust_annotations;
+  /// Names that the inputs use for sizes that need not be equal.
+  const char* const* distinct;
+  size_t distinct_count;
 } dimly_graph_options;
 
 /// These infer every value; `options` may be NULL. A failure means that there is no result at all.
@@ -385,7 +392,9 @@ enum {
   DIMLY_NO_RULE,            ///< This and the kinds below are warnings.
   DIMLY_DEAD_BRANCH,        ///< A node was rejected in a subgraph that need not run.
   DIMLY_UNKNOWN_ATTRIBUTE,
-  DIMLY_STALE_ANNOTATION
+  DIMLY_STALE_ANNOTATION,
+  DIMLY_MISSING_OPSET,
+  DIMLY_NEWER_OPSET
 };
 
 /// Something wrong with a graph, after which inference went on. Its pointers are borrowed.

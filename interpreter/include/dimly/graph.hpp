@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <dimly/registry.hpp>
+#include <functional>
 
 namespace dimly {
 
@@ -24,8 +25,8 @@ struct ComputedAttribute {
   std::optional<std::size_t> item = {};
 };
 
-/// A graph, subgraph or function as a host describes it. Each value is defined once, before its
-/// use.
+/// A graph, subgraph or function as a host describes it. Each value is defined once, and the
+/// nodes may come in any order.
 struct Graph {
   /// One use of an op, or a call of one of the graph's `functions`.
   struct Node {
@@ -65,12 +66,24 @@ using Node = Graph::Node;
 struct GraphOptions {
   /// Types that replace the declared ones. One without an element type keeps the declared one.
   std::vector<NamedType> inputs = {};
-  /// Values for symbols of the inputs.
+  /// Values for the inputs' sizes, by name. A size that is written as an expression, such as
+  /// `past + 1`, may be given whole, and is then no longer taken for that expression.
   Sizes sizes = {};
   /// Takes an input that has a default value to be that constant, though a caller may override it.
   bool use_defaults = false;
   /// Measures each node's `time`.
   bool profile = false;
+  /// If false, only what holds without any assumption is inferred.
+  bool assume = true;
+  /// Assumes that an input which is declared with just the shape of its default keeps that default.
+  bool assume_defaults = false;
+  /// Uses an annotation wherever inference cannot tell, and infers on from it.
+  bool trust_annotations = false;
+  /// Names that the inputs use for sizes that need not be equal. Each use gets a name of its own.
+  std::vector<std::string> distinct = {};
+  /// Called between nodes, on the inferring thread. Once it gives true, inference ends with a
+  /// `Limit` error.
+  std::function<bool()> should_stop = {};
 };
 
 /// Something wrong with a graph, after which inference went on.
@@ -82,6 +95,8 @@ struct DIMLY_API Problem {
     DeadBranch,        ///< A node was rejected in a subgraph that need not run.
     UnknownAttribute,  ///< The op's rule lacks it, and ran without it.
     StaleAnnotation,
+    MissingOpset,  ///< The model names no version for some ops, so the newest rules ran.
+    NewerOpset,    ///< It names a version that is newer than the shipped rules.
   };
 
   Kind kind = Kind::Failed;
@@ -92,6 +107,8 @@ struct DIMLY_API Problem {
   std::vector<NamedType> inputs = {};
   /// For `NoRule`, a rule file to fill in.
   std::string stub = {};
+  /// For `StaleAnnotation`: its rank, its element type or a number in it is wrong at all sizes.
+  bool never_holds = false;
 
   /// The other kinds are warnings.
   bool is_error() const { return kind == Kind::Failed || kind == Kind::BrokenConstraint; }

@@ -11,7 +11,14 @@ from ._types import Type, wrap
 
 Path: TypeAlias = str | os.PathLike[str]
 ProblemKind: TypeAlias = Literal[
-    "failed", "broken_constraint", "no_rule", "dead_branch", "unknown_attribute", "stale_annotation"
+    "failed",
+    "broken_constraint",
+    "no_rule",
+    "dead_branch",
+    "unknown_attribute",
+    "stale_annotation",
+    "missing_opset",
+    "newer_opset",
 ]
 
 # In the order of dimly::Problem::Kind.
@@ -114,7 +121,12 @@ class ModelInference(Mapping[str, Type]):
     @cached_property
     def problems(self) -> tuple[Problem, ...]:
         found = self._inference.problems()
-        return tuple(Problem(PROBLEM_KINDS[problem[0]], *problem[1:]) for problem in found)
+        return tuple(Problem(PROBLEM_KINDS[problem[0]], *problem[1:-1]) for problem in found)
+
+    def _refuted(self) -> list[Problem]:
+        """The stale annotations that hold at no size at all."""
+        found = zip(self.problems, self._inference.problems(), strict=True)
+        return [problem for problem, native in found if native[-1]]
 
     @property
     def ok(self) -> bool:
@@ -126,7 +138,7 @@ class ModelInference(Mapping[str, Type]):
         return self._inference.explain(name)
 
     def annotated(self) -> bytes:
-        """The model with the inferred types written in."""
+        """The model with the inferred types written in. Its file must not have changed."""
         return self._inference.annotated()
 
     def write(self, path: Path) -> None:

@@ -33,7 +33,21 @@ def parse_type(text: str, /) -> Type: ...
 def parse_types(text: str, /) -> list[Type]: ...
 def is_dtype(name: str, /) -> bool: ...
 
-class Limits: ...
+class Limits:
+    def __init__(self) -> None: ...
+    text_bytes: int
+    model_bytes: int
+    nesting: int
+    graph_nesting: int
+    call_depth: int
+    rank: int
+    list_length: int
+    contents: int
+    outputs: int
+    expression_size: int
+    steps: int
+    graph_steps: int
+    loads: int
 
 class Op:
     def name(self) -> str: ...
@@ -53,21 +67,33 @@ class Registry:
         self, paths: Sequence[bytes], /
     ) -> tuple[tuple[str, int, str, str, str, bool, str, str], ...]: ...
 
+class GraphOptions:
+    def __init__(
+        self,
+        inputs: Sequence[tuple[str, Type]],
+        sizes: Mapping[str, int],
+        use_defaults: bool,
+        assume: bool,
+        assume_defaults: bool,
+        trust_annotations: bool,
+        distinct: Sequence[str],
+        /,
+    ) -> None: ...
+
 class ModelInference:
     def __init__(
         self,
         registry: Registry,
         source: bytes,
         is_path: bool,
-        inputs: Sequence[tuple[str, Type]],
-        sizes: Mapping[str, int],
-        use_defaults: bool,
+        partial: bool,
+        options: GraphOptions,
         /,
     ) -> None: ...
     def values(self) -> list[tuple[str, str, Type, bool]]: ...
     def inputs(self) -> _Texts: ...
     def outputs(self) -> _Texts: ...
-    def problems(self) -> tuple[tuple[int, bool, Error, str, str, str], ...]: ...
+    def problems(self) -> tuple[tuple[int, bool, Error, str, str, str, bool], ...]: ...
     def constraints(self) -> _Texts: ...
     def assumptions(self) -> _Texts: ...
     def explain(self, name: str, /) -> str: ...

@@ -128,19 +128,35 @@ class Registry:
         inputs: Mapping[str, Input] | None = None,
         sizes: Mapping[str, int] | None = None,
         use_defaults: bool = False,
+        assume: bool = True,
+        assume_defaults: bool = False,
+        trust_annotations: bool = False,
+        distinct: Sequence[str] = (),
+        partial: bool = False,
     ) -> ModelInference:
         """Infers every value of an ONNX model: a path, bytes or a `ModelProto`.
 
         `inputs` replaces declared types, and `sizes` gives values for their symbols. `use_defaults`
-        takes an input that has a default value to be that constant. What goes wrong at a node is
-        not raised, but is among the result's `problems`.
+        takes an input that has a default value to be that constant; `assume_defaults` does so only
+        where the declared shape is the default's, and reports it as an assumption. Without
+        `assume`, only what holds without any assumption is inferred. `trust_annotations` uses a
+        declared type wherever inference cannot tell. `distinct` has names that the inputs use for
+        sizes that need not be equal. `partial` accepts values that nothing defines. What goes wrong
+        at a node is not raised, but is among the result's `problems`.
         """
         source, is_path = model_source(model)
         types = [(name, to_type(value)) for name, value in (inputs or {}).items()]
+        options = _native.GraphOptions(
+            types,
+            dict(sizes or {}),
+            use_defaults,
+            assume,
+            assume_defaults,
+            trust_annotations,
+            distinct,
+        )
         return ModelInference(
-            _native.ModelInference(
-                self._rules, source, is_path, types, dict(sizes or {}), use_defaults
-            )
+            _native.ModelInference(self._rules, source, is_path, partial, options)
         )
 
     def run_cases(self, *paths: Path) -> list[CaseResult]:
@@ -185,10 +201,24 @@ def infer_model(
     inputs: Mapping[str, Input] | None = None,
     sizes: Mapping[str, int] | None = None,
     use_defaults: bool = False,
+    assume: bool = True,
+    assume_defaults: bool = False,
+    trust_annotations: bool = False,
+    distinct: Sequence[str] = (),
+    partial: bool = False,
 ) -> ModelInference:
     """Infers every value of an ONNX model. See `Registry.infer_model`."""
-    registry = default_registry()
-    return registry.infer_model(model, inputs=inputs, sizes=sizes, use_defaults=use_defaults)
+    return default_registry().infer_model(
+        model,
+        inputs=inputs,
+        sizes=sizes,
+        use_defaults=use_defaults,
+        assume=assume,
+        assume_defaults=assume_defaults,
+        trust_annotations=trust_annotations,
+        distinct=distinct,
+        partial=partial,
+    )
 
 
 def run_cases(*paths: Path) -> list[CaseResult]:

@@ -1,10 +1,10 @@
-// Names the files that are commonly mistaken for ONNX models.
+// Names the files that are commonly mistaken for models that dimly reads.
 #include <algorithm>
 #include <array>
 
-#include "interpreter/formats/onnx/model_file.hpp"
+#include "interpreter/formats/format.hpp"
 
-namespace dimly::detail::onnx {
+namespace dimly::detail {
 namespace {
 
 struct Signature {
@@ -48,4 +48,4 @@ std::optional<std::string> describe_foreign_format(std::string_view bytes) {
   return std::nullopt;
 }
 
-}  // namespace dimly::detail::onnx
+}  // namespace dimly::detail

@@ -26,12 +26,6 @@ class Rope {
 
   std::size_t size() const { return size_; }
   const std::vector<std::string_view>& pieces() const { return pieces_; }
-  std::string joined() const {
-    std::string bytes;
-    bytes.reserve(size_);
-    for (const std::string_view piece : pieces_) bytes += piece;
-    return bytes;
-  }
 
  private:
   std::vector<std::string_view> pieces_;

@@ -157,6 +157,7 @@ if not meson.is_subproject()
     kwargs: program_placement,
   )
   subdir('tools/fuzz')
+  subdir('tools/audit')
 endif
 if standalone
   subdir('tools/install')

@@ -230,7 +230,10 @@ bool Inputs::has_earlier_name(const Dim& declared) const {
 
 bool is_symbol(const Dim& dim) {
   const std::vector<std::string> names = dim.symbols();
-  return names.size() == 1 && Dim::symbol(names.front()).to_string() == dim.to_string();
+  if (names.size() != 1) return false;
+  const std::string text = dim.to_string();
+  return text == names.front() ||
+         (text.starts_with('`') && Dim::symbol(names.front()).to_string() == text);
 }
 
 bool is_invented_name(std::string_view name) {

@@ -52,7 +52,9 @@ class NameResolver {
   const InferWith& infer_;
 };
 
-bool is_declared_for_another_size(const Dim& expression, const Findings& findings) {
+/// The declared sizes, as printed, that stand somewhere for another formula of the inputs.
+SymbolNames misplaced_sizes(const Findings& findings) {
+  SymbolNames misplaced;
   const Program& program = *findings.program;
   std::set<std::pair<GivenTypeId, std::uint32_t>> seen;
   for (ValueId id = 0; id < findings.values.size(); ++id) {
@@ -62,13 +64,13 @@ bool is_declared_for_another_size(const Dim& expression, const Findings& finding
     const std::vector<Dim>& declared = program.types[value.declared].dims;
     const std::vector<Dim>& found = findings.type_of(id).dims;
     for (std::size_t axis = 0; axis < found.size() && found.size() == declared.size(); ++axis) {
-      if (declared[axis] == expression && found[axis].is_symbolic() && found[axis] != expression &&
+      if (found[axis].is_symbolic() && found[axis] != declared[axis] &&
           mentions_only(found[axis], findings.inputs.symbols)) {
-        return true;
+        misplaced.insert(declared[axis].to_string());
       }
     }
   }
-  return false;
+  return misplaced;
 }
 
 }  // namespace
@@ -97,10 +99,11 @@ std::shared_ptr<Findings> infer_doubting_names(GraphOptions& options, const Infe
   // Two formulas may agree, or differ, at the given sizes only.
   GraphOptions unbound = options;
   unbound.sizes.clear();
-  const std::shared_ptr<const Findings> general = options.sizes.empty() ? findings : infer(unbound);
+  const SymbolNames misplaced =
+      misplaced_sizes(options.sizes.empty() ? *findings : *infer(unbound));
   const std::size_t known = options.distinct.size();
   for (const InputExpression& expression : inputs.expressions) {
-    if (!is_declared_for_another_size(expression.meaning, *general)) continue;
+    if (!misplaced.contains(expression.meaning.to_string())) continue;
     if (options.assume && !options.trust_annotations) {
       findings->assumptions.push_back(fmt::format(
           "'{}' on the input '{}' is arithmetic, and not just a name with a size of its own",
@@ -118,9 +121,11 @@ void hint_at_expressions(Findings& findings) {
     error = std::ranges::find(findings.problems, Problem::Kind::StaleAnnotation, &Problem::kind);
   }
   if (error == findings.problems.end()) return;
+  constexpr std::size_t kMostHints = 3;
+  std::size_t hints = 0;
   for (const auto& [text, meaning, input] : findings.inputs.expressions) {
     const Dim value = meaning.at(findings.inputs.sizes);
-    if (value == meaning) continue;
+    if (value == meaning || ++hints > kMostHints) continue;
     error->error.message += fmt::format(
         "; '{0}' on the input '{1}' was read as arithmetic, which gives {2}. If it is only a name, "
         "give it a size of its own, as in --dim '{0}=SIZE'",

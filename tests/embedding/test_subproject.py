@@ -56,3 +56,16 @@ def test_a_cross_build_indexes_the_rules_with_a_native_program(tmp_path: Path) -
     assert "FOR_OTHER_MACHINE" not in commands
     run("ninja", "-Cbuild", "libdimly_rules.a", cwd=tmp_path)
     assert b"op MatMul" in (tmp_path / "build/libdimly_rules.a").read_bytes()
+
+
+def test_a_host_can_leave_onnx_out(tmp_path: Path) -> None:
+    copy_sources(tmp_path / "subprojects/dimly")
+    shutil.copy(ROOT / "examples/lazy_tensor.cpp", tmp_path)
+    (tmp_path / "meson.build").write_text(HOST)
+    options = ("--force-fallback-for=dimly", "-Ddimly:onnx=disabled")
+    assert "protozero" not in run("meson", "setup", "build", *options, cwd=tmp_path)
+    objects = run("ninja", "-Cbuild", "-t", "inputs", "host", cwd=tmp_path).split()
+    [formats] = [name for name in objects if re.search(r"_formats.*\.cpp\.o$", name)]
+    run("ninja", "-Cbuild", formats, cwd=tmp_path)
+    assert "protozero" not in run("ninja", "-Cbuild", "-t", "deps", formats, cwd=tmp_path)
+    assert b"leaves ONNX out" in (tmp_path / "build" / formats).read_bytes()

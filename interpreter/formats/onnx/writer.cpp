@@ -141,7 +141,7 @@ class Writer {
   bool describe(ValueId id, std::uint32_t field, std::string_view info, Rope& out) {
     if (id == kNoId) return false;
     const std::string_view old_type = find_message(info, value_info_proto::kType, room_);
-    const std::string type = revised_type(id, field, old_type);
+    const std::string_view type = revised_type(id, field, old_type);
     if (type.empty() || type == old_type) return false;
     std::string revised;
     put_bytes(revised, value_info_proto::kName, program_.values[id].name);
@@ -161,13 +161,18 @@ class Writer {
     return true;
   }
 
-  std::string revised_type(ValueId id, std::uint32_t field, std::string_view old_type) const {
+  std::string_view revised_type(ValueId id, std::uint32_t field, std::string_view old_type) {
     const Program::Value& value = program_.values[id];
     const Findings::Entry& entry = findings_.entry_of(id);
     const bool outdated = findings_.values[id].outdated;
     const bool is_ours = value.producer != kNoId || field == graph_proto::kOutput;
     if (entry.status == Status::Unreached || (!is_ours && !outdated)) return {};
-    return encode_type(revised_declaration(findings_, id), old_type, &spellings_);
+    const GivenTypeId declared = value.is_input && value.body == kMainBody ? kNoId : value.declared;
+    const auto [type, is_new] =
+        revised_.try_emplace({findings_.values[id].entry, declared, old_type});
+    if (is_new)
+      type->second = encode_type(revised_declaration(findings_, id), old_type, &spellings_);
+    return type->second;
   }
 
   std::string new_value_infos(const Site& site) {
@@ -225,6 +230,8 @@ class Writer {
   Spellings spellings_;
   Arena room_;
   std::vector<std::optional<std::string>> encoded_;
+  /// By inferred type, declared type and the bytes to replace, which repeated layers share.
+  std::map<std::tuple<std::uint32_t, GivenTypeId, std::string_view>, std::string> revised_;
   /// The values that have an `output` or `value_info` field already.
   std::vector<bool> described_;
   std::size_t written_ = 0;

@@ -1,5 +1,5 @@
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeAlias
+from typing import Never, TypeAlias, type_check_only
 
 from ._errors import Error
 
@@ -10,7 +10,11 @@ _Value: TypeAlias = int | float | bytes | str | Type | tuple[_Value, ...]
 
 version: str
 
-class Type:
+# pybind11 gives its classes a metaclass of its own.
+@type_check_only
+class _Bound(type): ...
+
+class Type(metaclass=_Bound):
     def __init__(
         self,
         dtype: str | None,
@@ -33,7 +37,7 @@ def parse_type(text: str, /) -> Type: ...
 def parse_types(text: str, /) -> list[Type]: ...
 def is_dtype(name: str, /) -> bool: ...
 
-class Limits:
+class Limits(metaclass=_Bound):
     def __init__(self) -> None: ...
     text_bytes: int
     model_bytes: int
@@ -49,11 +53,13 @@ class Limits:
     graph_steps: int
     loads: int
 
-class Op:
+class Op(metaclass=_Bound):
+    # Only `Registry.op` makes one.
+    def __init__(self, *args: Never, **kwargs: Never) -> None: ...
     def name(self) -> str: ...
     def infer(self, inputs: Sequence[Type], /) -> tuple[tuple[Type, ...], _Texts, _Texts]: ...
 
-class Registry:
+class Registry(metaclass=_Bound):
     def __init__(self, limits: Limits, /) -> None: ...
     def with_files(self, paths: Sequence[bytes], /) -> Registry: ...
     def with_text(self, text: str, name: str, /) -> Registry: ...
@@ -67,7 +73,7 @@ class Registry:
         self, paths: Sequence[bytes], /
     ) -> tuple[tuple[str, int, str, str, str, bool, str, str], ...]: ...
 
-class GraphOptions:
+class GraphOptions(metaclass=_Bound):
     def __init__(
         self,
         inputs: Sequence[tuple[str, Type]],
@@ -80,7 +86,7 @@ class GraphOptions:
         /,
     ) -> None: ...
 
-class ModelInference:
+class ModelInference(metaclass=_Bound):
     def __init__(
         self,
         registry: Registry,

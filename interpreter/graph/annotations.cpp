@@ -216,12 +216,13 @@ Value trusted(Context& context, const Inputs& inputs, Value found, Value declare
   return context.make(tensor);
 }
 
-Type revised_declaration(const Findings& findings, ValueId id) {
-  const Program::Value& value = findings.program->values[id];
-  if (value.declared == kNoId || (value.is_input && value.body == kMainBody))
-    return findings.type_of(id);
-  return Reviser(findings.inputs, findings.values[id].outdated)
-      .revise(findings.program->types[value.declared], findings.type_of(id));
+Type revised_declaration(const Findings& findings, ValueId value) {
+  const Program::Value& given = findings.program->values[value];
+  if (given.declared == kNoId || (given.is_input && given.body == kMainBody)) {
+    return findings.type_of(value);
+  }
+  return Reviser(findings.inputs, findings.values[value].outdated)
+      .revise(findings.program->types[given.declared], findings.type_of(value));
 }
 
 }  // namespace dimly::detail

@@ -96,7 +96,8 @@ class Reader {
       if (!entry) continue;
       // A node takes at least this many bytes.
       constexpr std::size_t kBytesPerStep = 8;
-      if ((copied_bytes_ += entry.mapped().size()) / kBytesPerStep > file_.limits.graph_steps) {
+      copied_bytes_ += entry.mapped().size();
+      if (copied_bytes_ / kBytesPerStep > file_.limits.graph_steps) {
         fail_limit("steps for one graph", "graph_steps", file_.limits.graph_steps);
       }
       Program::Op copy;

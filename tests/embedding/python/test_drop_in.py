@@ -58,6 +58,15 @@ def test_strict_mode_accepts_what_may_be_right(declared):
     assert output(model, strict_mode=True)[1] == 3
 
 
+def test_strict_mode_accepts_a_merged_decoder():
+    """With a cache, optimum's branch gives an empty constant under the other branch's names."""
+    model = """g (float[b,4,src] x, bool[1] cached) => (float[b,4,src_out] y) {
+        y = If(cached) <
+          then_branch = t () => (float[b,4,src] p) { p = Constant<value = float[0,4,1] {}>() },
+          else_branch = e () => (float[b,4,src_out] q) { q = Relu(x) }> }"""
+    assert output(model, strict_mode=True) == ["b", 4, "src_out"]
+
+
 @pytest.mark.parametrize(
     ("call", "cause"),
     [

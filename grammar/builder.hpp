@@ -34,11 +34,11 @@ struct Builder {
 
   /// Makes the trees from `mark` on the children of a new one.
   [[gnu::noinline]] void gather_from(std::size_t mark, Kind kind, std::string_view matched) {
+    if (mark == stack.size()) return stack.push_back({kind, matched, {}});
     const auto first = stack.begin() + static_cast<std::ptrdiff_t>(mark);
-    Tree<Kind> tree{
+    *first = {
         kind, matched, {std::make_move_iterator(first), std::make_move_iterator(stack.end())}};
-    stack.erase(first, stack.end());
-    stack.push_back(std::move(tree));
+    stack.erase(first + 1, stack.end());
   }
 };
 
@@ -131,9 +131,16 @@ struct nested : Wrapper {
   }
 };
 
+/// Mostly it is not, which saves a call. White space and `#` come before `$`.
+template <typename Input>
+bool may_be_at_space(const Input& in) {
+  return !in.empty() && in.peek_uint8() < '$';
+}
+
 /// Optional space, which includes line ends while a bracket is open.
 struct gap : Wrapper {
   DIMLY_MATCH {
+    if (!may_be_at_space(in)) return true;
     const char* next = skip_space(in.current(), in.end(), state.open_brackets > 0);
     in.bump(static_cast<std::size_t>(next - in.current()));
     return true;
@@ -143,6 +150,7 @@ struct gap : Wrapper {
 /// Optional space and line ends.
 struct lines : Wrapper {
   DIMLY_MATCH {
+    if (!may_be_at_space(in)) return true;
     in.bump(static_cast<std::size_t>(skip_space(in.current(), in.end(), true) - in.current()));
     return true;
   }

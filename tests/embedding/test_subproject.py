@@ -55,7 +55,8 @@ def test_a_cross_build_indexes_the_rules_with_a_native_program(tmp_path: Path) -
     commands = run("ninja", "-Cbuild", "-t", "commands", "shipped.cpp", cwd=tmp_path)
     assert "FOR_OTHER_MACHINE" not in commands
     run("ninja", "-Cbuild", "libdimly_rules.a", cwd=tmp_path)
-    assert b"op MatMul" in (tmp_path / "build/libdimly_rules.a").read_bytes()
+    [compiled] = tmp_path.glob("build/libdimly_rules.a.p/*.o")
+    assert b"op MatMul" in compiled.read_bytes()
 
 
 def test_a_host_can_leave_onnx_out(tmp_path: Path) -> None:

@@ -16,6 +16,7 @@ flags=(-std=c++20 -Wall -Wextra -I. -Iinterpreter/include -DDIMLY_VERSION='"0"' 
   -isystem "$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')")
 each() { xargs -d '\n' -P "$(nproc)" -I{} "$@"; }
 files_of() { sed -n 's/^#include "\(.*\)"$/\1/p' "$@"; }
+mapfile -t units < <(grep -o 'unit_[a-z0-9_]*\.cpp' build/build.ninja | sort -u | sed 's#^#build/#')
 mkdir -p build/lint
 
 # Most of clang-tidy's time goes to headers, so it reads each unit of the build as one text. An
@@ -33,15 +34,15 @@ tidy_unit() {
 }
 export tidy
 export -f files_of tidy_unit
-printf '%s\n' build/unit_*.cpp | each bash -c 'tidy_unit "$@"' - {} "${flags[@]}"
+printf '%s\n' "${units[@]}" | each bash -c 'tidy_unit "$@"' - {} "${flags[@]}"
 
 # Each of those files must also compile without its neighbours.
 clang++ "${flags[@]}" -fpch-instantiate-templates interpreter/pch/standard.hpp -o build/lint/standard.pch
-files_of build/unit_*.cpp |
+files_of "${units[@]}" |
   each clang++ "${flags[@]}" -Werror -fsyntax-only -include-pch build/lint/standard.pch {}
 
 # What includes TensorFlow's headers compiles only where that optional package is installed.
 git grep -L -E '#include "(tensorflow/|.*question\.hpp)' -- '*.cpp' |
-  grep -vxFf <(files_of build/unit_*.cpp) | each "$tidy" --quiet {} -- "${flags[@]}"
+  grep -vxFf <(files_of "${units[@]}") | each "$tidy" --quiet {} -- "${flags[@]}"
 git ls-files -z '*.c' | xargs -0 -I{} "$tidy" --quiet {} -- -std=c99 -Iinterpreter/include
 echo "The linters found nothing."

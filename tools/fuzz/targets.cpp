@@ -88,7 +88,8 @@ void rules(std::string_view input) {
   const std::vector<Error> mistakes = loaded.load_text(input);
   for (const Error& mistake : mistakes) check_error(mistake);
   if (!mistakes.empty()) return;
-  run_cases(Suite::parse_examples(input, "fuzz.shape", loaded));
+  const Result<Review> review = review_rules({"fuzz.shape", std::string(input)}, loaded);
+  run_cases(review ? review->examples : Result<Suite>(review.error()));
   for (const std::string& name : loaded.op_names("")) {
     if (const Result<Op> op = loaded.op(OpReference{name})) run_without_examples(*op);
   }

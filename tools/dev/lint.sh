@@ -16,7 +16,7 @@ flags=(-std=c++20 -Wall -Wextra -I. -Iinterpreter/include -DDIMLY_VERSION='"0"' 
   -isystem "$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')")
 each() { xargs -d '\n' -P "$(nproc)" -I{} "$@"; }
 files_of() { sed -n 's/^#include "\(.*\)"$/\1/p' "$@"; }
-mapfile -t units < <(grep -o 'unit_[a-z0-9_]*\.cpp' build/build.ninja | sort -u | sed 's#^#build/#')
+mapfile -t units < <(sed -n 's#.*_COMPILER \(unit_[a-z0-9_]*\.cpp\).*#build/\1#p' build/build.ninja | sort -u)
 mkdir -p build/lint
 
 # Most of clang-tidy's time goes to headers, so it reads each unit of the build as one text. An

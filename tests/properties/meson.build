@@ -22,5 +22,6 @@ if rapidcheck.found()
     override_options: ['optimization=0'],
     build_by_default: false,
   )
-  test('properties', property_tests, timeout: 600)
+  # The longest test starts first.
+  test('properties', property_tests, timeout: 600, priority: 1)
 endif

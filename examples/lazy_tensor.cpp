@@ -1,28 +1,35 @@
 // A lazy tensor records ops instead of running them, yet knows its shape at once: dimly tells it.
+// A scope keeps what each op requires of the sizes, and the sizes that only the data will tell.
 #include <algorithm>
 #include <dimly/dimly.hpp>
 #include <iostream>
 
 namespace {
 
+/// One for each thread that traces.
+thread_local dimly::Scope scope;
+
 class LazyTensor {
  public:
-  LazyTensor(std::string name, dimly::Shape shape)
-      : node_(std::make_shared<Node>(Node{std::move(name), {}, std::move(shape)})) {}
+  LazyTensor(std::string name, dimly::Type type)
+      : node_(std::make_shared<Node>(Node{std::move(name), {}, std::move(type)})) {}
 
-  /// Throws `dimly::BadResult` if the operands do not fit the op.
+  /// Throws `dimly::BadResult` if the operands do not fit the op, or what earlier ops required.
   static LazyTensor apply(const dimly::Op& op, const std::vector<LazyTensor>& operands) {
-    std::vector<dimly::Shape> shapes(operands.size());
-    std::ranges::transform(operands, shapes.begin(), &LazyTensor::shape);
-    LazyTensor result(op.name(), op.infer_shapes(shapes).value().front());
+    std::vector<dimly::Type> types(operands.size());
+    std::ranges::transform(operands, types.begin(), &LazyTensor::type);
+    const dimly::Inference inference = scope.infer(op, types);
+    if (!inference) throw dimly::BadResult(inference.error());
+    LazyTensor result(op.name(), inference.outputs().front());
     result.node_->operands = operands;
     return result;
   }
 
-  const dimly::Shape& shape() const { return node_->shape; }
+  /// Later ops may have told more about its sizes.
+  dimly::Type type() const { return scope.simplified(node_->type).value(); }
 
   void print(std::size_t depth = 0) const {
-    std::cout << std::string(2 * depth, ' ') << node_->name << ": " << shape() << '\n';
+    std::cout << std::string(2 * depth, ' ') << node_->name << ": " << type().to_string() << '\n';
     for (const LazyTensor& operand : node_->operands) operand.print(depth + 1);
   }
 
@@ -30,7 +37,7 @@ class LazyTensor {
   struct Node {
     std::string name;
     std::vector<LazyTensor> operands;
-    dimly::Shape shape;
+    dimly::Type type;
   };
   std::shared_ptr<Node> node_;
 };
@@ -51,22 +58,31 @@ LazyTensor matmul(const LazyTensor& a, const LazyTensor& b) {
   return LazyTensor::apply(op, {a, b});
 }
 
+LazyTensor nonzero(const LazyTensor& x) {
+  static const dimly::Op op = bind({"onnx.NonZero"});
+  return LazyTensor::apply(op, {x});
+}
+
 LazyTensor argmax(const LazyTensor& x, int axis) {
   const dimly::Op op =
       bind({.name = "onnx.ArgMax", .attributes = {{"axis", axis}, {"keepdims", 0}}});
   return LazyTensor::apply(op, {x});
 }
 
+LazyTensor floats(std::string name, std::vector<dimly::Dim> sizes) {
+  return {std::move(name), dimly::Type::tensor(dimly::ScalarType::Float, std::move(sizes))};
+}
+
 }  // namespace
 
 int main() try {
-  using dimly::ScalarType;
-  const LazyTensor images("images", {ScalarType::Float, {32, 784}});
-  const LazyTensor weights("weights", {ScalarType::Float, {784, 10}});
-  const LazyTensor bias("bias", {ScalarType::Float, {10}});
-  argmax(matmul(images, weights) + bias, 1).print();
-  // These do not fit, which shows at once and not when the tensor is computed.
-  matmul(weights, images);
+  using dimly::Dim;
+  const LazyTensor images = floats("images", {Dim::symbol("batch"), Dim::symbol("pixels")});
+  const LazyTensor weights = floats("weights", {784, 10});
+  nonzero(argmax(matmul(images, weights) + floats("bias", {10}), 1)).print();
+  for (const std::string& fact : scope.facts()) std::cout << "given " << fact << '\n';
+  // The images have 784 pixels by now, which shows at once and not when the tensor is computed.
+  matmul(images, floats("other", {1024, 10}));
 } catch (const std::exception& mistake) {
   std::cout << mistake.what() << '\n';
 }

@@ -58,13 +58,18 @@ struct product : operations<times, factor> {};
 struct sum : operations<seq<not_at<arrow>, one<'+', '-'>>, product> {};
 
 // Conditions, as facts and assumptions are printed. Parentheses hold a size unless a sign of
-// comparison stands directly in them.
+// comparison or an `in` stands directly in them. `in` and `not` may also be names.
 struct condition;
 struct sign : node<Operator, sor<seq<one<'=', '!'>, one<'='>>, seq<one<'<', '>'>, opt<one<'='>>>>> {};
-struct signless : star<sor<quoted<'`'>, seq<one<'('>, nested<signless>, one<')'>>,
-                           peg::not_one<'(', ')', '=', '<', '>'>>> {};
-struct clause : sor<seq<at<one<'('>, signless, not_at<one<')'>>>, enclosed<'(', condition, ')'>>,
-                    node<Comparison, sum, lines, sign, lines, sum>> {};
+struct among : seq<DIMLY_WORD("in"), lines, at<one<'('>>> {};
+struct signless : star<not_at<among>, sor<quoted<'`'>, seq<one<'('>, nested<signless>, one<')'>>,
+                                          plus<word_part>, peg::not_one<'(', ')', '=', '<', '>'>>> {};
+struct membership : node<Membership, sum, lines, opt<node<Operator, DIMLY_WORD("not")>, lines>, among,
+                         node<List, enclosed<'(', items<sum>, ')'>>> {};
+struct clause;
+struct denial : node<Not, DIMLY_WORD("not"), lines, not_at<sor<one<'-'>, among>>, nested<clause>> {};
+struct clause : sor<denial, seq<at<one<'('>, signless, not_at<one<')'>>>, enclosed<'(', condition, ')'>>,
+                    node<Comparison, sum, lines, sign, lines, sum>, membership> {};
 struct conjunction : chain<All, clause, star<lines, DIMLY_WORD("and"), lines, clause>> {};
 struct condition : chain<Any, conjunction, star<lines, DIMLY_WORD("or"), lines, conjunction>> {};
 
@@ -178,8 +183,11 @@ Parsed<Notation> parse_notation(NotationEntry entry, std::string_view text, std:
       return parse(whole<"the end of the statement", statement>());
     case NotationEntry::Example:
       return parse(whole<"the end of the example", example>());
+    case NotationEntry::Size:
+      return parse(whole<"the end of the size", expect<"a size", sum>>());
     case NotationEntry::Condition:
-      return parse(whole<"the end of the condition", condition>());
+      return parse(
+          whole<"the end of the condition", expect<"a condition, such as n <= 4", condition>>());
     case NotationEntry::KnownFailure:
       break;
   }

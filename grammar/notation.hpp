@@ -25,6 +25,8 @@ enum class Notation : std::uint8_t {
   Choice,    ///< alternative alternative+
 
   Comparison,  ///< size Operator size
+  Membership,  ///< size [Operator] List: `x in (1, 2)`, or with the Operator `not in`
+  Not,         ///< condition
   All,         ///< condition condition+, joined by `and`
   Any,         ///< condition condition+, joined by `or`
 
@@ -65,7 +67,8 @@ enum class NotationEntry : std::uint8_t {
   Reference,     ///< Gives a Reference.
   Statement,     ///< Gives one of the kinds from Arrow on.
   Example,       ///< Gives [Reference] Arrow.
-  Condition,     ///< Gives a Comparison, All or Any.
+  Size,          ///< Gives one of the kinds up to Call.
+  Condition,     ///< Gives one of the kinds from Comparison to Any.
   KnownFailure,  ///< Gives Reference Values, or OpName+ for `missing facts`.
 };
 

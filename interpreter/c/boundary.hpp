@@ -3,6 +3,7 @@
 
 #include <dimly/dimly.h>
 
+#include <dimly/expression.hpp>
 #include <dimly/registry.hpp>
 
 struct dimly_error {
@@ -13,6 +14,10 @@ struct dimly_error {
 
 struct dimly_registry {
   dimly::Registry registry;
+};
+
+struct dimly_op {
+  dimly::Op op;
 };
 
 namespace dimly::c {
@@ -75,7 +80,7 @@ std::span<const T> array(const T* items, std::size_t count) {
   return count == 0 ? std::span<const T>() : std::span(&required(items), count);
 }
 
-/// Sizes, types and values are lent from inside other objects, so their handles are the C++
+/// Sizes, trees, types and values are lent from inside other objects, so their handles are the C++
 /// objects themselves under another name.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
 #define DIMLY_ALIAS(Handle, Class)                                                            \
@@ -85,6 +90,7 @@ std::span<const T> array(const T* items, std::size_t count) {
   inline auto give(Class object) { return reinterpret_cast<Handle*>(new Class(std::move(object))); }
 // NOLINTEND(bugprone-macro-parentheses)
 DIMLY_ALIAS(dimly_dim, Dim)
+DIMLY_ALIAS(dimly_expression, Expression)
 DIMLY_ALIAS(dimly_type, Type)
 DIMLY_ALIAS(dimly_value, Attribute)
 #undef DIMLY_ALIAS
@@ -102,6 +108,10 @@ auto item_at(const Items& items, std::size_t position) {
 
 inline const char* text_at(const std::vector<std::string>& texts, std::size_t position) {
   return position < texts.size() ? texts[position].c_str() : nullptr;
+}
+
+inline dimly_expression* give_all(std::vector<Expression> conditions) {
+  return give(Expression{Expression::Kind::And, std::move(conditions)});
 }
 
 /// A copy for `dimly_string_free`.

@@ -118,6 +118,14 @@ bool dimly_graph_forward(dimly_graph* graph, const char* attribute, const char* 
          });
 }
 
+bool dimly_graph_compute(dimly_graph* graph, const char* attribute, const char* value, int item) {
+  return graph != nullptr && !graph->graph.nodes.empty() && item >= -1 && succeeds([&] {
+           ComputedAttribute computed{text(attribute), text(value)};
+           if (item != -1) computed.item = item;
+           graph->graph.nodes.back().computed.push_back(std::move(computed));
+         });
+}
+
 dimly_model* dimly_model_open(const dimly_registry* registry, const char* path,
                               dimly_error** error) {
   return guarded(error, [&] {
@@ -192,6 +200,14 @@ const char* dimly_graph_inference_constraint(const dimly_graph_inference* infere
 const char* dimly_graph_inference_assumption(const dimly_graph_inference* inference,
                                              size_t position) {
   return guarded([&] { return text_at(required(inference).inference.assumptions(), position); });
+}
+
+dimly_expression* dimly_graph_inference_constraint_tree(const dimly_graph_inference* inference) {
+  return guarded([&] { return give_all(constraint_trees(required(inference).inference)); });
+}
+
+dimly_expression* dimly_graph_inference_assumption_tree(const dimly_graph_inference* inference) {
+  return guarded([&] { return give_all(assumption_trees(required(inference).inference)); });
 }
 
 char* dimly_graph_inference_explain(const dimly_graph_inference* inference, const char* name,

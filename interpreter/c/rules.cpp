@@ -1,8 +1,10 @@
-// Registries, and inference for one op.
+// Registries, and inference for one op, alone or in a scope.
+#include <dimly/scope.hpp>
+
 #include "interpreter/c/boundary.hpp"
 
-struct dimly_op {
-  dimly::Op op;
+struct dimly_scope {
+  dimly::Scope scope;
 };
 
 struct dimly_inference {
@@ -65,6 +67,20 @@ Result<Attribute> call(dimly_function function, void* context,
 
 const Inference* result_of(const dimly_inference* handle) {
   return handle != nullptr && handle->has_result ? &handle->inference : nullptr;
+}
+
+/// `infer` gets copies of the inputs, so the result's own outputs may be among them.
+template <typename Infer>
+void fill(dimly_inference* result, const dimly_type* const* inputs, std::size_t count,
+          Infer infer) {
+  auto& [inference, types, has_result] = required(result);
+  has_result = false;
+  const std::span<const dimly_type* const> handles = array(inputs, count);
+  if (types.size() < count) types.resize(count);
+  for (std::size_t at = 0; at < count; ++at) types[at] = object(handles[at]);
+  infer(std::span<const Type>(types.data(), count), inference);
+  if (!inference) fail(inference.error());
+  has_result = true;
 }
 
 }  // namespace
@@ -137,14 +153,8 @@ void dimly_inference_free(dimly_inference* inference) { delete inference; }
 bool dimly_op_infer(const dimly_op* op, const dimly_type* const* inputs, size_t count,
                     dimly_inference* result, dimly_error** error) {
   return succeeds(error, [&] {
-    auto& [inference, types, has_result] = required(result);
-    has_result = false;
-    const std::span<const dimly_type* const> handles = array(inputs, count);
-    if (types.size() < count) types.resize(count);
-    for (std::size_t at = 0; at < count; ++at) types[at] = object(handles[at]);
-    required(op).op.infer({types.data(), count}, inference);
-    if (!inference) fail(inference.error());
-    has_result = true;
+    fill(result, inputs, count,
+         [&](auto types, Inference& inference) { required(op).op.infer(types, inference); });
   });
 }
 
@@ -166,4 +176,51 @@ const char* dimly_inference_fact(const dimly_inference* inference, size_t positi
 const char* dimly_inference_assumption(const dimly_inference* inference, size_t position) {
   const Inference* result = result_of(inference);
   return result == nullptr ? nullptr : text_at(result->assumptions(), position);
+}
+
+dimly_expression* dimly_inference_fact_tree(const dimly_inference* inference) {
+  return guarded([&] { return give_all(fact_trees(required(result_of(inference)))); });
+}
+
+dimly_expression* dimly_inference_assumption_tree(const dimly_inference* inference) {
+  return guarded([&] { return give_all(assumption_trees(required(result_of(inference)))); });
+}
+
+dimly_scope* dimly_scope_new() {
+  return guarded([] { return new dimly_scope; });
+}
+
+dimly_scope* dimly_scope_copy(const dimly_scope* scope) {
+  return guarded([&] { return new dimly_scope(required(scope)); });
+}
+
+void dimly_scope_free(dimly_scope* scope) { delete scope; }
+
+bool dimly_scope_infer(dimly_scope* scope, const dimly_op* op, const dimly_type* const* inputs,
+                       size_t count, dimly_inference* result, dimly_error** error) {
+  return succeeds(error, [&] {
+    fill(result, inputs, count, [&](auto types, Inference& inference) {
+      required(scope).scope.infer(required(op).op, types, inference);
+    });
+  });
+}
+
+bool dimly_scope_require(dimly_scope* scope, const dimly_expression* condition,
+                         dimly_error** error) {
+  return succeeds(error, [&] {
+    if (const auto failure = required(scope).scope.require(object(condition))) fail(*failure);
+  });
+}
+
+dimly_type* dimly_scope_simplified(const dimly_scope* scope, const dimly_type* type,
+                                   dimly_error** error) {
+  return guarded(error, [&] { return give(take(required(scope).scope.simplified(object(type)))); });
+}
+
+dimly_expression* dimly_scope_fact_tree(const dimly_scope* scope) {
+  return guarded([&] { return give_all(fact_trees(required(scope).scope)); });
+}
+
+dimly_expression* dimly_scope_assumption_tree(const dimly_scope* scope) {
+  return guarded([&] { return give_all(assumption_trees(required(scope).scope)); });
 }

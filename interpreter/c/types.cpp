@@ -7,7 +7,7 @@ namespace dimly::c {
 namespace {
 
 static_assert(DIMLY_FLOAT6E3M2 == static_cast<int>(ScalarType::Float6_e3m2));
-static_assert(DIMLY_MAP == static_cast<int>(Type::Kind::Map));
+static_assert(DIMLY_LIST == static_cast<int>(Type::Kind::List));
 
 Dim combine(const Dim& a, dimly_operator how, const Dim& b) {
   constexpr std::array<Dim (*)(const Dim&, const Dim&), DIMLY_MAX + 1> kOperators = {
@@ -117,6 +117,21 @@ dimly_type* dimly_type_new_container(dimly_type_kind kind, dimly_dtype key,
   });
 }
 
+dimly_type* dimly_type_new_list(const dimly_type* const* items, size_t count) {
+  return guarded([&] {
+    std::vector<Type> copies;
+    for (const dimly_type* item : array(items, count)) copies.push_back(object(item));
+    return give(Type::list(std::move(copies)));
+  });
+}
+
+dimly_type* dimly_type_new_repeated(const dimly_type* item, const dimly_dim* length) {
+  return guarded([&] {
+    if (object(length).number() < 0) misuse("the length is negative");
+    return give(Type::list(object(item), object(length)));
+  });
+}
+
 dimly_type* dimly_type_copy(const dimly_type* type) {
   return guarded([&] { return give(object(type)); });
 }
@@ -176,7 +191,8 @@ const dimly_dim* dimly_type_dim(const dimly_type* type, int axis) {
 }
 
 const dimly_dim* dimly_type_length(const dimly_type* type) {
-  return dimly_type_get_kind(type) == DIMLY_SEQUENCE ? lend(&unwrap(type)->length) : nullptr;
+  const dimly_type_kind kind = dimly_type_get_kind(type);
+  return kind == DIMLY_SEQUENCE || kind == DIMLY_LIST ? lend(&unwrap(type)->length) : nullptr;
 }
 
 const dimly_type* dimly_type_inner(const dimly_type* type, size_t position) {

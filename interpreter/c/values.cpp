@@ -44,6 +44,10 @@ dimly_value* dimly_value_new_int(int64_t number) {
   return guarded([&] { return give(Attribute(number)); });
 }
 
+dimly_value* dimly_value_new_dim(const dimly_dim* dim) {
+  return guarded([&] { return give(Attribute(object(dim))); });
+}
+
 dimly_value* dimly_value_new_float(double number) {
   return guarded([&] { return give(Attribute(number)); });
 }
@@ -87,6 +91,13 @@ void dimly_value_free(dimly_value* value) { delete unwrap(value); }
 
 bool dimly_value_int(const dimly_value* value, int64_t* number) {
   return read<int64_t>(value, number);
+}
+
+dimly_dim* dimly_value_to_dim(const dimly_value* value) {
+  return guarded([&] {
+    const std::optional<Dim> size = object(value).size();
+    return size ? give(*size) : nullptr;
+  });
 }
 
 bool dimly_value_float(const dimly_value* value, double* number) {

@@ -6,7 +6,20 @@
 namespace dimly::detail {
 namespace {
 
+Proviso membership_of(const NotationTree& tree, const NotationReader& reader) {
+  const bool is_denied = tree[1].kind == Notation::Operator;
+  Proviso joined{is_denied ? Proviso::Kind::All : Proviso::Kind::Any, std::string(tree.text)};
+  for (const NotationTree& member : tree.children.back().children) {
+    joined.parts.push_back({Proviso::Kind::Comparison, joined.text, reader.expression(tree[0]),
+                            is_denied ? "!=" : "==", reader.expression(member)});
+  }
+  return joined;
+}
+
 Proviso proviso_of(const NotationTree& tree, const NotationReader& reader) {
+  if (tree.kind == Notation::Membership) return membership_of(tree, reader);
+  // Facts and assumptions are printed without `not`.
+  if (tree.kind == Notation::Not) return {Proviso::Kind::Words, std::string(tree.text)};
   if (tree.kind == Notation::Comparison) {
     return {Proviso::Kind::Comparison, std::string(tree.text), reader.expression(tree[0]),
             std::string(tree[1].text), reader.expression(tree[2])};

@@ -41,7 +41,11 @@ BoundOp& BoundOps::make(OpId id, const BoundOp* call) {
   const Program::Op& op = program_.ops[id];
   if (op.forwarded.empty()) return *(plain_[id] = &bind(op, op.reference));
   OpReference reference = with_forwarded(op, call);
-  const std::string key = std::to_string(id) + ' ' + reference.to_string();
+  std::string key = std::to_string(id) + ' ' + reference.to_string();
+  // Text cannot tell invented sizes apart.
+  for (const auto& [name, value] : reference.attributes) {
+    visit_symbols(value, [&](auto&, auto identity) { key += ' ' + std::to_string(identity); });
+  }
   BoundOp*& known = forwarding_[key];
   // An item of a list takes about two characters, and as much memory as any attribute.
   const std::size_t bytes = known == nullptr ? key.size() * sizeof(Attribute) / 2 : 0;

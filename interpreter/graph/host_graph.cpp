@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "interpreter/graph/builder.hpp"
+#include "interpreter/notation/expressions.hpp"
 
 namespace dimly::detail {
 namespace {
@@ -64,7 +65,10 @@ class HostGraphReader {
                                            builder_.open_subgraph(id, keep(subgraph.name)));
       read_inner(subgraph);
     }
-    if (!op.forwarded.empty()) return builder_.add_op(std::move(op));
+    // Text cannot tell invented sizes apart, so ops with those are not shared.
+    Identities invented;
+    for (const auto& [name, value] : op.reference.attributes) add_identities(value, invented);
+    if (!op.forwarded.empty() || !invented.empty()) return builder_.add_op(std::move(op));
     std::string text = op.reference.to_string();
     for (const ComputedAttribute& attribute : op.computed) {
       text += fmt::format(" {}:{}", attribute.item ? std::to_string(*attribute.item) : "",

@@ -14,6 +14,7 @@ library_sources += files(
   'results.cpp',
   'size_names.cpp',
   'symbol_names.cpp',
+  'trees.cpp',
   'type_table.cpp',
   'walker.cpp',
 )

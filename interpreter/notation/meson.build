@@ -1,5 +1,7 @@
 library_sources += files(
   'elements.cpp',
+  'expression_reader.cpp',
+  'expressions.cpp',
   'literals.cpp',
   'printer.cpp',
   'reader.cpp',

@@ -33,6 +33,9 @@ std::string read_op_name(const NotationTree& tree);
 ScalarType read_dtype(const NotationTree& tree);
 Type::Kind read_container_kind(const NotationTree& tree);
 
+/// Rejects a Call that is not `min` or `max` of two or more sizes.
+void check_size_function(const NotationTree& call);
+
 /// Rejects a Tensor that has an element type and no shape.
 void require_shape(const NotationTree& tensor);
 

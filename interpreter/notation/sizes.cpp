@@ -66,10 +66,7 @@ class SizeReader {
 
   const Expr* call(const NotationTree& tree) {
     const std::string_view function = tree[0].text;
-    if (function != "min" && function != "max") {
-      reject(tree, fmt::format("'{}' is no function; sizes have min and max", function));
-    }
-    if (tree.children.size() < 3) reject(tree, fmt::format("{} takes two or more sizes", function));
+    check_size_function(tree);
     const Expr* result = read(tree[1]);
     for (const NotationTree& argument : std::span(tree.children).subspan(2)) {
       const Expr* next = read(argument);
@@ -87,6 +84,14 @@ class SizeReader {
 };
 
 }  // namespace
+
+void check_size_function(const NotationTree& call) {
+  const std::string_view function = call[0].text;
+  if (function != "min" && function != "max") {
+    reject(call, fmt::format("'{}' is no function; sizes have min and max", function));
+  }
+  if (call.children.size() < 3) reject(call, fmt::format("{} takes two or more sizes", function));
+}
 
 Dim NotationReader::expression(const NotationTree& tree) const {
   if (tree.kind == Notation::Integer) return read_integer(tree);

@@ -4,6 +4,7 @@
 #include <dimly/graph.hpp>
 
 #include "interpreter/evaluator/evaluator.hpp"
+#include "interpreter/notation/expressions.hpp"
 
 namespace dimly::detail {
 
@@ -35,6 +36,14 @@ struct OpAccess {
   /// The evaluator that `Op::infer` uses for this result, to put an observer on.
   static Evaluator& evaluator(Inference& result, const Limits& limits);
   static void infer(const Binding& binding, std::span<const Type> inputs, Inference& result);
+
+  /// The steps of `infer`, on the result's evaluator. Setting the outputs, or the failure that
+  /// stands for them, clears the facts and assumptions.
+  static Value run(Evaluator& evaluator, const Binding& binding, std::span<const Type> inputs);
+  static void set_outputs(Inference& result, Value outputs);
+  static void set_conditions(Inference& result, std::vector<std::string> facts,
+                             std::vector<std::string> assumptions, Identities identities);
+  static std::vector<Expression> trees(const Inference& result, std::span<const std::string> lines);
 };
 
 }  // namespace dimly::detail

@@ -8,6 +8,8 @@ library_sources += files(
   'op.cpp',
   'op_names.cpp',
   'registry.cpp',
+  'scope.cpp',
+  'signature.cpp',
 )
 
 embed_source = files('embed.cpp')

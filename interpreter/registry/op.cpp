@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "interpreter/registry/binding.hpp"
+#include "interpreter/symbolic/formula.hpp"
 #include "interpreter/values/exchange.hpp"
 #include "interpreter/values/rewriting.hpp"
 
@@ -11,21 +12,27 @@ namespace detail {
 struct Workspace {
   explicit Workspace(const Limits& limits) : evaluator(limits) {}
   Evaluator evaluator;
+  /// For the text of the last facts and assumptions.
+  Identities identities;
 };
 
 namespace {
 
-Value run(Evaluator& evaluator, const Binding& binding, std::span<const Type> types) {
-  Value* inputs = evaluator.arena.allocate<Value>(types.size());
-  for (std::size_t at = 0; at < types.size(); ++at) {
-    inputs[at] = import_type(evaluator, types[at], static_cast<int>(at));
-    if (!inputs[at].is_failed()) continue;
-    evaluator.failure.input = static_cast<int>(at);
-    return inputs[at];
-  }
-  const Value outputs = evaluator.run(binding, {inputs, types.size()});
-  if (outputs.is_failed() || evaluator.algebra.invented_count() == 0) return outputs;
-  return without_lone_symbols(evaluator, outputs);
+/// The invented sizes of a run, by the names that it gave them.
+Identities identities_in_run(Algebra& algebra, const Binding& binding,
+                             std::span<const Type> inputs) {
+  Identities identities;
+  const auto add = [&](const Atom& symbol) {
+    identities.emplace(symbol.name, identity_of(symbol));
+  };
+  const NameVisitor visit = [&](const std::string& name, std::uint64_t identity) {
+    const Expr* symbol = identity != 0 ? algebra.identified(identity, name) : nullptr;
+    if (symbol != nullptr) add(*symbol->as_atom());
+  };
+  for (const Type& input : inputs) visit_symbols(input, visit);
+  for (const auto& [slot, attribute] : binding.symbolic) visit_symbols(attribute, visit);
+  for (const Atom* symbol : algebra.invented_symbols()) add(*symbol);
+  return identities;
 }
 
 }  // namespace
@@ -35,24 +42,57 @@ Evaluator& OpAccess::evaluator(Inference& result, const Limits& limits) {
   return result.workspace_->evaluator;
 }
 
+Value OpAccess::run(Evaluator& evaluator, const Binding& binding, std::span<const Type> inputs) {
+  Value* values = evaluator.arena.allocate<Value>(inputs.size());
+  for (std::size_t at = 0; at < inputs.size(); ++at) {
+    values[at] = import_type(evaluator, inputs[at], static_cast<int>(at));
+    if (!values[at].is_failed()) continue;
+    evaluator.failure.input = static_cast<int>(at);
+    return values[at];
+  }
+  return evaluator.run(binding, {values, inputs.size()});
+}
+
+void OpAccess::set_outputs(Inference& result, Value outputs) {
+  result.facts_.clear();
+  result.assumptions_.clear();
+  result.ok_ = !outputs.is_failed();
+  result.output_count_ = result.ok_ ? outputs.size : 0;
+  if (!result.ok_) result.error_ = result.workspace_->evaluator.error();
+  if (result.outputs_.size() < result.output_count_) result.outputs_.resize(result.output_count_);
+  for (std::size_t at = 0; at < result.output_count_; ++at) {
+    export_type(outputs.first[at], result.outputs_[at]);
+  }
+}
+
+void OpAccess::set_conditions(Inference& result, std::vector<std::string> facts,
+                              std::vector<std::string> assumptions, Identities identities) {
+  result.facts_ = std::move(facts);
+  result.assumptions_ = std::move(assumptions);
+  result.workspace_->identities = std::move(identities);
+}
+
+std::vector<Expression> OpAccess::trees(const Inference& result,
+                                        std::span<const std::string> lines) {
+  if (lines.empty()) return {};
+  return read_printed(lines, result.workspace_->identities);
+}
+
 void OpAccess::infer(const Binding& binding, std::span<const Type> inputs, Inference& result) {
   Evaluator& evaluator = OpAccess::evaluator(result, binding.limits);
   evaluator.reset(binding.limits);
-  const Value outputs = run(evaluator, binding, inputs);
-  result.facts_.clear();
-  result.assumptions_.clear();
-  if (evaluator.facts.has_assumptions()) result.assumptions_ = evaluator.facts.assumptions();
-  result.ok_ = !outputs.is_failed();
-  result.output_count_ = result.ok_ ? outputs.size : 0;
-  if (!result.ok_) {
-    result.error_ = evaluator.error();
-    return;
+  Value outputs = run(evaluator, binding, inputs);
+  if (!outputs.is_failed() && evaluator.algebra.invented_count() != 0) {
+    outputs = without_lone_symbols(evaluator, outputs);
   }
-  if (result.outputs_.size() < outputs.size) result.outputs_.resize(outputs.size);
-  for (std::size_t at = 0; at < outputs.size; ++at) {
-    export_type(outputs.first[at], result.outputs_[at]);
-  }
-  if (!evaluator.facts.empty()) result.facts_ = evaluator.facts.constraints();
+  Facts& facts = evaluator.facts;
+  if (facts.empty() && !facts.has_assumptions()) return set_outputs(result, outputs);
+  // The inputs may be the result's own outputs, so they are read before those are set.
+  Identities identities = identities_in_run(evaluator.algebra, binding, inputs);
+  set_outputs(result, outputs);
+  if (facts.has_assumptions()) result.assumptions_ = facts.assumptions();
+  if (result.ok_ && !facts.empty()) result.facts_ = facts.constraints();
+  result.workspace_->identities = std::move(identities);
 }
 
 }  // namespace detail
@@ -61,6 +101,14 @@ Inference::Inference() = default;
 Inference::Inference(Inference&& other) noexcept = default;
 Inference& Inference::operator=(Inference&& other) noexcept = default;
 Inference::~Inference() = default;
+
+std::vector<Expression> fact_trees(const Inference& inference) {
+  return detail::OpAccess::trees(inference, inference.facts());
+}
+
+std::vector<Expression> assumption_trees(const Inference& inference) {
+  return detail::OpAccess::trees(inference, inference.assumptions());
+}
 
 const std::string& Op::name() const { return *binding_->name; }
 

@@ -3,6 +3,7 @@
 #include "interpreter/platform/files.hpp"
 #include "interpreter/registry/binding.hpp"
 #include "interpreter/registry/layer.hpp"
+#include "interpreter/registry/saving.hpp"
 #include "interpreter/support/text.hpp"
 
 namespace dimly {
@@ -37,21 +38,34 @@ Error unknown_op(const Registry& registry, const Layer& top, const OpReference& 
 
 }  // namespace
 
-Registry::Registry(const Limits& limits) : top_(Layer::shipped(limits)) {}
-
-std::vector<Error> Registry::load(const std::vector<std::filesystem::path>& paths) {
-  if (paths.empty()) return {};
-  auto layer = std::make_shared<Layer>(top_, limits());
-  std::vector<Error> unread;
+std::vector<detail::RuleText> detail::read_rules(const std::vector<std::filesystem::path>& paths,
+                                                 const Limits& limits, std::vector<Error>& unread) {
+  std::vector<RuleText> texts;
   for (const std::filesystem::path& file : find_files(paths, {FileKind::Rules}, unread)) {
-    Result<std::string> text = read_text_file(file, limits());
+    Result<std::string> text = read_text_file(file, limits);
     if (text) {
-      layer->add_text(file.string(), *std::move(text));
+      texts.emplace_back(file.string(), *std::move(text));
     } else {
       unread.push_back(text.error());
     }
   }
-  return unread.empty() ? push(std::move(layer), top_) : unread;
+  return texts;
+}
+
+std::vector<Error> detail::load_rules(Registry& registry, std::vector<RuleText> texts) {
+  std::shared_ptr<const Layer>& top = RegistryAccess::top(registry);
+  auto layer = std::make_shared<Layer>(top, registry.limits());
+  for (auto& [name, text] : texts) layer->add_text(std::move(name), std::move(text));
+  return push(std::move(layer), top);
+}
+
+Registry::Registry(const Limits& limits) : top_(Layer::shipped(limits)) {}
+
+std::vector<Error> Registry::load(const std::vector<std::filesystem::path>& paths) {
+  if (paths.empty()) return {};
+  std::vector<Error> unread;
+  std::vector<detail::RuleText> texts = detail::read_rules(paths, limits(), unread);
+  return unread.empty() ? detail::load_rules(*this, std::move(texts)) : unread;
 }
 
 std::vector<Error> Registry::load_text(std::string_view text, std::string name) {

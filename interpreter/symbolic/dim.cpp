@@ -14,8 +14,9 @@ void write_steps(const Expr& expr, std::vector<Step>& steps);
 
 void write_steps(const Atom& atom, std::vector<Step>& steps) {
   if (atom.operands.empty()) {
-    steps.push_back(
-        {.kind = Step::Kind::Symbol, .name = std::string(atom.name), .identity = atom.identity});
+    steps.push_back({.kind = Step::Kind::Symbol,
+                     .name = std::string(atom.name),
+                     .identity = identity_of(atom)});
     return;
   }
   write_steps(*atom.operands[0], steps);

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <chrono>
 
-#include "interpreter/symbolic/algebra.hpp"
+#include "interpreter/symbolic/formula.hpp"
 
 namespace dimly::detail {
 namespace {
@@ -65,7 +65,9 @@ const Expr* Algebra::invent(Interval range, Atom::Source source) {
 }
 
 const Expr* Algebra::identified(std::uint64_t identity, std::string_view name) {
-  const std::uint64_t place = invented_.empty() ? 0 : identity - invented_.front()->identity;
+  const bool is_signed = (identity & kMayBeNegative) != 0;
+  const std::uint64_t place =
+      invented_.empty() ? 0 : (identity & ~kMayBeNegative) - invented_.front()->identity;
   if (place < invented_.size()) return invented_[place]->self;
   if (const auto found = foreign_.find(identity); found != foreign_.end())
     return found->second->self;
@@ -73,7 +75,7 @@ const Expr* Algebra::identified(std::uint64_t identity, std::string_view name) {
   const bool is_taken = has_name(name) || (next_name_ != 0 && name.starts_with('_'));
   const Expr* made = add_symbol({.hash = identity,
                                  .name = is_taken ? unused_name() : arena_.copy(name),
-                                 .range = kAnySize,
+                                 .range = {is_signed ? -kLargestSize : 0, kLargestSize},
                                  .identity = identity});
   if (made != nullptr) foreign_names_[made->as_atom()->name] = foreign_[identity] = made->as_atom();
   return made;

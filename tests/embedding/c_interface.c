@@ -313,6 +313,173 @@ static void test_bad_arguments(const dimly_registry* registry, dimly_inference* 
   dimly_dim_free(one);
 }
 
+// Whether a tree has just this line.
+static bool takes_line(dimly_expression* all, const char* wanted) {
+  const bool result = dimly_expression_get_kind(all) == DIMLY_EXPR_AND &&
+                      dimly_expression_operand(all, 1) == NULL &&
+                      takes(dimly_expression_to_string(dimly_expression_operand(all, 0)), wanted);
+  dimly_expression_free(all);
+  return result;
+}
+
+static void test_trees(void) {
+  dimly_expression* parsed = dimly_expression_parse("(1 + h)//2", NULL);
+  dimly_dim* size = dimly_expression_to_dim(parsed);
+  dimly_expression* tree = dimly_dim_tree(size);
+  const dimly_expression* h = dimly_expression_operand(dimly_expression_operand(tree, 0), 0);
+  CHECK(dimly_expression_get_kind(tree) == DIMLY_EXPR_FLOOR_DIV);
+  CHECK(dimly_expression_number(dimly_expression_operand(tree, 1)) == 2);
+  CHECK(same(dimly_expression_name(h), "h") && dimly_expression_identity(h) == 0);
+  int64_t number = 0;
+  CHECK(dimly_expression_evaluate(tree, &(dimly_named_number){"h", 7}, 1, &number) && number == 4);
+  CHECK(!dimly_expression_evaluate(tree, NULL, 0, &number));
+  dimly_error* error = NULL;
+  CHECK(!dimly_expression_parse("n <", &error) && takes_error(error, DIMLY_MALFORMED, "expected"));
+  CHECK(!dimly_dim_tree(NULL) && !dimly_expression_name(NULL) && !dimly_scope_fact_tree(NULL));
+  dimly_expression_free(tree);
+  dimly_dim_free(size);
+  dimly_expression_free(parsed);
+}
+
+static void test_signature(const dimly_registry* registry) {
+  dimly_op* op = dimly_op_new(registry, "Join", NULL, 0, NULL);
+  dimly_signature* signature = dimly_op_signature(op);
+  dimly_op_free(op);
+  const dimly_port* input = dimly_signature_input(signature, 0);
+  CHECK(same(dimly_signature_name(signature), "Join") && !dimly_signature_input(signature, 1));
+  CHECK(same(input->name, "xs") && input->is_list && input->allows_gaps && !input->is_variadic);
+  CHECK(same(input->type_variable, "T") && input->dtype_count == 1 &&
+        input->dtypes[0] == DIMLY_INT8);
+  CHECK(same(dimly_signature_output(signature, 0)->name, "y"));
+  const dimly_parameter* size = dimly_signature_attribute(signature, 0);
+  CHECK(size->is_required && !size->default_value && same(size->kinds[0], "[int]"));
+  const dimly_parameter* mode = dimly_signature_attribute(signature, 1);
+  CHECK(mode->choice_count == 2 && same(mode->choices[1], "b"));
+  CHECK(dimly_value_string(mode->default_value, NULL));
+  CHECK(same(dimly_signature_ignored(signature, 0), "note") && !dimly_op_signature(NULL));
+  dimly_signature_free(signature);
+}
+
+static void test_lists_and_symbolic_attributes(const dimly_registry* registry,
+                                               dimly_inference* result) {
+  dimly_dim* n = dimly_dim_new_symbol("n");
+  dimly_type* item = dimly_type_parse("int8[2]", NULL);
+  dimly_type* gap = dimly_type_new_absent();
+  dimly_type* list = dimly_type_new_list((const dimly_type*[]){item, gap}, 2);
+  CHECK(dimly_type_get_kind(list) == DIMLY_LIST && is_type(list, "list(int8[2],_)"));
+  CHECK(takes(dimly_dim_to_string(dimly_type_length(list)), "2"));
+  CHECK(takes_type(dimly_type_new_repeated(item, n), "list(int8[2]...,n)"));
+
+  dimly_value* symbolic = dimly_value_new_dim(n);
+  dimly_dim* back = dimly_value_to_dim(symbolic);
+  dimly_value* size = dimly_value_new_list();
+  CHECK(dimly_dim_equal(back, n) && !dimly_value_to_dim(size) &&
+        dimly_value_append(size, symbolic));
+  dimly_op* op = dimly_op_new(registry, "Join", &(dimly_attribute){"size", size}, 1, NULL);
+  CHECK(dimly_op_infer(op, (const dimly_type*[]){list}, 1, result, NULL));
+  CHECK(is_type(dimly_inference_output(result, 0), "int8[2,n]"));
+  dimly_op_free(op);
+  dimly_value_free(size);
+  dimly_dim_free(back);
+  dimly_value_free(symbolic);
+  dimly_type_free(list);
+  dimly_type_free(gap);
+  dimly_type_free(item);
+  dimly_dim_free(n);
+}
+
+static void add_parsed(dimly_graph* graph, const char* name, const char* text) {
+  dimly_type* type = dimly_type_parse(text, NULL);
+  CHECK(dimly_graph_add_input(graph, name, type));
+  dimly_type_free(type);
+}
+
+static void test_computed_attributes(const dimly_registry* registry) {
+  dimly_graph* graph = dimly_graph_new(NULL);
+  add_parsed(graph, "xs", "list(int8[1])");
+  add_parsed(graph, "count", "int64[]=n");
+  add_parsed(graph, "v", "[n]");
+  CHECK(!dimly_graph_compute(graph, "size", "count", 0));
+  dimly_node node = {.op = "Join(size=[3,?])",
+                     .inputs = (const char*[]){"xs"},
+                     .input_count = 1,
+                     .outputs = (const char*[]){"y"},
+                     .output_count = 1};
+  CHECK(dimly_graph_add_node(graph, &node, NULL) && dimly_graph_compute(graph, "size", "count", 1));
+  node.op = "Few";
+  node.inputs = (const char*[]){"v"};
+  node.outputs = (const char*[]){"z"};
+  CHECK(dimly_graph_add_node(graph, &node, NULL));
+  dimly_graph_inference* inference = dimly_graph_infer(registry, graph, NULL, NULL);
+  CHECK(is_type(dimly_graph_inference_find(inference, "y"), "int8[1,3,n]"));
+  CHECK(takes_line(dimly_graph_inference_constraint_tree(inference), "n <= 4"));
+  CHECK(takes_line(dimly_graph_inference_assumption_tree(inference), "n >= 2"));
+  dimly_graph_inference_free(inference);
+  dimly_graph_free(graph);
+}
+
+static void test_scope(const dimly_registry* registry, dimly_inference* result) {
+  dimly_scope* scope = dimly_scope_new();
+  dimly_op* few = dimly_op_new(registry, "Few", NULL, 0, NULL);
+  dimly_type* type = dimly_type_parse("[n]", NULL);
+  const dimly_type* inputs[] = {type};
+  dimly_expression* many = dimly_expression_parse("n == 10", NULL);
+  dimly_scope* copy = dimly_scope_copy(scope);
+  CHECK(dimly_scope_infer(scope, few, inputs, 1, result, NULL));
+  CHECK(takes_line(dimly_inference_fact_tree(result), "n <= 4"));
+  CHECK(takes_line(dimly_inference_assumption_tree(result), "n >= 2"));
+  dimly_error* error = NULL;
+  CHECK(!dimly_scope_require(scope, many, &error) && takes_error(error, DIMLY_REJECTED, "n == 10"));
+  CHECK(takes_line(dimly_scope_fact_tree(scope), "n <= 4"));
+  CHECK(takes_line(dimly_scope_assumption_tree(scope), "n >= 2"));
+  CHECK(dimly_scope_require(copy, many, NULL));
+  CHECK(takes_type(dimly_scope_simplified(copy, type, NULL), "[10]"));
+  CHECK(!dimly_scope_infer(copy, few, inputs, 1, result, NULL) &&
+        !dimly_inference_fact_tree(result));
+  dimly_scope_free(copy);
+  dimly_expression_free(many);
+  dimly_type_free(type);
+  dimly_op_free(few);
+  dimly_scope_free(scope);
+}
+
+static void test_chained_calls(const dimly_registry* registry, dimly_inference* result) {
+  dimly_op* unique = dimly_op_new(registry, "onnx.Unique outputs 2", NULL, 0, NULL);
+  dimly_op* concat = dimly_op_new(registry, "onnx.Concat(axis=0)", NULL, 0, NULL);
+  CHECK(infer(unique, "int64[9]", NULL, result, NULL));
+  dimly_type* a = dimly_type_copy(dimly_inference_output(result, 0));
+  CHECK(infer(unique, "int64[9]", NULL, result, NULL));
+  dimly_expression* tree = dimly_dim_tree(dimly_type_dim(dimly_inference_output(result, 0), 0));
+  dimly_dim* size = dimly_expression_to_dim(tree);
+  dimly_type* b = dimly_type_new_tensor(DIMLY_INT64, 1, NULL);
+  CHECK(dimly_expression_identity(tree) != 0 && dimly_type_set_dim(b, 0, size));
+  CHECK(dimly_type_equal(b, dimly_inference_output(result, 0)) && !dimly_type_equal(a, b));
+  CHECK(dimly_op_infer(concat, (const dimly_type*[]){a, b}, 2, result, NULL));
+  CHECK(is_type(dimly_inference_output(result, 0), "int64[_0+_1]"));
+  dimly_type_free(b);
+  dimly_dim_free(size);
+  dimly_expression_free(tree);
+  dimly_type_free(a);
+  dimly_op_free(concat);
+  dimly_op_free(unique);
+}
+
+static void test_for_hosts(dimly_inference* result) {
+  const char* rules =
+      "op Few { [n] -> [2 if assume n >= 2 else n] where { require n <= 4 } }\n"
+      "op Join(xs: list(T?)) -> y: T {\n type T: int8\n ignore note\n"
+      " attr size: [int], mode: \"a\" | \"b\" = \"a\"\n ... -> [len(xs), *size]\n}";
+  dimly_registry* registry = dimly_registry_new(NULL, 0, NULL);
+  CHECK(dimly_registry_load_text(registry, rules, NULL, NULL));
+  test_trees();
+  test_signature(registry);
+  test_lists_and_symbolic_attributes(registry, result);
+  test_computed_attributes(registry);
+  test_scope(registry, result);
+  test_chained_calls(registry, result);
+  dimly_registry_free(registry);
+}
+
 int main(int argc, char** argv) {
   if (argc != 2) return 2;
   dimly_registry* registry = dimly_registry_new(NULL, 0, NULL);
@@ -327,6 +494,7 @@ int main(int argc, char** argv) {
   test_graph(registry);
   test_model(registry, argv[1]);
   test_bad_arguments(registry, result);
+  test_for_hosts(result);
   dimly_inference_free(result);
   dimly_registry_free(registry);
   return failures == 0 ? 0 : 1;

@@ -1,5 +1,5 @@
-// A million inferences, each with symbols of its own. Prints the peak resident size in kilobytes
-// after the first fiftieth of them, and after all.
+// A million inferences, each with symbols of its own, and some in one scope. Prints the peak
+// resident size in kilobytes after the first fiftieth of them, and after all.
 #include <sys/resource.h>
 
 #include <dimly/dimly.hpp>
@@ -31,6 +31,8 @@ int main() try {
   const Registry registry;
   const Op concat = *registry.op("onnx.Concat(axis=0)");
   Inference reused;
+  Scope scope;
+  if (scope.require(*Expression::parse("k <= 4"))) return 1;
   for (int turn = 0; turn < kInferences; ++turn) {
     const Dim rows = Dim::symbol("rows" + std::to_string(turn));
     const Dim columns = Dim::symbol("columns" + std::to_string(turn));
@@ -46,6 +48,13 @@ int main() try {
     }
     if (reused.ok() != fits) return 1;
     if (fits && reused.outputs()[0].dims[0].to_string().find("rows") == std::string::npos) return 1;
+    if (turn % 10 == 0) {
+      // The scope learns nothing from these, and rejects some of them.
+      const Dim k = Dim::symbol("k");
+      const Type joined[] = {floats({rows, k}), floats({turn, fits ? k : 9})};
+      scope.infer(concat, joined, reused);
+      if (reused.ok() != fits) return 1;
+    }
     if (turn == kInferences / 50) std::cout << peak_kilobytes() << '\n';
   }
   std::cout << peak_kilobytes() << '\n';

@@ -9,12 +9,15 @@ from outside import BUILD, MODEL, ROOT, Snippet, build_option, copy_examples, ru
 
 STRICT = ("-Wall", "-Wextra", "-Wpedantic", "-Werror")
 LAZY_TENSOR = """\
-onnx.ArgMax: Long[32]
-  onnx.Add: Float[32,10]
-    onnx.MatMul: Float[32,10]
-      images: Float[32,784]
-      weights: Float[784,10]
-    bias: Float[10]
+onnx.NonZero: int64[1,_0]
+  onnx.ArgMax: int64[batch]
+    onnx.Add: float32[batch,10]
+      onnx.MatMul: float32[batch,10]
+        images: float32[batch,784]
+        weights: float32[784,10]
+      bias: float32[10]
+given pixels == 784
+given batch >= _0
 """
 CONCAT = ("onnx.Concat(axis=0)", "float32[n,k]", "float32[2,3]")
 CONCATENATED = "float32[n+2,3]\nrequires k == 3\n"
@@ -85,7 +88,7 @@ def test_shared_library_exports_only_the_public_interface(installed: Installatio
 def test_cpp_through_pkg_config(installed: Installation) -> None:
     output = installed.run(installed.compile(installed.examples / "lazy_tensor.cpp"))
     assert output.startswith(LAZY_TENSOR)
-    assert "10 is not 32" in output
+    assert "784 is not 1024" in output
 
 
 @pytest.mark.parametrize("static", [False, True])

@@ -5,6 +5,7 @@ unit_tests = executable(
   'conformance_test.cpp',
   'control_flow_test.cpp',
   'graph_test.cpp',
+  'hosts_test.cpp',
   'main.cpp',
   'model_files_test.cpp',
   'notation_test.cpp',

@@ -40,6 +40,12 @@ typedef struct dimly_registry dimly_registry;
 typedef struct dimly_op dimly_op;
 /// The result of inferring one op.
 typedef struct dimly_inference dimly_inference;
+/// A size or a condition, as a tree.
+typedef struct dimly_expression dimly_expression;
+/// What an op takes and gives.
+typedef struct dimly_signature dimly_signature;
+/// Infers op after op, and keeps the facts and invented sizes.
+typedef struct dimly_scope dimly_scope;
 /// A graph, subgraph or function that the host builds.
 typedef struct dimly_graph dimly_graph;
 /// The graph of an ONNX model.
@@ -125,7 +131,8 @@ DIMLY_API dimly_dim* dimly_dim_combine(const dimly_dim* a, dimly_operator how, c
 /// Whether it is a number, which is then stored in `*number`.
 DIMLY_API bool dimly_dim_number(const dimly_dim* dim, int64_t* number);
 DIMLY_API bool dimly_dim_is_symbolic(const dimly_dim* dim);
-/// Whether they are provably equal at all sizes. Unknown equals unknown.
+/// Whether they are provably equal at all sizes. Unknown equals unknown. Sizes that two
+/// inferences invented are never equal, though their text may be: pass handles on, and not text.
 DIMLY_API bool dimly_dim_equal(const dimly_dim* a, const dimly_dim* b);
 /// `7`, `?` or `(h+1)//2`.
 DIMLY_API char* dimly_dim_to_string(const dimly_dim* dim);
@@ -176,7 +183,15 @@ enum {
 };
 
 typedef int dimly_type_kind;
-enum { DIMLY_TENSOR, DIMLY_ABSENT, DIMLY_SEQUENCE, DIMLY_OPTIONAL, DIMLY_SPARSE, DIMLY_MAP };
+enum {
+  DIMLY_TENSOR,
+  DIMLY_ABSENT,
+  DIMLY_SEQUENCE,
+  DIMLY_OPTIONAL,
+  DIMLY_SPARSE,
+  DIMLY_MAP,
+  DIMLY_LIST
+};
 
 /// Stands for a rank or a size that is not known.
 enum { DIMLY_UNKNOWN = -1 };
@@ -190,6 +205,10 @@ DIMLY_API dimly_type* dimly_type_new_absent(void);
 /// A sequence, optional, sparse tensor or map. `key` is for a map only.
 DIMLY_API dimly_type* dimly_type_new_container(dimly_type_kind kind, dimly_dtype key,
                                                const dimly_type* inner);
+/// One input or output that is a list of tensors. An absent item is a gap.
+DIMLY_API dimly_type* dimly_type_new_list(const dimly_type* const* items, size_t count);
+/// The same with `length` items that are all like one.
+DIMLY_API dimly_type* dimly_type_new_repeated(const dimly_type* item, const dimly_dim* length);
 DIMLY_API dimly_type* dimly_type_copy(const dimly_type* type);
 /// The type with these values for its symbols; other symbols stay.
 DIMLY_API dimly_type* dimly_type_at(const dimly_type* type, const dimly_named_number* sizes,
@@ -213,8 +232,10 @@ DIMLY_API int dimly_type_rank(const dimly_type* type);
 /// A size if it is a number, else `DIMLY_UNKNOWN`.
 DIMLY_API int64_t dimly_type_size(const dimly_type* type, int axis);
 DIMLY_API const dimly_dim* dimly_type_dim(const dimly_type* type, int axis);
+/// Of a sequence or a list.
 DIMLY_API const dimly_dim* dimly_type_length(const dimly_type* type);
-/// What a container holds (position 0) or a handle refers to. NULL past the last.
+/// What a container holds (position 0) or a handle refers to. A list has each of its items or, if
+/// its length is no number, the one type that they share. NULL past the last.
 DIMLY_API const dimly_type* dimly_type_inner(const dimly_type* type, size_t position);
 /// An element of integer contents, or NULL.
 DIMLY_API const dimly_dim* dimly_type_element(const dimly_type* type, size_t position);
@@ -227,6 +248,8 @@ DIMLY_API char* dimly_type_to_string(const dimly_type* type);
 // Values
 
 DIMLY_API dimly_value* dimly_value_new_int(int64_t number);
+/// An integer that may be symbolic or unknown.
+DIMLY_API dimly_value* dimly_value_new_dim(const dimly_dim* dim);
 DIMLY_API dimly_value* dimly_value_new_float(double number);
 DIMLY_API dimly_value* dimly_value_new_bool(bool truth);
 DIMLY_API dimly_value* dimly_value_new_string(const char* bytes, size_t size);
@@ -241,6 +264,7 @@ DIMLY_API void dimly_value_free(dimly_value* value);
 
 /// Each of these gives false or NULL for a value of another kind.
 DIMLY_API bool dimly_value_int(const dimly_value* value, int64_t* number);
+DIMLY_API dimly_dim* dimly_value_to_dim(const dimly_value* value);
 DIMLY_API bool dimly_value_float(const dimly_value* value, double* number);
 DIMLY_API bool dimly_value_bool(const dimly_value* value, bool* truth);
 DIMLY_API bool dimly_value_string(const dimly_value* value, dimly_view* bytes);
@@ -344,6 +368,10 @@ DIMLY_API bool dimly_graph_add_function(dimly_graph* graph, const dimly_graph* f
                                         const dimly_attribute* defaults, size_t count);
 /// Inside a function: the node that was added last takes `attribute` from the function's `source`.
 DIMLY_API bool dimly_graph_forward(dimly_graph* graph, const char* attribute, const char* source);
+/// The node that was added last takes `attribute` from the contents of `value`. Unless `item` is
+/// -1, the value gives only that item of a list which the node has, such as `size=[?,-1]`.
+DIMLY_API bool dimly_graph_compute(dimly_graph* graph, const char* attribute, const char* value,
+                                   int item);
 
 /// Reads a file, which may then be changed or removed, though it can then not be annotated.
 /// The limits are the registry's.
@@ -437,6 +465,137 @@ DIMLY_API char* dimly_graph_inference_annotated(const dimly_graph_inference* inf
 /// Writes the same to a file, which may be the model's own. After a failure the file is untouched.
 DIMLY_API bool dimly_graph_inference_write(const dimly_graph_inference* inference, const char* path,
                                            dimly_error** error);
+
+// Sizes and conditions as trees
+
+/// `a - b` is `a + -1*b`, and `x in (1, 2)` is `x == 1 or x == 2`.
+typedef int dimly_expression_kind;
+enum {
+  DIMLY_EXPR_UNKNOWN,
+  DIMLY_EXPR_NUMBER,
+  DIMLY_EXPR_SYMBOL,
+  DIMLY_EXPR_ADD,  ///< This, `MULTIPLY`, `MIN`, `MAX`, `AND` and `OR` have any number of operands.
+  DIMLY_EXPR_MULTIPLY,
+  DIMLY_EXPR_FLOOR_DIV,
+  DIMLY_EXPR_FLOOR_MOD,
+  DIMLY_EXPR_MIN,
+  DIMLY_EXPR_MAX,
+  DIMLY_EXPR_EQUAL,  ///< From here on they are conditions.
+  DIMLY_EXPR_NOT_EQUAL,
+  DIMLY_EXPR_LESS,
+  DIMLY_EXPR_LESS_OR_EQUAL,
+  DIMLY_EXPR_GREATER,
+  DIMLY_EXPR_GREATER_OR_EQUAL,
+  DIMLY_EXPR_AND,
+  DIMLY_EXPR_OR,
+  DIMLY_EXPR_NOT,
+  DIMLY_EXPR_WORDS  ///< An assumption that is no formula; its name is its text.
+};
+
+/// Reads a size such as `(h+1)//2`, or a condition such as `n <= 4`.
+DIMLY_API dimly_expression* dimly_expression_parse(const char* text, dimly_error** error);
+DIMLY_API dimly_expression* dimly_dim_tree(const dimly_dim* dim);
+/// Each of these is an `AND` with one operand for each line, and so with none if there is none.
+DIMLY_API dimly_expression* dimly_inference_fact_tree(const dimly_inference* inference);
+DIMLY_API dimly_expression* dimly_inference_assumption_tree(const dimly_inference* inference);
+DIMLY_API dimly_expression* dimly_graph_inference_constraint_tree(
+    const dimly_graph_inference* inference);
+DIMLY_API dimly_expression* dimly_graph_inference_assumption_tree(
+    const dimly_graph_inference* inference);
+DIMLY_API dimly_expression* dimly_scope_fact_tree(const dimly_scope* scope);
+DIMLY_API dimly_expression* dimly_scope_assumption_tree(const dimly_scope* scope);
+DIMLY_API void dimly_expression_free(dimly_expression* tree);
+
+DIMLY_API dimly_expression_kind dimly_expression_get_kind(const dimly_expression* tree);
+/// NULL past the last.
+DIMLY_API const dimly_expression* dimly_expression_operand(const dimly_expression* tree,
+                                                           size_t position);
+DIMLY_API int64_t dimly_expression_number(const dimly_expression* tree);
+/// A symbol's name, without backticks.
+DIMLY_API const char* dimly_expression_name(const dimly_expression* tree);
+/// Of a symbol that a rule invented, else 0. It stands for that size whatever its name is.
+DIMLY_API uint64_t dimly_expression_identity(const dimly_expression* tree);
+/// Whether it has a value at these sizes, which is then stored in `*number`; a condition's is 1 or
+/// 0. It has none if it needs a symbol that has no size, divides by zero or overflows.
+DIMLY_API bool dimly_expression_evaluate(const dimly_expression* tree,
+                                         const dimly_named_number* sizes, size_t count,
+                                         int64_t* number);
+/// Unknown for a condition.
+DIMLY_API dimly_dim* dimly_expression_to_dim(const dimly_expression* tree);
+DIMLY_API char* dimly_expression_to_string(const dimly_expression* tree);
+
+// Signatures
+
+/// An input or an output. Its pointers are borrowed, and text that it lacks is empty.
+typedef struct dimly_port {
+  const char* name;
+  bool is_optional;
+  /// It stands for any number of a node's inputs or outputs, as `T...` does.
+  bool is_variadic;
+  /// It is one value that holds any number of tensors, as `list(T)` is, and maybe gaps.
+  bool is_list;
+  bool allows_gaps;
+  /// The containers around its tensor, outermost first.
+  const dimly_type_kind* containers;
+  size_t container_count;
+  /// The attributes that have its element type and its number of tensors.
+  const char* type_variable;
+  const char* count_variable;
+  /// The element types that it may have. If there are none, it may have any.
+  const dimly_dtype* dtypes;
+  size_t dtype_count;
+} dimly_port;
+
+/// An attribute, which may be a type variable or a count. Its pointers are borrowed.
+typedef struct dimly_parameter {
+  const char* name;
+  /// What it may be, as a rule writes that, such as `int` or `[string]`.
+  const char* const* kinds;
+  size_t kind_count;
+  /// The only strings and the only element types that it may be, if there are any.
+  const char* const* choices;
+  size_t choice_count;
+  const dimly_dtype* dtypes;
+  size_t dtype_count;
+  /// NULL if it has none.
+  const dimly_value* default_value;
+  /// Leaving it out is an error once the rule needs it.
+  bool is_required;
+  /// The inputs or the rule tell it, so a node need not.
+  bool is_inferred;
+} dimly_parameter;
+
+/// The signature at the op's version.
+DIMLY_API dimly_signature* dimly_op_signature(const dimly_op* op);
+DIMLY_API void dimly_signature_free(dimly_signature* signature);
+DIMLY_API const char* dimly_signature_name(const dimly_signature* signature);
+/// These four give NULL past the last.
+DIMLY_API const dimly_port* dimly_signature_input(const dimly_signature* signature,
+                                                  size_t position);
+DIMLY_API const dimly_port* dimly_signature_output(const dimly_signature* signature,
+                                                   size_t position);
+DIMLY_API const dimly_parameter* dimly_signature_attribute(const dimly_signature* signature,
+                                                           size_t position);
+/// An attribute that the rule accepts and never reads.
+DIMLY_API const char* dimly_signature_ignored(const dimly_signature* signature, size_t position);
+
+// Scopes
+
+DIMLY_API dimly_scope* dimly_scope_new(void);
+/// What one of the two learns afterwards does not reach the other.
+DIMLY_API dimly_scope* dimly_scope_copy(const dimly_scope* scope);
+DIMLY_API void dimly_scope_free(dimly_scope* scope);
+/// As `dimly_op_infer`, but under the scope's facts, to which it adds. The result's facts are those
+/// that are new. A failure leaves the scope as it was.
+DIMLY_API bool dimly_scope_infer(dimly_scope* scope, const dimly_op* op,
+                                 const dimly_type* const* inputs, size_t count,
+                                 dimly_inference* result, dimly_error** error);
+/// Adds a fact that the host knows. One that is found to contradict the others is rejected.
+DIMLY_API bool dimly_scope_require(dimly_scope* scope, const dimly_expression* condition,
+                                   dimly_error** error);
+/// An earlier type, as simple as the facts have made it since.
+DIMLY_API dimly_type* dimly_scope_simplified(const dimly_scope* scope, const dimly_type* type,
+                                             dimly_error** error);
 
 #ifdef __cplusplus
 }

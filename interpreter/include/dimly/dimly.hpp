@@ -7,12 +7,15 @@
 
 #include <dimly/dim.hpp>
 #include <dimly/error.hpp>
+#include <dimly/expression.hpp>
 #include <dimly/graph.hpp>
 #include <dimly/limits.hpp>
 #include <dimly/model.hpp>
 #include <dimly/op.hpp>
 #include <dimly/registry.hpp>
 #include <dimly/scalar_type.hpp>
+#include <dimly/scope.hpp>
 #include <dimly/shape.hpp>
+#include <dimly/signature.hpp>
 #include <dimly/type.hpp>
 #include <dimly/version.hpp>

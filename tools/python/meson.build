@@ -6,9 +6,14 @@ python.install_sources(
   'dimly/__init__.py',
   'dimly/__main__.py',
   'dimly/_errors.py',
+  'dimly/_expressions.py',
+  'dimly/_graphs.py',
   'dimly/_models.py',
   'dimly/_native.pyi',
   'dimly/_registry.py',
+  'dimly/_rules.py',
+  'dimly/_scope.py',
+  'dimly/_signature.py',
   'dimly/_types.py',
   'dimly/onnx.py',
   'dimly/py.typed',
@@ -33,7 +38,9 @@ pybind11_headers = run_command(
 
 python.extension_module(
   '_native',
-  'native.cpp',
+  ['graphs.cpp', 'native.cpp', 'rules.cpp', 'values.cpp'],
+  # As one unit, they read pybind11 once.
+  override_options: ['unity=on', 'unity_size=16'],
   cpp_args: ['-isystem', pybind11_headers],
   kwargs: beside_itself,
   link_args: cpp.get_supported_link_arguments('-Wl,--exclude-libs,ALL'),

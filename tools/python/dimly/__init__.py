@@ -1,4 +1,4 @@
-"""Shape inference for tensor ops and ONNX models.
+"""Shape inference for tensor ops, graphs and ONNX models.
 
 >>> print(dimly.infer("onnx.MatMul", "[b,m,k];[k,n]"))
 [b,m,n]
@@ -17,29 +17,54 @@ from ._errors import (
     RuleError,
     UsageError,
 )
-from ._models import ModelInference, Problem
-from ._registry import CaseResult, Inference, Op, Registry, infer, infer_model, op, run_cases
+from ._expressions import Expression
+from ._graphs import Computed, Forwarded, Graph, Node
+from ._models import GraphInference, ModelInference, Problem
+from ._registry import (
+    CaseResult,
+    Inference,
+    Op,
+    Registry,
+    infer,
+    infer_graph,
+    infer_model,
+    op,
+    run_cases,
+)
+from ._scope import Scope
+from ._signature import Parameter, Port, Signature
 from ._types import DType, Type
 
 __version__: str = _native.version
 
 __all__ = [
     "CaseResult",
+    "Computed",
     "DType",
     "Error",
+    "Expression",
     "FileError",
+    "Forwarded",
+    "Graph",
+    "GraphInference",
     "Inference",
     "LimitError",
     "MalformedError",
     "ModelInference",
+    "Node",
     "Op",
+    "Parameter",
+    "Port",
     "Problem",
     "Registry",
     "RejectedError",
     "RuleError",
+    "Scope",
+    "Signature",
     "Type",
     "UsageError",
     "infer",
+    "infer_graph",
     "infer_model",
     "onnx",
     "op",

@@ -1,13 +1,14 @@
-"""What is inferred of an ONNX model."""
+"""What is inferred of a graph or an ONNX model."""
 
 import os
-from collections.abc import Iterator, Mapping
-from functools import cached_property
-from typing import Literal, NamedTuple, Protocol, TypeAlias, get_args
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property, partial
+from typing import Any, Literal, NamedTuple, NoReturn, Protocol, Self, TypeAlias, get_args
 
 from . import _native
-from ._errors import Error
-from ._types import Type, wrap
+from ._errors import Error, UsageError
+from ._expressions import Identified
+from ._types import Input, Type, to_type, wrap
 
 Path: TypeAlias = str | os.PathLike[str]
 ProblemKind: TypeAlias = Literal[
@@ -51,8 +52,27 @@ def model_source(model: Model) -> tuple[bytes, bool]:
     raise TypeError(f"a model is a path, bytes or a ModelProto, not {type(model).__name__}")
 
 
+def graph_options(
+    inputs: Mapping[str, Input] | None,
+    sizes: Mapping[str, int] | None,
+    use_defaults: bool = False,
+    assume: bool = True,
+    assume_defaults: bool = False,
+    trust_annotations: bool = False,
+    distinct: Sequence[str] = (),
+) -> _native.GraphOptions:
+    if any(isinstance(name, Identified) for name in sizes or {}):
+        raise UsageError(
+            "sizes goes by names, which invented sizes may share; use Type.at on the input"
+        )
+    types = [(name, to_type(value)) for name, value in (inputs or {}).items()]
+    return _native.GraphOptions(
+        types, dict(sizes or {}), use_defaults, assume, assume_defaults, trust_annotations, distinct
+    )
+
+
 class Problem(NamedTuple):
-    """Something wrong with a model, after which inference went on."""
+    """Something wrong with a graph, after which inference went on."""
 
     kind: ProblemKind
     #: Otherwise it is a warning.
@@ -68,11 +88,38 @@ class Problem(NamedTuple):
         return self.text.rstrip("\n")
 
 
-class ModelInference(Mapping[str, Type]):
-    """The types of a model's values by name, in the order of their definition."""
+class Pickled:
+    """Stands in for the extension's inference after pickling: its answers without its graph."""
 
-    def __init__(self, native: _native.ModelInference) -> None:
+    def __init__(self, native: "_native.GraphInference") -> None:
+        # Each is a function that gives a copy of the answer, and that pickles.
+        self.values: partial[list[Any]] = partial(list, native.values())
+        for name in ("inputs", "outputs", "problems", "constraints", "assumptions"):
+            setattr(self, name, partial(tuple, getattr(native, name)()))
+
+    def explain(self, *arguments: object) -> NoReturn:
+        raise UsageError("a result that was pickled has no graph to explain or write; infer again")
+
+    annotated = write = explain
+
+
+class GraphInference(Mapping[str, Type]):
+    """The types of a graph's values by name, in the order of their definition.
+
+    Its pickle holds what was inferred and not the graph, so the copy cannot `explain`.
+    """
+
+    def __init__(self, native: _native.GraphInference) -> None:
         self._inference = native
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (Pickled(self._inference),)
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
 
     def __getitem__(self, name: str) -> Type:
         return self._scopes[""][name]
@@ -110,7 +157,7 @@ class ModelInference(Mapping[str, Type]):
 
     @property
     def constraints(self) -> tuple[str, ...]:
-        """What the inputs' symbols must satisfy for the model to run, such as `seq <= 512`."""
+        """What the inputs' symbols must satisfy for the graph to run, such as `seq <= 512`."""
         return self._inference.constraints()
 
     @property
@@ -136,6 +183,12 @@ class ModelInference(Mapping[str, Type]):
     def explain(self, name: str) -> str:
         """A few lines on how a value got its shape, or on which node lost it and why."""
         return self._inference.explain(name)
+
+
+class ModelInference(GraphInference):
+    """The same for a model. A copy that was pickled has no model to annotate or write."""
+
+    _inference: _native.ModelInference
 
     def annotated(self) -> bytes:
         """The model with the inferred types written in. Its file must not have changed."""

@@ -7,15 +7,28 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from . import _native
-from ._errors import UsageError
-from ._models import Model, ModelInference, Path, encode_path, model_source
-from ._types import Input, Type, from_attribute, readings, to_attribute, to_inputs, to_type, wrap
+from ._graphs import Graph, GraphTranslator
+from ._models import (
+    GraphInference,
+    Model,
+    ModelInference,
+    Path,
+    encode_path,
+    graph_options,
+    model_source,
+)
+from ._rules import Rules
+from ._signature import Signature, read_signature
+from ._types import Input, Type, to_attributes, to_inputs, wrap
 
 Inputs: TypeAlias = Input | Sequence[Input]
 
 
 class Inference(tuple[Type, ...]):
-    """The outputs of an op. `str` gives their notation, and they can be the next op's inputs."""
+    """The outputs of an op. They can be the next op's inputs.
+
+    `str` gives their notation, which is for reading: as text, the `_0` of two results is one name.
+    """
 
     #: What the symbols must satisfy for the op to run, such as `k == 768`.
     facts: tuple[str, ...] = ()
@@ -24,6 +37,13 @@ class Inference(tuple[Type, ...]):
 
     def __str__(self) -> str:
         return ";".join(map(str, self))
+
+
+def to_inference(native: "_native._Inference") -> Inference:
+    outputs, facts, assumptions = native
+    result = Inference(map(wrap, outputs))
+    result.facts, result.assumptions = facts, assumptions
+    return result
 
 
 class CaseResult(NamedTuple):
@@ -45,29 +65,53 @@ class CaseResult(NamedTuple):
 class Op:
     """A rule with its attributes bound. It is immutable, and many threads may use it at once."""
 
-    def __init__(self, native: _native.Op) -> None:
-        self._op = native
+    def __init__(
+        self, rules: Rules, reference: str, attributes: "dict[str, _native._Value]"
+    ) -> None:
+        self._made_from = rules, reference, attributes
+        self._op = rules.native.op(reference, attributes)
+        self._lists: list[int] | None = None
 
     @property
     def name(self) -> str:
         return self._op.name()
 
+    @property
+    def signature(self) -> Signature:
+        """What it takes and gives at its version. The bound attributes do not change that."""
+        return read_signature(self._op)
+
     def infer(self, *inputs: Inputs) -> Inference:
         """Raises `RejectedError` if the op cannot run on these inputs."""
-        outputs, facts, assumptions = self._op.infer(to_inputs(inputs))
-        result = Inference(map(wrap, outputs))
-        result.facts, result.assumptions = facts, assumptions
-        return result
+        return to_inference(self._op.infer(to_inputs(inputs, self._list_inputs)))
+
+    def _list_inputs(self) -> list[int]:
+        if self._lists is None:
+            self._lists = self._op.list_inputs()
+        return self._lists
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Op, self._made_from
 
 
 class Registry:
-    """The shipped packs, and whatever is loaded on top of them. Threads may share one."""
+    """The shipped packs, and whatever is loaded on top of them. Threads may share one.
+
+    Its pickle holds the text of the rules that were loaded, and its host functions, which must
+    themselves pickle.
+    """
 
     def __init__(self, *paths: Path, limits: Mapping[str, int] | None = None) -> None:
         """Loads `paths`. `limits` changes the named fields of `dimly::Limits`."""
-        self._rules = _native.Registry(to_limits(limits or {}))
+        self._rules = Rules.shipped(limits or {})
         self._changing = threading.Lock()
         self.load(*paths)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_changing"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _changing=threading.Lock())
 
     def load(self, *paths: Path) -> None:
         """Loads `*.shape` files, and folders of them, as one unit, or raises and loads nothing."""
@@ -85,39 +129,31 @@ class Registry:
         Tensors arrive as `Type`s. While another argument is unknown or symbolic, the function is
         not called and its result is unknown. An exception rejects the inputs with its message.
         """
-
-        def call(arguments: "tuple[_native._Value, ...]") -> "_native._Value":
-            return to_attribute(function(*map(from_attribute, arguments)))
-
         with self._changing:
-            self._rules = self._rules.with_function(name, argument_count, call)
+            self._rules = self._rules.with_function(name, argument_count, function)
 
     def op_names(self, pack: str | None = None) -> list[str]:
         """The full names of the ops of one pack, or of all, sorted."""
-        return self._rules.op_names(pack)
+        return self._rules.native.op_names(pack)
 
     def pack_names(self) -> list[str]:
-        return self._rules.pack_names()
+        return self._rules.native.pack_names()
 
     def op(self, reference: str, /, **attributes: Any) -> Op:
         """Looks an op up and binds its attributes; one that is None is left out.
 
-        `reference` is at least a name, and at most `onnx.Split@13(axis=1) outputs 3`.
+        `reference` is at least a name, and at most `onnx.Split@13(axis=1) outputs 3`. Where an
+        attribute can only be integers, text is a symbolic one, as in `size=["b", -1]`.
         """
-        given = {name: value for name, value in attributes.items() if value is not None}
-        refusals = []
-        for reading in readings(given):
-            try:
-                return Op(self._rules.op(reference, reading))
-            except UsageError as refusal:
-                refusals.append(refusal)
-        raise refusals[0]
+        rules = self._rules
+        return Op(rules, reference, to_attributes(attributes, lambda: rules.bases(reference)))
 
     def infer(self, reference: str, /, *inputs: Inputs, **attributes: Any) -> Inference:
         """The outputs of an op.
 
         An input is the notation (several may be joined by `;`), a shape such as `("b", None, 3)`,
-        an array, a `Type`, or None if it is left out.
+        an array, a `Type`, or None if it is left out. Pass an earlier output as the `Type` that it
+        is: text cannot tell the sizes that two inferences invented apart.
         """
         return self.op(reference, **attributes).infer(*inputs)
 
@@ -145,35 +181,35 @@ class Registry:
         at a node is not raised, but is among the result's `problems`.
         """
         source, is_path = model_source(model)
-        types = [(name, to_type(value)) for name, value in (inputs or {}).items()]
-        options = _native.GraphOptions(
-            types,
-            dict(sizes or {}),
-            use_defaults,
-            assume,
-            assume_defaults,
-            trust_annotations,
-            distinct,
+        options = graph_options(
+            inputs, sizes, use_defaults, assume, assume_defaults, trust_annotations, distinct
         )
         return ModelInference(
-            _native.ModelInference(self._rules, source, is_path, partial, options)
+            _native.ModelInference(self._rules.native, source, is_path, partial, options)
         )
+
+    def infer_graph(
+        self,
+        graph: Graph,
+        *,
+        inputs: Mapping[str, Input] | None = None,
+        sizes: Mapping[str, int] | None = None,
+        assume: bool = True,
+        trust_annotations: bool = False,
+        distinct: Sequence[str] = (),
+    ) -> GraphInference:
+        """Infers every value of a graph that the host describes, as `infer_model` does."""
+        rules = self._rules
+        native = GraphTranslator(rules, graph.functions).graph("", graph)
+        options = graph_options(
+            inputs, sizes, assume=assume, trust_annotations=trust_annotations, distinct=distinct
+        )
+        return GraphInference(_native.GraphInference(rules.native, native, options))
 
     def run_cases(self, *paths: Path) -> list[CaseResult]:
         """Runs `*.infer` files, the examples of `*.shape` files, and folders of both."""
-        ran = self._rules.run_files([encode_path(path) for path in paths])
+        ran = self._rules.native.run_files([encode_path(path) for path in paths])
         return [CaseResult(*fields) for fields in ran]
-
-
-def to_limits(changes: Mapping[str, int]) -> _native.Limits:
-    limits = _native.Limits()
-    for name, value in changes.items():
-        if name.startswith("_") or not hasattr(limits, name):
-            raise ValueError(f"unknown limit {name!r}")
-        if value < 0:
-            raise ValueError(f"the limit {name!r} cannot be negative")
-        setattr(limits, name, value)
-    return limits
 
 
 @functools.lru_cache(maxsize=1)
@@ -218,6 +254,26 @@ def infer_model(
         trust_annotations=trust_annotations,
         distinct=distinct,
         partial=partial,
+    )
+
+
+def infer_graph(
+    graph: Graph,
+    *,
+    inputs: Mapping[str, Input] | None = None,
+    sizes: Mapping[str, int] | None = None,
+    assume: bool = True,
+    trust_annotations: bool = False,
+    distinct: Sequence[str] = (),
+) -> GraphInference:
+    """Infers every value of a graph that the host describes. See `Registry.infer_graph`."""
+    return default_registry().infer_graph(
+        graph,
+        inputs=inputs,
+        sizes=sizes,
+        assume=assume,
+        trust_annotations=trust_annotations,
+        distinct=distinct,
     )
 
 

@@ -1,15 +1,15 @@
 """Types, and the ways from Python's values to inputs and attributes."""
 
-import itertools
 import numbers
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, Literal, Protocol, TypeAlias, get_args, runtime_checkable
 
 from . import _native
+from ._expressions import Expression, Identified, by_name
 
 #: A number, an expression or a name such as "(h+1)//2", or None for an unknown size.
 Size: TypeAlias = int | str | None
-Kind: TypeAlias = Literal["tensor", "absent", "sequence", "optional", "sparse", "map"]
+Kind: TypeAlias = Literal["tensor", "absent", "sequence", "optional", "sparse", "map", "list"]
 
 # In the order of dimly::Type::Kind.
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -29,7 +29,10 @@ class Type:
     __slots__ = ("_type",)
 
     def __init__(
-        self, shape: Iterable[Size] | None = None, dtype: str | None = None, contents: Any = None
+        self,
+        shape: Iterable[Size | Expression] | None = None,
+        dtype: str | None = None,
+        contents: Any = None,
     ) -> None:
         """A tensor. `contents` is a scalar or nested lists, and stands in for a missing shape."""
         if isinstance(shape, str | bytes):
@@ -46,6 +49,18 @@ class Type:
         """Reads one value of the notation, such as `float32[batch,3]` or `seq(int64[2])`."""
         return wrap(_native.parse_type(text))
 
+    @staticmethod
+    def list(items: "Iterable[Input]") -> "Type":
+        """One input or output that is a list of tensors. None is a gap."""
+        if isinstance(items, str):
+            raise TypeError("a list has inputs as its items; Type.parse reads the notation")
+        return wrap(_native.list_of([to_type(item) for item in items]))
+
+    @staticmethod
+    def repeated(item: "Input", length: Size | Expression = None) -> "Type":
+        """A list of `length` tensors that are all like one."""
+        return wrap(_native.repeated(to_type(item), length))
+
     @property
     def kind(self) -> Kind:
         return KINDS[self._type.kind()]
@@ -57,7 +72,7 @@ class Type:
 
     @property
     def shape(self) -> tuple[Size, ...] | None:
-        """None if the rank is unknown."""
+        """None if the rank is unknown. A size that a rule invented stays itself when passed on."""
         return self._type.shape()
 
     @property
@@ -68,17 +83,24 @@ class Type:
 
     @property
     def inner(self) -> tuple["Type", ...]:
-        """The one type that a container holds, or the tensors that a handle refers to."""
+        """The one type that a container holds, or the tensors that a handle refers to.
+
+        A list has each of its items here or, if its length is no number, the type that they share.
+        """
         return tuple(map(wrap, self._type.inner()))
 
     @property
     def length(self) -> Size:
-        """A sequence's length."""
+        """Of a sequence or a list."""
         return self._type.length()
 
     def at(self, sizes: Mapping[str, int] | None = None, /, **more: int) -> "Type":
-        """The type with these values for its symbols; others stay."""
-        return wrap(self._type.at({**(sizes or {}), **more}))
+        """The type with these values for its symbols; others stay.
+
+        An invented size that is itself a key stands for that size alone, whatever its name here.
+        """
+        named, invented = by_name({**(sizes or {}), **more})
+        return wrap((with_names(self._type, invented) if invented else self._type).at(named))
 
     def __eq__(self, other: object) -> bool:
         return self._type.equals(other._type) if isinstance(other, Type) else NotImplemented
@@ -94,7 +116,7 @@ class Type:
         return f"Type.parse({str(self)!r})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Type.parse, (str(self),)
+        return wrap, (self._type,)
 
 
 @runtime_checkable
@@ -108,13 +130,29 @@ class Array(Protocol):
 
 
 #: The notation, a shape, an array, a `Type`, or None for an input that is left out.
-Input: TypeAlias = str | Sequence[Size] | Array | Type | None
+Input: TypeAlias = str | Sequence[Size | Expression] | Array | Type | None
 
 
 def wrap(native: _native.Type) -> Type:
     result = Type.__new__(Type)
     result._type = native
     return result
+
+
+def with_names(native: _native.Type, invented: Collection[int]) -> _native.Type:
+    """The type with the names that `by_name` gave to these invented sizes."""
+
+    def named(size: object) -> object:
+        return Expression.of(size)._named(invented) if isinstance(size, Identified) else size
+
+    def all_named(sizes: Sequence[object] | None) -> list[object] | None:
+        return None if sizes is None else list(map(named, sizes))
+
+    kind, dtype, sizes, rows, elements, inner, length = native.parts()
+    inner = [with_names(part, invented) for part in inner]
+    return _native.Type(
+        kind, dtype, all_named(sizes), rows, all_named(elements), inner, named(length)
+    )
 
 
 def flatten(contents: Any) -> tuple[list[int], list[Any]]:
@@ -172,34 +210,70 @@ def is_input(item: object) -> bool:
     return isinstance(item, tuple | list | Type) or bool(getattr(item, "ndim", 0))
 
 
-def to_inputs(values: Iterable[Any]) -> list[_native.Type]:
-    """Text may hold several inputs, and so may a list of inputs or an earlier result."""
+def may_hold_tensors(items: Sequence[object]) -> bool:
+    """Whether they could be the items of a list of tensors, which has no sizes and no lists."""
+    return all(
+        item.kind != "list" if isinstance(item, Type) else not isinstance(item, int)
+        for item in items
+    )
+
+
+def to_inputs(
+    values: Iterable[Any], list_inputs: Callable[[], Collection[int]]
+) -> list[_native.Type]:
+    """Text may hold several inputs, and so may a list of inputs or an earlier result.
+
+    Only where the op takes a `list(T)` is a list of inputs that one value.
+    """
     types: list[_native.Type] = []
     for value in values:
         if isinstance(value, str):
             types += _native.parse_types(value)
-        elif isinstance(value, tuple | list) and any(map(is_input, value)):
-            types += map(to_type, value)
-        else:
+        elif not isinstance(value, tuple | list):
             types.append(to_type(value))
+        elif may_hold_tensors(value) and len(types) in list_inputs():
+            types.append(Type.list(value)._type)
+        else:
+            types += map(to_type, value if any(map(is_input, value)) else [value])
     return types
 
 
-def to_attribute(value: Any, dtypes: bool = False, lists: bool = False) -> "_native._Value":
-    """`dtypes` reads the name of an element type as that type, and `lists` an array as a list."""
-    if lists and hasattr(value, "tolist") and not isinstance(value, type):
+def size_attribute(size: Size | Expression) -> "_native._Value":
+    """An integer that is no number travels as the type `?=n`."""
+    canonical = _native.canonical_size(size)
+    return canonical if isinstance(canonical, int) else _native.Type(None, None, [], [canonical])
+
+
+def text_attribute(text: str, bases: Collection[str]) -> "_native._Value":
+    """Only the attribute's kinds tell a string from an element type, and either from a size."""
+    is_string = any(base in bases for base in ("string", "func"))
+    is_dtype = any(base in bases for base in ("dtype", "any"))
+    if isinstance(text, DType) or ((is_dtype or not is_string) and _native.is_dtype(text)):
+        return str(text)
+    if not is_string and not is_dtype and any(base in bases for base in ("int", "shape")):
+        return size_attribute(text)
+    return text.encode()
+
+
+def to_attribute(value: Any, bases: Collection[str] = ("any",)) -> "_native._Value":
+    """`bases` are the kinds that the attribute may have, without their brackets."""
+    takes_types = any(base in bases for base in ("tensor", "shape", "any"))
+    if not takes_types and hasattr(value, "tolist") and not isinstance(value, type):
         value = value.tolist()
+    if isinstance(value, Identified | Expression):
+        return size_attribute(value)
     if isinstance(value, str):
-        is_dtype = isinstance(value, DType) or (dtypes and _native.is_dtype(value))
-        return str(value) if is_dtype else value.encode()
+        return text_attribute(value, bases)
     if isinstance(value, bool | bytes):
         return value
     if isinstance(value, numbers.Real):
         return int(value) if isinstance(value, numbers.Integral) else float(value)
     if isinstance(value, tuple | list) and any(item is None for item in value):
-        return Type(value)._type  # Only a shape has unknown items.
+        if takes_types or "int" not in bases:
+            return Type(value)._type  # Otherwise only a shape has unknown items.
+        value = [Expression() if item is None else item for item in value]
     if isinstance(value, tuple | list | range):
-        return tuple(to_attribute(item, dtypes, lists) for item in value)
+        return tuple(to_attribute(item, bases) for item in value)
     if isinstance(value, Type | Array) and not isinstance(value, type):
         return to_type(value)
     if hasattr(value, "itemsize"):  # numpy.float32, or a dtype object.
@@ -207,17 +281,22 @@ def to_attribute(value: Any, dtypes: bool = False, lists: bool = False) -> "_nat
     raise TypeError(f"{value!r} cannot be the value of an attribute")
 
 
-def readings(attributes: Mapping[str, Any]) -> "Iterator[dict[str, _native._Value]]":
-    """What attributes may mean, likeliest first.
+def is_plain(value: object) -> bool:
+    """Whether it means the same to an attribute of any kind."""
+    return (
+        all(map(is_plain, value))
+        if isinstance(value, tuple | list)
+        else isinstance(value, int | float)
+    )
 
-    Only the rule knows whether "float32" is an element type, and whether an array is a tensor.
-    """
-    seen = []
-    for dtypes, lists in itertools.product((True, False), (False, True)):
-        reading = {name: to_attribute(value, dtypes, lists) for name, value in attributes.items()}
-        if reading not in seen:
-            seen.append(reading)
-            yield reading
+
+def to_attributes(
+    attributes: Mapping[str, Any], bases: Callable[[], Mapping[str, Collection[str]]] = dict
+) -> "dict[str, _native._Value]":
+    """One that is None is left out. `bases` is called only if a value depends on it."""
+    given = {name: value for name, value in attributes.items() if value is not None}
+    known = {} if all(map(is_plain, given.values())) else bases()
+    return {name: to_attribute(value, known.get(name, ("any",))) for name, value in given.items()}
 
 
 def from_attribute(value: "_native._Value") -> Any:

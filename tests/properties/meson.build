@@ -22,6 +22,5 @@ if rapidcheck.found()
     override_options: ['optimization=0'],
     build_by_default: false,
   )
-  # The longest test starts first.
-  test('properties', property_tests, timeout: 600, priority: 1)
+  test('properties', property_tests, timeout: 600)
 endif

@@ -16,8 +16,8 @@ template <typename First, typename Second>
   const Facts::Mark start = facts.mark();
   const Value opposite = negation(evaluator, truth);
   if (!evaluator.spend(1)) return Value::failed();
-  if (!learn(evaluator, truth)) {
-    learn(evaluator, opposite);
+  if (!suppose(evaluator, truth)) {
+    suppose(evaluator, opposite);
     return second();
   }
 
@@ -34,17 +34,19 @@ template <typename First, typename Second>
   Ways ways{facts.set_aside(start, evaluator.arena),
             {},
             truth.is(Value::Kind::Condition) ? truth.condition : nullptr};
-  const bool is_possible = learn(evaluator, opposite);
+  const bool is_possible = suppose(evaluator, opposite);
   const Value b = is_possible ? second() : Value::failed();
   if (b.is_failed()) {
     if (is_possible && !evaluator.rejected()) return b;
     facts.undo(start);
     facts.redo(ways.first);
+    if (is_possible) facts.require(ways.condition);
     return a;
   }
   ways.second = facts.set_aside(start, evaluator.arena);
   const Value joined = join(evaluator, a, b, ways);
   facts.learn_common(ways.first, ways.second);
+  facts.require_by_ways(ways.condition, ways.first, ways.second);
   return joined;
 }
 

@@ -62,15 +62,23 @@ Value run_not(const Node& node, Evaluator& evaluator, Value* frame) {
   return truth.is(Kind::Bool) ? Value::boolean(truth.integer == 0) : negation(evaluator, truth);
 }
 
-/// The right side of `and` or `or` when it may not be reached: it teaches nothing.
+/// The right side of `and` or `or` when it may not be reached. What it requires holds only where
+/// it is.
 [[gnu::noinline]] Value finish_undecided(const Node& node, Evaluator& evaluator, Value* frame,
                                          Value left) {
   const bool is_or = node.step == Step::Or;
   const Facts::Mark start = evaluator.facts.mark();
-  if (!learn(evaluator, is_or ? negation(evaluator, left) : left)) return Value::boolean(is_or);
+  const Value reached = is_or ? negation(evaluator, left) : left;
+  if (!suppose(evaluator, reached)) return Value::boolean(is_or);
   Value right = evaluate_truth(node[1], evaluator, frame);
-  evaluator.facts.undo(start);
-  if (right.is_failed() && evaluator.rejected()) right = Value::unknown();
+  const auto learned = evaluator.facts.set_aside(start, evaluator.arena);
+  const Condition* condition = reached.is(Kind::Condition) ? reached.condition : nullptr;
+  if (right.is_failed() && evaluator.rejected()) {
+    right = Value::unknown();
+    evaluator.facts.require(evaluator.algebra.negate(condition));
+  } else if (condition != nullptr) {
+    evaluator.facts.require_by_ways(condition, learned, {});
+  }
   return is_or ? disjunction(evaluator, left, right) : conjunction(evaluator, left, right);
 }
 

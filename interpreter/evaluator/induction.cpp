@@ -99,6 +99,7 @@ class Loop {
     Lacks lacks;
     Value next_guess;
     bool is_proof = false;
+    std::span<const Facts::Change> learned = {};
   };
 
   const Atom& i() const { return *i_.expr->as_atom(); }
@@ -146,6 +147,7 @@ class Loop {
       round = {guess, named, *trip, lacks, weakened(guess, trip->states)};
       round->is_proof = is_unchanged(guess, round->next_guess);
       trace_data(*round);
+      round->learned = facts_.set_aside(round_start_, evaluator_.arena);
     }
     facts_.undo(round_start_);
     return evaluator_.exhausted() ? std::nullopt : round;
@@ -156,11 +158,11 @@ class Loop {
   bool suppose_trip(Value states) {
     Guard guard;
     if (states.is_failed() || !add_guard(guard, i_, states)) return false;
-    bool is_possible = learn(evaluator_, guard.stated);
+    bool is_possible = suppose(evaluator_, guard.stated);
     for (const Value state : states.items()) {
       for (const Value size : sizes_of(state)) {
         is_possible =
-            is_possible && learn(evaluator_, below(evaluator_, Value::number(0), size, true));
+            is_possible && suppose(evaluator_, below(evaluator_, Value::number(0), size, true));
       }
     }
     can_start_ = is_possible;
@@ -264,7 +266,7 @@ class Loop {
 
   Value conclude(const Round& first, const Round& proof) {
     const Value count = trips(proof);
-    if (count.is_failed()) return count;
+    if (count.is_failed() || !require_of_trips(proof, count)) return Value::failed();
     Value outcome = list({count, final_states(proof, count)});
     if (!outcome.is_failed()) outcome = checked_by_running(proof, outcome);
     if (outcome.is_failed()) return outcome;
@@ -274,6 +276,37 @@ class Loop {
                      return data_size_if(varies_with_data(size_of(first.trip.results, at, axis)));
                    });
     return list({outcome.first[0], outcome.first[1], results});
+  }
+
+  /// What trip `i` requires is required of the first trip and the last, if those are made. For a
+  /// bound on a straight line, that says it of all between them.
+  bool require_of_trips(const Round& proof, Value count) {
+    const Value runs = starts_.truth();
+    const Value last = count_source_ == Source::Named ? plus(count, -1) : Value::number(0);
+    for (const Facts::Change& change :
+         runs.is_unknown() ? decltype(proof.learned)() : proof.learned) {
+      if (change.condition == nullptr || change.condition->summary.newest_invented > i().id)
+        continue;
+      const std::uint32_t outer = std::exchange(facts_.site, change.site);
+      const bool holds = std::ranges::all_of(std::array{Value::number(0), last}, [&](Value trip) {
+        const Condition* there =
+            evaluator_.algebra.substitute(change.condition, i(), to_expr(evaluator_, trip));
+        return learn(evaluator_, disjunction(evaluator_, negation(evaluator_, runs),
+                                             truth_of(evaluator_, there)));
+      });
+      facts_.site = outer;
+      if (!holds) return refuse_trip(proof, last);
+    }
+    return true;
+  }
+
+  /// The facts say that the first or the last trip fails. Running it tells why, in the words of the
+  /// step at fault.
+  bool refuse_trip(const Round& proof, Value last) {
+    if (run_trip(Value::number(0), initial_) && run_trip(last, at(last, proof.guess))) {
+      evaluator_.reject("The loop cannot make all of its trips");
+    }
+    return false;
   }
 
   Value data_size_if(bool depends_on_data) {

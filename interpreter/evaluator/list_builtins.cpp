@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "interpreter/evaluator/builtins.hpp"
+#include "interpreter/evaluator/runners.hpp"
 #include "interpreter/values/arithmetic.hpp"
 #include "interpreter/values/joining.hpp"
 #include "interpreter/values/knowledge.hpp"
@@ -146,6 +147,7 @@ Value replace(Evaluator& evaluator, Arguments arguments) {
   const Value position = arguments[1];
   if (!list.is_list()) return Value::unknown();
   if (!position.is_int()) {
+    if (const Value item = item_at(evaluator, list, position); item.is_failed()) return item;
     return evaluator.build_list(
         list.size, [&](std::size_t at) { return join(evaluator, list.first[at], arguments[2]); });
   }

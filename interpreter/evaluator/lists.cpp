@@ -2,6 +2,7 @@
 #include "interpreter/evaluator/runners.hpp"
 #include "interpreter/values/joining.hpp"
 #include "interpreter/values/logic.hpp"
+#include "interpreter/values/printing.hpp"
 
 namespace dimly::detail {
 namespace {
@@ -143,6 +144,12 @@ Value any_item(Context& context, Value list) {
 
 }  // namespace
 
+bool may_be_position(Context& context, Value position, std::int64_t count) {
+  return !position.is(Kind::Symbolic) ||
+         (learn(context, below(context, Value::number(-count), position, true)) &&
+          learn(context, below(context, position, Value::number(count), false)));
+}
+
 Value item_at(Context& context, Value list, Value position) {
   if (!is_one_of(list, kLists | kStrings)) {
     return context.wrong_kind("what is indexed", kLists | kStrings, list);
@@ -151,11 +158,13 @@ Value item_at(Context& context, Value list, Value position) {
     return context.wrong_kind("a position", kIntegers, position);
   }
   if (list.is_unknown()) return list.is_alike() ? list.alike_item() : Value::unknown();
-  if (!position.is_int() && !position.is(Kind::Bool)) return any_item(context, list);
+  const bool is_plain = position.is_int() || position.is(Kind::Bool);
   const std::int64_t at = position.integer < 0 ? position.integer + list.size : position.integer;
-  if (at < 0 || at >= list.size) {
-    return context.reject("Position {} is out of range for {} items", position.integer, list.size);
+  if (is_plain ? at < 0 || at >= list.size : !may_be_position(context, position, list.size)) {
+    return context.reject("Position {} is out of range for {} items", to_text(context, position),
+                          list.size);
   }
+  if (!is_plain) return any_item(context, list);
   return list.is_list() ? list.first[at] : Value::string({list.characters + at, 1});
 }
 

@@ -181,6 +181,10 @@ class Matcher {
     if (!axis.is_size()) return fail(evaluator_.wrong_kind("an axis", kIntegers, axis));
     if (!list.is_list()) return match_unknown(pattern, list);
     const std::int64_t rank = list.size;
+    if (!may_be_position(evaluator_, axis, rank)) {
+      evaluator_.reject(Reason::Axis, {axis, Value::number(rank)});
+      return blame(list);
+    }
     if (!axis.is_int() && rank > 0) {
       axis = frame_[pattern.slot];
       if (axis.is_none()) {

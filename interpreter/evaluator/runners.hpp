@@ -30,6 +30,9 @@ Value give_contents(Evaluator& evaluator, const Tensor& output, Value contents);
 /// Matches the inputs of an arm.
 Value run_match_inputs(const Node& node, Evaluator& evaluator, Value* frame);
 
+/// Requires a symbolic position to lie among so many items, from either end. False if it cannot.
+bool may_be_position(Context& context, Value position, std::int64_t count);
+
 /// `list[position]`, also of a string.
 Value item_at(Context& context, Value list, Value position);
 

@@ -80,6 +80,9 @@ class Algebra {
   const Condition* condition(Condition::Kind kind, const Expr* expr);
   const Condition* connect(Condition::Kind kind, const Condition* left, const Condition* right);
   const Condition* negate(const Condition* condition);
+  const Condition* substitute(const Condition* condition, const Atom& symbol, const Expr* value);
+  /// How many conditions it has ever found too large to make.
+  std::size_t dropped_conditions() const { return dropped_conditions_; }
 
  private:
   /// A sum under construction, on top of `terms_`.
@@ -105,6 +108,7 @@ class Algebra {
   std::size_t max_size_ = 1;
   std::size_t* steps_;
   std::size_t kept_bytes_ = 0;
+  std::size_t dropped_conditions_ = 0;
   Arena arena_;
   InternTable<Expr> exprs_;
   InternTable<Atom> atoms_;

@@ -4,7 +4,9 @@
 namespace dimly::detail {
 
 const Condition* Algebra::intern(Condition condition) {
-  if (condition.summary.size > max_size_) return nullptr;
+  // A broadcast alone mentions each of its sizes twice.
+  constexpr std::size_t kSizesInCondition = 8;
+  if (condition.summary.size / kSizesInCondition > max_size_) return ++dropped_conditions_, nullptr;
   const Condition* found = conditions_.find(condition.hash, [&](const Condition& other) {
     return other.kind == condition.kind && other.expr == condition.expr &&
            other.left == condition.left && other.right == condition.right;
@@ -52,6 +54,15 @@ const Condition* Algebra::negate(const Condition* condition) {
       return connect(condition->kind == And ? Or : And, negate(condition->left),
                      negate(condition->right));
   }
+}
+
+const Condition* Algebra::substitute(const Condition* condition, const Atom& symbol,
+                                     const Expr* value) {
+  if (condition == nullptr) return nullptr;
+  if (condition->expr != nullptr)
+    return this->condition(condition->kind, substitute(condition->expr, symbol, value));
+  return connect(condition->kind, substitute(condition->left, symbol, value),
+                 substitute(condition->right, symbol, value));
 }
 
 }  // namespace dimly::detail

@@ -1,251 +1,323 @@
-// The facts and assumptions as a user should read them.
-#include <map>
-#include <numeric>
+// A requirement may rest on any assumption that was made before it. What every run meets is thus
+// "the requirement, or one of those is false". Such clauses are simplified against one another,
+// exactly for single symbols and by the prover otherwise, and each step keeps their conjunction.
+#include "interpreter/symbolic/constraints.hpp"
+
 #include <set>
 
-#include "interpreter/symbolic/facts.hpp"
+#include "interpreter/symbolic/clauses.hpp"
 #include "interpreter/symbolic/printing.hpp"
 #include "interpreter/symbolic/witness.hpp"
 
 namespace dimly::detail {
 namespace {
 
-constexpr std::int64_t kLongestPeriod = 4096;
+/// Past this many, clauses are no longer compared in pairs.
+constexpr std::size_t kMostCompared = 256;
 
-/// An expression of one symbol, sums and divisions by numbers, which repeats but for a slope.
-struct Staircase {
-  const Atom* symbol = nullptr;
-  bool valid = true;
-
-  /// A period of the expression.
-  std::int64_t measure(const Expr& expr) {
-    std::int64_t period = 1;
-    for (const Term& term : expr.terms) {
-      const std::int64_t divisor = term.atom->constant_divisor();
-      valid &= std::abs(term.coefficient) <= kLongestPeriod && divisor <= kLongestPeriod;
-      if (term.atom->kind == Atom::Kind::Symbol && (symbol == nullptr || symbol == term.atom)) {
-        symbol = term.atom;
-      } else if (divisor != 0 && valid) {
-        period = std::lcm(period, divisor * measure(*term.atom->operands[0]));
-      } else {
-        valid = false;
-      }
-      valid &= period <= kLongestPeriod;
-      if (!valid) return 1;
-    }
-    return period;
-  }
-
-  static Wide at(const Expr& expr, std::int64_t size) {
-    Wide total = expr.constant;
-    for (const auto& [coefficient, atom] : expr.terms) {
-      total += coefficient *
-               (atom->operands.empty()
-                    ? size
-                    : floor_quotient<Wide>(at(*atom->operands[0], size), atom->constant_divisor()));
-    }
-    return total;
-  }
-};
-
-/// The conditions on one symbol that only look at its remainders. Their slope is 0, so trying each
-/// size of one period tells all about them.
-struct Remainders {
-  std::int64_t period = 1;
-  std::vector<const Condition*> conditions;
-
-  static bool holds(const Condition& condition, std::int64_t size) {
-    const Wide value = Staircase::at(*condition.expr, size);
-    return condition.kind == Condition::Kind::Zero ? value == 0 : value >= 0;
-  }
-
-  /// For each size within a period, whether it passes all of `some`.
-  std::vector<bool> allowed(std::span<const Condition* const> some) const {
-    std::vector<bool> passes;
-    for (std::int64_t size = 0; size < period; ++size) {
-      passes.push_back(std::ranges::all_of(some, [&](auto one) { return holds(*one, size); }));
-    }
-    return passes;
-  }
-
-  void drop_implied() {
-    const std::vector<bool> all = allowed(conditions);
-    for (std::size_t at = conditions.size(); at-- > 0;) {
-      auto others = conditions;
-      others.erase(others.begin() + static_cast<std::ptrdiff_t>(at));
-      if (allowed(others) == all) conditions = std::move(others);
-    }
-  }
-
-  /// The same as `some` in the form `x % m == r` or `(x + s) % m <= r`, if there is one.
-  const Condition* combined(Algebra& algebra, const Atom& symbol,
-                            std::span<const Condition* const> some) const {
-    const std::vector<bool> passes = allowed(some);
-    std::int64_t modulus = 1;
-    while (period % modulus != 0 ||
-           !std::equal(passes.begin() + modulus, passes.end(), passes.begin())) {
-      ++modulus;
-    }
-    const auto passes_at = [&](std::int64_t size) {
-      return passes[static_cast<std::size_t>(size % modulus)];
-    };
-    std::vector<std::int64_t> run_starts;
-    for (std::int64_t size = 0; size < modulus; ++size) {
-      if (passes_at(size) && !passes_at(size + modulus - 1)) run_starts.push_back(size);
-    }
-    if (run_starts.size() != 1) return nullptr;
-    const auto rest = [&](std::int64_t offset) {
-      return algebra.remainder(algebra.shift(symbol.self, offset), algebra.number(modulus));
-    };
-    const std::int64_t count = std::count(passes.begin(), passes.begin() + modulus, true);
-    if (count == 1) {
-      return algebra.condition(Condition::Kind::Zero, algebra.shift(rest(0), -run_starts[0]));
-    }
-    return algebra.condition(
-        Condition::Kind::AtLeastZero,
-        algebra.scale(rest((modulus - run_starts[0]) % modulus), -1, count - 1));
-  }
-};
-
-}  // namespace
-
-class Facts::Report {
+/// Clauses that all hold: the sizes of single symbols, and the others. It keeps them among the
+/// facts, to simplify later ones by.
+class Conjunction {
  public:
-  explicit Report(Facts& facts) : facts_(facts), algebra_(facts.algebra_) {}
+  Conjunction(Facts& facts, Algebra& algebra, SizeSets given)
+      : facts_(facts), algebra_(algebra), given_(given), sizes_(std::move(given)) {}
 
-  void add(Condition::Kind kind, const Expr* expr) {
-    if (expr == nullptr || expr->is_constant() || expr->summary.newest_invented != 0) return;
-    const Condition* condition = algebra_.condition(kind, expr);
-    if (condition != nullptr && !add_periodic(*condition)) found_.push_back(condition);
-  }
-
-  std::vector<std::string> finish() {
-    for (auto& [id, entry] : periodic_) {
-      auto& [symbol, group] = entry;
-      if (const Condition* all = group.combined(algebra_, *symbol, group.conditions)) {
-        found_.push_back(all);
-        continue;
+  /// Clauses on one symbol come first, since they say most about the others.
+  void add_all(std::vector<Clause> clauses) {
+    for (bool has_narrowed = true; has_narrowed;) {
+      has_narrowed = false;
+      std::vector<Clause> left;
+      for (Clause& clause : clauses) {
+        if (!simplify(clause)) continue;
+        const bool is_taken = clause.is_on_one_symbol() && narrow(clause.alternatives[0]);
+        has_narrowed |= is_taken;
+        if (!is_taken) left.push_back(std::move(clause));
       }
-      group.drop_implied();
-      for (const Condition* const& condition : group.conditions) {
-        const Condition* plain = group.combined(algebra_, *symbol, {&condition, 1});
-        found_.push_back(plain != nullptr ? plain : condition);
-      }
+      clauses = merged_clauses(std::move(left));
     }
-    return lines();
+    for (const Alternative& own : singles_) {
+      for (const Condition* line : lines_of(own, given_)) keep(line);
+    }
+    add_others(clauses);
   }
 
- private:
-  std::vector<std::string> lines() const {
-    std::vector<std::string> written;
-    std::set<std::string> seen;
-    for (const Condition* condition : found_) {
-      if (witness != nullptr) witness->decided(facts_, *condition, true);
-      std::string text = to_text(*condition);
-      if (seen.insert(text).second) written.push_back(std::move(text));
+  /// Drops the alternatives that cannot hold. False if one must, and so the clause says nothing.
+  bool simplify(Clause& clause) {
+    std::vector<Alternative> open;
+    for (const Alternative& alternative : clause.alternatives) {
+      const Truth truth = decide(alternative);
+      if (truth == Truth::True) return false;
+      if (truth == Truth::Undecided) open.push_back(alternative);
     }
-    return written;
-  }
-
-  /// Keeps a condition on remainders for `finish`; false for any other.
-  bool add_periodic(const Condition& condition) {
-    constexpr std::size_t kMostCombined = 16;
-    const Expr& expr = *condition.expr;
-    Staircase stairs;
-    const std::int64_t period = stairs.measure(expr);
-    if (condition.kind == Condition::Kind::NonZero || !stairs.valid || period == 1 ||
-        Staircase::at(expr, 0) != Staircase::at(expr, period)) {
-      return false;
-    }
-    auto& [symbol, group] = periodic_[stairs.symbol->id];
-    if (std::lcm(group.period, period) > kLongestPeriod ||
-        group.conditions.size() == kMostCombined) {
-      return false;
-    }
-    symbol = stairs.symbol;
-    group.period = std::lcm(group.period, period);
-    group.conditions.push_back(&condition);
+    // A clause that nothing meets is left for the reader to see.
+    if (!open.empty()) clause.alternatives = std::move(open);
     return true;
   }
 
-  const Facts& facts_;
+  const SizeSets& sizes() const { return sizes_; }
+  const Conditions& lines() const { return lines_; }
+
+ private:
+  static const SizeSet& sizes_in(const SizeSets& sets, const Atom* symbol) {
+    static const SizeSet kAll;
+    const auto found = sets.find(symbol);
+    return found != sets.end() ? found->second : kAll;
+  }
+
+  Truth decide(const Alternative& alternative) {
+    if (alternative.symbol == nullptr) return facts_.decide(alternative.condition);
+    const SizeSet& known = sizes_in(sizes_, alternative.symbol);
+    if (alternative.sizes.includes(known)) return Truth::True;
+    return alternative.sizes.complement().includes(known) ? Truth::False : Truth::Undecided;
+  }
+
+  bool narrow(const Alternative& alternative) {
+    std::optional<SizeSet> both = sizes_in(sizes_, alternative.symbol).meet(alternative.sizes);
+    if (!both || both->empty()) return false;
+    const auto [place, is_new] = places_.try_emplace(alternative.symbol, singles_.size());
+    if (is_new) singles_.push_back(alternative);
+    if (!singles_[place->second].combine(algebra_, Condition::Kind::And, alternative)) return false;
+    // The prover gets the bounds, for its questions about several symbols.
+    const Expr* symbol = alternative.symbol->self;
+    const std::int64_t high = *both->previous(kLargestSize);
+    learn(
+        algebra_.condition(Condition::Kind::AtLeastZero, algebra_.shift(symbol, -*both->next(0))));
+    if (high < kHugeSize)
+      learn(algebra_.condition(Condition::Kind::AtLeastZero, algebra_.scale(symbol, -1, high)));
+    sizes_[alternative.symbol] = *std::move(both);
+    return true;
+  }
+
+  void learn(const Condition* condition) {
+    const Facts::Mark before = facts_.mark();
+    if (!facts_.learn(condition)) facts_.undo(before);
+  }
+
+  std::vector<Clause> merged_clauses(std::vector<Clause> clauses) {
+    std::vector<Clause> kept;
+    for (Clause& clause : clauses) {
+      const auto covers = [&](Clause& known) {
+        return known.implies(clause) || known.absorb(algebra_, clause);
+      };
+      if (kept.size() <= kMostCompared) {
+        if (std::ranges::any_of(kept, covers)) continue;
+        std::erase_if(kept, [&](const Clause& known) { return clause.implies(known); });
+      }
+      kept.push_back(std::move(clause));
+    }
+    return kept;
+  }
+
+  Conditions lines_of(const Alternative& alternative, const SizeSets& within) {
+    if (alternative.symbol == nullptr) return {shortened(alternative.condition)};
+    const SizeSet& known = sizes_in(within, alternative.symbol);
+    std::optional<Conditions> lines =
+        describe_sizes(algebra_, *alternative.symbol, alternative.sizes, known);
+    if (!lines) lines = describe_sizes(algebra_, *alternative.symbol, alternative.sizes, {});
+    return lines && !lines->empty() ? *lines : Conditions{alternative.condition};
+  }
+
+  const Condition* shortened(const Condition* condition) {
+    const Condition* other =
+        condition->expr != nullptr
+            ? algebra_.condition(condition->kind,
+                                 Shortener(algebra_, sizes_).shorten(condition->expr))
+            : algebra_.connect(condition->kind, shortened(condition->left),
+                               shortened(condition->right));
+    return other != nullptr ? other : condition;
+  }
+
+  const Condition* condition_of(const Clause& clause) {
+    const Condition* any = nullptr;
+    for (const Alternative& alternative : clause.alternatives) {
+      const Conditions lines = lines_of(alternative, sizes_);
+      const Condition* all = lines[0];
+      for (const Condition* line : lines) all = algebra_.connect(Condition::Kind::And, all, line);
+      any = &alternative == clause.alternatives.data()
+                ? all
+                : algebra_.connect(Condition::Kind::Or, any, all);
+    }
+    return any;
+  }
+
+  /// A line goes if those before it imply it, and then if those after it do.
+  void add_others(std::vector<Clause>& clauses) {
+    const Facts::Mark start = facts_.mark();
+    Conditions needed;
+    for (Clause& clause : clauses) {
+      const Condition* line = simplify(clause) ? condition_of(clause) : nullptr;
+      if (line == nullptr || facts_.decide(line) == Truth::True) continue;
+      needed.push_back(line);
+      learn(line);
+    }
+    facts_.undo(start);
+    const auto place = std::ssize(lines_);
+    for (auto line = needed.rbegin(); line != needed.rend(); ++line) {
+      if (facts_.decide(*line) == Truth::True || !seen_.insert(*line).second) continue;
+      lines_.push_back(*line);
+      learn(*line);
+    }
+    std::reverse(lines_.begin() + place, lines_.end());
+  }
+
+  void keep(const Condition* line) {
+    if (line == nullptr) return;
+    lines_.push_back(line);
+    learn(line);
+  }
+
+  Facts& facts_;
   Algebra& algebra_;
-  std::vector<const Condition*> found_;
-  std::map<std::uint32_t, std::pair<const Atom*, Remainders>> periodic_;
+  SizeSets given_;
+  SizeSets sizes_;
+  /// What the clauses say of each symbol, in the order of first mention.
+  std::vector<Alternative> singles_;
+  std::map<const Atom*, std::size_t> places_;
+  std::set<const Condition*> seen_;
+  Conditions lines_;
 };
 
-/// Reports each bound unless the other facts imply it. One that they do imply stays off the trail
-/// for now, or two bounds that imply each other would both go unreported.
-void Facts::report_range(Change& change, Report& report) {
-  const Expr* subject = change.subject;
-  const Interval range = change.after;
-  const auto restate = [&](Interval kept) {
-    subject->notes.range = change.after = kept;
-    trail_.back().state = ++last_state_;
-  };
-  restate({});
-  const Expr* above = algebra_.shift(subject, -Wide{range.low});
-  const Expr* below = algebra_.scale(subject, -1, range.high);
-  const bool says_low = range.low > -kLargestSize && !nonnegative(above);
-  const bool says_high = range.high < kLargestSize && !nonnegative(below);
-  const bool is_replaced = simplify(subject) != subject;
-  // A bound that meets the opposite limit of its subject is an equation.
-  const bool pins_low = says_low && nonnegative(algebra_.scale(above, -1));
-  const bool pins_high = says_high && nonnegative(algebra_.scale(below, -1));
-  const bool is_equation = pins_low || pins_high || (range.is_point() && (says_low || says_high));
-  restate({says_low || is_equation ? range.low : kLowest,
-           says_high || is_equation ? range.high : kHighest});
+/// Sorts requirements into those that every run meets, and those that are better told as assumed.
+class Sorter {
+ public:
+  Sorter(Algebra& algebra, std::span<const Condition* const> assumed)
+      : algebra_(algebra), maker_(algebra), assumed_(assumed) {}
 
-  if (is_equation) {
-    report.add(Condition::Kind::Zero, pins_high || !says_low ? below : above);
-  } else if (!is_replaced) {
-    if (says_low) report.add(Condition::Kind::AtLeastZero, above);
-    if (says_high) report.add(Condition::Kind::AtLeastZero, below);
+  struct Required {
+    Clause clause;
+    /// The same with an alternative for each way in which the assumptions before it may be false.
+    /// Nothing if one of those cannot be stated.
+    std::optional<Clause> qualified;
+  };
+
+  void add(const Condition& condition, std::size_t assumed_before) {
+    for (; denied_ < assumed_before && escapes_; ++denied_) deny(*assumed_[denied_]);
+    for (Clause& clause : maker_.clauses_of(condition)) {
+      std::optional<Clause> qualified = escapes_ ? std::optional(clause) : std::nullopt;
+      for (std::size_t at = 0; escapes_ && at < escapes_->alternatives.size(); ++at) {
+        qualified->add(algebra_, escapes_->alternatives[at]);
+      }
+      required.push_back({std::move(clause), std::move(qualified)});
+    }
+  }
+
+  std::vector<Clause> assumed_clauses() {
+    std::vector<Clause> all;
+    for (const Condition* condition : assumed_) {
+      for (Clause& clause : maker_.clauses_of(*condition)) all.push_back(std::move(clause));
+    }
+    return all;
+  }
+
+  std::vector<Required> required;
+
+ private:
+  void deny(const Condition& assumption) {
+    // A line with more alternatives than this would help nobody.
+    constexpr std::size_t kMostEscapes = 16;
+    const Condition* opposite = algebra_.negate(&assumption);
+    if (opposite == nullptr || opposite->summary.newest_invented != 0) return escapes_.reset();
+    std::vector<Clause> clauses = maker_.clauses_of(*opposite);
+    if (clauses.size() != 1) clauses = {Clause{{{opposite}}}};
+    for (const Alternative& escape : clauses[0].alternatives) escapes_->add(algebra_, escape);
+    if (escapes_->alternatives.size() > kMostEscapes) escapes_.reset();
+  }
+
+  Algebra& algebra_;
+  ClauseMaker maker_;
+  std::span<const Condition* const> assumed_;
+  std::size_t denied_ = 0;
+  std::optional<Clause> escapes_ = Clause();
+};
+
+const Condition* condition_of(Algebra& algebra, const Facts::Change& change, bool is_upper) {
+  using enum Condition::Kind;
+  const Expr* subject = change.subject;
+  if (change.kind == Facts::Change::Kind::Range) {
+    const Interval range = change.after;
+    if (is_upper)
+      return range.high < kHugeSize
+                 ? algebra.condition(AtLeastZero, algebra.scale(subject, -1, range.high))
+                 : nullptr;
+    return range.has_low()
+               ? algebra.condition(AtLeastZero, algebra.shift(subject, -Wide{range.low}))
+               : nullptr;
+  }
+  if (is_upper) return nullptr;
+  return change.kind == Facts::Change::Kind::NonZero
+             ? algebra.condition(NonZero, subject)
+             : algebra.condition(Zero, algebra.subtract(subject, change.replacement));
+}
+
+/// A requirement on an invented symbol cannot be stated, but what was learned from it may be.
+void add_requirements(Sorter& sorter, Algebra& algebra, std::span<const Facts::Change> trail) {
+  const Facts::Change* last = nullptr;
+  for (const Facts::Change& change : trail) {
+    const bool is_requirement = change.kind == Facts::Change::Kind::Required;
+    if (is_requirement) last = &change;
+    if (last == nullptr || is_requirement == (last->condition->summary.newest_invented != 0))
+      continue;
+    const std::array parts = {
+        is_requirement ? change.condition : condition_of(algebra, change, false),
+        is_requirement ? nullptr : condition_of(algebra, change, true)};
+    for (const Condition* part : parts) {
+      if (part != nullptr && part->summary.newest_invented == 0) sorter.add(*part, change.assumed);
+    }
   }
 }
 
-/// Each line is a fact of the trail, or says the same as some of them, so every run meets it.
+/// `a >= 1 or b == 0` says less to a reader than that both are assumed not to be 0.
+bool is_mere_emptiness(const Clause& clause) {
+  return clause.is_on_one_symbol() && !clause.alternatives[0].sizes.complement().next(1);
+}
+
+std::vector<std::string> texts_of(const Conditions& conditions) {
+  std::vector<std::string> texts;
+  for (const Condition* condition : conditions) texts.push_back(to_text(*condition));
+  return texts;
+}
+
+}  // namespace
+
+Validity validity_of(Facts& facts, Algebra& algebra) {
+  Sorter sorter(algebra, facts.assumed());
+  add_requirements(sorter, algebra, facts.trail());
+  std::vector<Clause> sure;
+  std::vector<Clause> assumed = sorter.assumed_clauses();
+  for (auto& [clause, qualified] : sorter.required) {
+    const bool is_doubtful =
+        !qualified || (is_mere_emptiness(clause) && !qualified->is_on_one_symbol());
+    (is_doubtful ? assumed : sure)
+        .push_back(is_doubtful ? std::move(clause) : *std::move(qualified));
+  }
+
+  Arena arena;
+  const auto trail = facts.set_aside(0, arena);
+  Conjunction constraints(facts, algebra, {});
+  constraints.add_all(std::move(sure));
+  Conjunction assumptions(facts, algebra, constraints.sizes());
+  assumptions.add_all(std::move(assumed));
+  facts.undo(0);
+  facts.redo(trail);
+  for (const Condition* line : witness != nullptr ? constraints.lines() : Conditions()) {
+    witness->decided(facts, *line, true);
+  }
+  return {constraints.lines(), assumptions.lines(), constraints.sizes(), assumptions.sizes()};
+}
+
 std::vector<std::string> Facts::constraints() {
-  const std::vector<Change> whole = trail_;
-  // A range that was narrowed later is not reported, so it must not stand in for one that is.
-  for (Change& change : trail_) {
-    if (change.after != change.subject->notes.range) change.after = {};
-  }
-  Report report(*this);
-  for (Change& change : trail_) {
-    const Expr* subject = change.subject;
-    if (subject->summary.newest_invented != 0) continue;
-    if (change.kind == Change::Kind::Replacement) {
-      report.add(Condition::Kind::Zero, algebra_.subtract(subject, simplify(subject)));
-    } else if (change.kind == Change::Kind::NonZero) {
-      if (simplify(subject) == subject) report.add(Condition::Kind::NonZero, subject);
-    } else if (change.after != Interval{}) {
-      report_range(change, report);
-    }
-  }
-  undo(0);
-  redo(whole);
-  return report.finish();
+  return texts_of(validity_of(*this, algebra_).constraints);
 }
 
 std::vector<std::string> Facts::assumptions() {
-  // Facts may rest on an assumption, so only the other assumptions can make it redundant.
-  Arena arena;
-  const auto facts = assumed_.empty() ? std::span<const Change>() : set_aside(0, arena);
-  const Mark start = mark();
-  auto simplest_first = assumed_;
-  std::ranges::stable_sort(simplest_first, {}, [](auto one) { return one->summary.size; });
-  std::vector<std::string> lines;
-  for (const Condition* condition : simplest_first) {
-    if (decide(condition) == Truth::True) continue;
-    lines.push_back(to_text(*condition));
-    const Mark before = mark();
-    if (!learn(condition)) undo(before);
-  }
-  undo(start);
-  redo(facts);
-  lines.insert(lines.end(), assumed_texts_.begin(), assumed_texts_.end());
-  return lines;
+  return assumption_texts(validity_of(*this, algebra_).assumptions);
+}
+
+std::vector<std::string> Facts::assumption_texts(
+    std::span<const Condition* const> conditions) const {
+  std::vector<std::string> texts = texts_of({conditions.begin(), conditions.end()});
+  texts.insert(texts.end(), assumed_texts_.begin(), assumed_texts_.end());
+  return texts;
 }
 
 }  // namespace dimly::detail

@@ -121,6 +121,8 @@ struct Condition {
   const Condition* right = nullptr;
   std::size_t hash = 0;
   Summary summary = {};
+  /// Kept by `Facts`: it stands on the trail as a requirement.
+  mutable bool is_required = false;
 };
 
 enum class Truth : std::uint8_t { False, True, Undecided };

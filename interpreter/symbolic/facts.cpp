@@ -56,6 +56,7 @@ std::span<const Facts::Change> Facts::recent() const {
 
 void Facts::record(Change change) {
   change.state = ++last_state_;
+  change.assumed = static_cast<std::uint32_t>(assumed_.size());
   apply(change);
 }
 
@@ -71,6 +72,9 @@ void Facts::apply(const Change& change) {
       break;
     case Change::Kind::NonZero:
       change.subject->notes.nonzero = true;
+      break;
+    case Change::Kind::Required:
+      change.condition->is_required = true;
   }
 }
 
@@ -86,6 +90,9 @@ void Facts::undo(Mark mark) {
         break;
       case Change::Kind::NonZero:
         change.subject->notes.nonzero = false;
+        break;
+      case Change::Kind::Required:
+        change.condition->is_required = false;
     }
   }
   if (trail_.empty()) concerned_ = 0;

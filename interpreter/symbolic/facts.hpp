@@ -15,14 +15,21 @@ class Facts {
  public:
   /// One step of the trail.
   struct Change {
-    enum class Kind : std::uint8_t { Range, Replacement, NonZero };
+    enum class Kind : std::uint8_t { Range, Replacement, NonZero, Required };
     Kind kind = Kind::Range;
-    /// A key (see `Algebra::primitive`), a symbol, or an expression that is not zero.
+    /// A key (see `Algebra::primitive`), a symbol, or an expression that is not zero; 0 for a
+    /// requirement.
     const Expr* subject = nullptr;
     Interval before = {};
     Interval after = {};
     const Expr* replacement = nullptr;
     std::uint64_t state = 0;
+    /// A requirement as it was made, and the `site` that made it. No proof uses it: it is kept
+    /// whole, so that the constraints lack nothing that learning dropped.
+    const Condition* condition = nullptr;
+    std::uint32_t site = 0;
+    /// How many assumptions had been made, on which it may rest.
+    std::uint32_t assumed = 0;
   };
   using Mark = std::size_t;
 
@@ -60,15 +67,25 @@ class Facts {
   /// such as most alternatives, is dropped.
   bool learn(const Condition* condition);
 
+  /// Notes that only runs which meet the condition get any further.
+  void require(const Condition* condition);
+  /// Requires what each way did, where it is taken; `condition` chose the first, and may be null.
+  void require_by_ways(const Condition* condition, std::span<const Change> one,
+                       std::span<const Change> other);
+  /// For whoever makes requirements to say which of its parts is doing so.
+  std::uint32_t site = 0;
+
   /// Records something taken without proof. Assumptions are never undone.
   void assume(const Condition* condition);
   /// `text` must outlive the facts.
   void assume(std::string_view text);
 
-  /// The facts about named symbols, as text such as `seq <= 512`.
+  /// The two lists of `validity_of`, as text such as `seq <= 512`.
   std::vector<std::string> constraints();
-  /// The assumptions that the facts have not since proved, as text.
   std::vector<std::string> assumptions();
+  /// These conditions, and the assumptions that were made in words.
+  std::vector<std::string> assumption_texts(std::span<const Condition* const> conditions) const;
+  std::span<const Condition* const> assumed() const { return assumed_; }
   bool has_assumptions() const { return !assumed_.empty() || !assumed_texts_.empty(); }
 
   /// False if no fact can bear on the expression.
@@ -77,8 +94,6 @@ class Facts {
   std::span<const Change> recent() const;
 
  private:
-  class Report;
-
   void record(Change change);
   void apply(const Change& change);
   const Expr* simplify(const Atom& atom);
@@ -96,7 +111,7 @@ class Facts {
   bool solve(const Expr* zero);
   bool replace(const Atom& symbol, const Expr* value);
   bool relearn(const Atom& symbol);
-  void report_range(Change& change, Report& report);
+  void require_unless(const Condition* excuse, const Change& requirement);
 
   Algebra& algebra_;
   std::vector<Change> trail_;

@@ -224,7 +224,7 @@ void Facts::learn_common(std::span<const Change> one, std::span<const Change> ot
   std::size_t count = 0;
   for (const auto changes : {one, other}) {
     for (const Change& change : changes.last(std::min(changes.size(), kCompared))) {
-      if (change.kind == Change::Kind::NonZero) continue;
+      if (change.kind == Change::Kind::NonZero || change.kind == Change::Kind::Required) continue;
       const bool is_relation = change.replacement != nullptr && !change.replacement->is_constant();
       common[count++] = {
           is_relation ? algebra_.subtract(change.subject, change.replacement) : change.subject,

@@ -1,5 +1,6 @@
 library_sources += files(
   'algebra.cpp',
+  'clauses.cpp',
   'conditions.cpp',
   'constraints.cpp',
   'dim.cpp',
@@ -8,5 +9,9 @@ library_sources += files(
   'learning.cpp',
   'printing.cpp',
   'prover.cpp',
+  'requirements.cpp',
+  'short_forms.cpp',
+  'size_set.cpp',
+  'staircase.cpp',
   'symbols.cpp',
 )

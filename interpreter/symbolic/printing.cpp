@@ -174,6 +174,41 @@ class Printer {
   std::string_view space_;
 };
 
+void add_alternatives(const Condition& condition, std::vector<const Condition*>& all) {
+  if (condition.kind != Condition::Kind::Or) return all.push_back(&condition);
+  add_alternatives(*condition.left, all);
+  add_alternatives(*condition.right, all);
+}
+
+/// Neighbours such as `h % 4 == 0` and `h % 4 == 3` become `h % 4 in (0, 3)`.
+std::string alternatives_text(const Condition& condition) {
+  std::vector<const Condition*> all;
+  add_alternatives(condition, all);
+  std::vector<std::pair<std::string, std::vector<std::string>>> groups;
+  for (const Condition* one : all) {
+    const std::string text = one->expr != nullptr ? to_text(*one) : '(' + to_text(*one) + ')';
+    const std::size_t sign =
+        one->kind == Condition::Kind::Zero ? text.rfind(" == ") : std::string::npos;
+    if (sign == std::string::npos ||
+        !number_in<std::int64_t>(std::string_view(text).substr(sign + 4))) {
+      groups.push_back({text, {}});
+      continue;
+    }
+    if (groups.empty() || groups.back().second.empty() ||
+        groups.back().first != text.substr(0, sign)) {
+      groups.push_back({text.substr(0, sign), {}});
+    }
+    groups.back().second.push_back(text.substr(sign + 4));
+  }
+  std::string text;
+  for (const auto& [subject, values] : groups) {
+    text += (text.empty() ? "" : " or ") + subject;
+    if (values.size() == 1) text += " == " + values[0];
+    if (values.size() > 1) text += fmt::format(" in ({})", fmt::join(values, ", "));
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string to_text(const Expr& expr) {
@@ -195,10 +230,10 @@ std::string to_text(const Condition& condition) {
       return printer.comparison(*condition.expr, "==", "==");
     case Condition::Kind::NonZero:
       return printer.comparison(*condition.expr, "!=", "!=");
+    case Condition::Kind::And:
+      return fmt::format("{} and {}", side(*condition.left), side(*condition.right));
     default:
-      return fmt::format("{} {} {}", side(*condition.left),
-                         condition.kind == Condition::Kind::And ? "and" : "or",
-                         side(*condition.right));
+      return alternatives_text(condition);
   }
 }
 

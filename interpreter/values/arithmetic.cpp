@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "interpreter/values/floats.hpp"
+#include "interpreter/values/logic.hpp"
 
 namespace dimly::detail {
 namespace {
@@ -168,6 +169,10 @@ Value compute(Context& context, Arithmetic operation, Value a, Value b) {
   if (operation == Power) return power(context, a, b);
   if ((operation == FloorDivide || operation == Remainder) && b.is_int(0)) {
     return context.in_contents ? Value::unknown() : context.reject("Division by zero");
+  }
+  if ((operation == FloorDivide || operation == Remainder) && b.is(Kind::Symbolic) &&
+      !context.in_contents && !learn(context, truth_of(context, b))) {
+    return context.reject("Division by zero");
   }
   if (operation == Remainder && b.is_int(1)) return Value::number(0);
   if (a.is_unknown() || b.is_unknown()) return Value::unknown();

@@ -161,13 +161,13 @@ Value invent_size(Context& context, Value low, Value high, Atom::Source source) 
   if (is_true(equal(context, low, high))) return low.without_origin();
   const Interval range{std::max(context.facts.range(to_expr(context, low)).low, -kLargestSize),
                        std::min(context.facts.range(to_expr(context, high)).high, kLargestSize)};
-  if (range.empty()) {
+  if (range.empty() || !learn(context, below(context, low, high, true))) {
     return context.reject("No size lies from {} to {}", to_text(context, low),
                           to_text(context, high));
   }
   const Value symbol = Value::of(context.algebra.invent(range, source));
-  learn(context, below(context, low, symbol, true));
-  learn(context, below(context, symbol, high, true));
+  suppose(context, below(context, low, symbol, true));
+  suppose(context, below(context, symbol, high, true));
   return symbol;
 }
 

@@ -178,6 +178,15 @@ Value disjunction(Context& context, Value a, Value b) {
 bool learn(Context& context, Value truth) {
   if (!truth.is(Kind::Condition)) return !is_false(truth);
   const Facts::Mark mark = context.facts.mark();
+  context.facts.require(truth.condition);
+  if (suppose(context, truth)) return true;
+  context.facts.undo(mark);
+  return false;
+}
+
+bool suppose(Context& context, Value truth) {
+  if (!truth.is(Kind::Condition)) return !is_false(truth);
+  const Facts::Mark mark = context.facts.mark();
   if (context.facts.learn(truth.condition)) return true;
   context.facts.undo(mark);
   return false;

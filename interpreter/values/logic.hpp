@@ -19,8 +19,11 @@ Value contains(Context& context, Value container, Value item);
 Value negation(Context& context, Value truth);
 Value conjunction(Context& context, Value a, Value b);
 Value disjunction(Context& context, Value a, Value b);
-/// Makes a truth a fact. False if it cannot hold; the facts are then as they were.
+/// Makes a truth a fact that the inputs must meet. False if it cannot hold; the facts are then as
+/// they were.
 bool learn(Context& context, Value truth);
+/// The same for what is only taken to hold: the condition of a way, or the bounds of a new symbol.
+bool suppose(Context& context, Value truth);
 
 inline bool is_true(Value truth) { return truth.is(Value::Kind::Bool) && truth.integer != 0; }
 inline bool is_false(Value truth) { return truth.is(Value::Kind::Bool) && truth.integer == 0; }

@@ -47,6 +47,7 @@ WARNED = {
         "op A { [head_size]; [‸headsize] -> [head_size] }",
         "fn f(total) { if total < 0: ‸totl = 0\n return total }",
     ],
+    "each take half of the inputs": ["op A(a: T..., ‸b: T...) { ...; ... -> }"],
     "is never read": [
         "op A { attr ‸axis = 0\n s -> s }",
         "op A { attr ‸axis = 0\n let axis = 1\n s -> [s[axis]] }",

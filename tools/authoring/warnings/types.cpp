@@ -114,6 +114,22 @@ std::string advice_on_lone(const SignatureVariable& lone, std::span<const Signat
   return {};
 }
 
+/// Nothing in a flat row of inputs tells where one list ends and the next begins.
+void review_lists(const SyntaxTree& inputs, Remarks& remarks) {
+  const SyntaxTree* earlier = nullptr;
+  for (const SyntaxTree& port : inputs.children) {
+    if (!has_mark(port, "...") || port.find(Syntax::Count) != nullptr) continue;
+    if (earlier != nullptr) {
+      remarks.emplace(
+          port.text.data(),
+          fmt::format("'{}' and '{}' each take half of the inputs; write list(T) for lists "
+                      "of their own, or N * T for both if they are equally long",
+                      (*earlier)[0].text, port[0].text));
+    }
+    earlier = &port;
+  }
+}
+
 }  // namespace
 
 bool TypeSets::sees(std::string_view name) const { return std::ranges::binary_search(seen, name); }
@@ -127,6 +143,9 @@ std::vector<SignatureVariable> variables_in_heads(const SyntaxTree& op, const Ty
 }
 
 void review_types(const SyntaxTree& op, const TypeSets& sets, Remarks& remarks) {
+  for (const SyntaxTree& head : op.children) {
+    if (const SyntaxTree* inputs = head.find(Syntax::Inputs)) review_lists(*inputs, remarks);
+  }
   const std::vector<SignatureVariable> variables = variables_in_heads(op, sets);
   const std::set<std::string_view> declared = declared_variables(op);
   std::set<std::string_view> reviewed = declared;

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "interpreter/symbolic/algebra.hpp"
+#include "interpreter/symbolic/staircase.hpp"
+
+namespace dimly::detail {
+
+/// The sizes that meet a condition on one symbol. What gives nothing would be too intricate.
+class SizeSet {
+ public:
+  /// All sizes.
+  SizeSet() = default;
+  static std::optional<SizeSet> of(const Condition& condition, StairFinder& finder);
+
+  bool contains(std::int64_t size) const;
+  /// The nearest member that is at least, or at most, this size.
+  std::optional<std::int64_t> next(std::int64_t size) const;
+  std::optional<std::int64_t> previous(std::int64_t size) const;
+  bool empty() const { return !next(0); }
+  /// False also where that cannot be told.
+  bool includes(const SizeSet& other) const;
+
+  SizeSet complement() const;
+  std::optional<SizeSet> meet(const SizeSet& other) const;
+  std::optional<SizeSet> join(const SizeSet& other) const;
+
+  const Stairs& stairs() const { return stairs_; }
+
+ private:
+  template <typename Test>
+  static std::optional<SizeSet> tabulate(const std::optional<Stairs>& stairs, Test test);
+  std::size_t stretch_of(std::int64_t size) const;
+
+  Stairs stairs_;
+  /// For each stretch, which sizes of its first period are members.
+  std::vector<std::vector<bool>> members_ = {{true}};
+};
+
+}  // namespace dimly::detail

@@ -1,0 +1,221 @@
+#include "interpreter/symbolic/staircase.hpp"
+
+#include <numeric>
+
+namespace dimly::detail {
+namespace {
+
+/// Five halvings and a window of 7 need a few hundred. It bounds the work on each operation.
+constexpr Wide kMostSamples = 8192;
+
+using Number = std::optional<std::int64_t>;
+
+Number narrowed(Wide value) { return fits(value) ? Number(saturate(value)) : std::nullopt; }
+
+Number applied(Atom::Kind kind, Wide a, Wide b) {
+  if (kind == Atom::Kind::Product) return narrowed(a * b);
+  if (kind == Atom::Kind::Min || kind == Atom::Kind::Max) {
+    return narrowed(kind == Atom::Kind::Min ? std::min(a, b) : std::max(a, b));
+  }
+  if (b == 0) return std::nullopt;
+  return narrowed(kind == Atom::Kind::Div ? floor_quotient(a, b) : a - b * floor_quotient(a, b));
+}
+
+Number value_at(const Atom& atom, std::int64_t size) {
+  if (atom.operands.empty()) return size;
+  Number value = detail::value_at(*atom.operands[0], size);
+  for (const Expr* operand : atom.operands.subspan(1)) {
+    const Number next = detail::value_at(*operand, size);
+    value = value && next ? applied(atom.kind, *value, *next) : std::nullopt;
+  }
+  return value;
+}
+
+bool find_symbol(const Expr& expr, const Atom*& found) {
+  return std::ranges::all_of(expr.terms, [&](const Term& term) {
+    if (!term.atom->operands.empty()) {
+      return std::ranges::all_of(term.atom->operands,
+                                 [&](const Expr* part) { return find_symbol(*part, found); });
+    }
+    const Atom* earlier = std::exchange(found, term.atom);
+    return !term.atom->is_invented() && (earlier == nullptr || earlier == term.atom);
+  });
+}
+
+bool find_symbol(const Condition& condition, const Atom*& found) {
+  return condition.expr != nullptr
+             ? find_symbol(*condition.expr, found)
+             : find_symbol(*condition.left, found) && find_symbol(*condition.right, found);
+}
+
+std::optional<Stairs> within_bounds(Stairs stairs) {
+  std::ranges::sort(stairs.starts);
+  stairs.starts.erase(std::unique(stairs.starts.begin(), stairs.starts.end()), stairs.starts.end());
+  Wide samples = 0;
+  for (std::size_t at = 0; at < stairs.starts.size(); ++at) {
+    samples += std::min(stairs.period, stairs.end_of(at) - stairs.starts[at]);
+  }
+  return samples <= kMostSamples ? std::optional(std::move(stairs)) : std::nullopt;
+}
+
+/// The values `first + k * rise` at the sizes `size + k * period`, for `k` below `count`.
+struct Line {
+  std::int64_t size;
+  std::int64_t count;
+  Wide first;
+  Wide rise;
+};
+
+/// The lines of `a - b` that have more than one point; `b` may be null. Nothing after an overflow.
+std::optional<std::vector<Line>> lines_of(const Stairs& stairs, const Expr& a, const Expr* b) {
+  std::vector<Line> lines;
+  bool is_valid = true;
+  const auto at = [&](std::int64_t size) -> Wide {
+    const Number left = detail::value_at(a, size);
+    const Number right = b != nullptr ? detail::value_at(*b, size) : 0;
+    is_valid = is_valid && left && right;
+    return is_valid ? Wide{*left} - *right : 0;
+  };
+  for (std::size_t stretch = 0; stretch < stairs.starts.size(); ++stretch) {
+    const std::int64_t start = stairs.starts[stretch];
+    const std::int64_t end = stairs.end_of(stretch);
+    for (std::int64_t size = start; size - start < stairs.period && end - size > stairs.period;
+         ++size) {
+      const Wide first = at(size);
+      lines.push_back(
+          {size, (end - size - 1) / stairs.period + 1, first, at(size + stairs.period) - first});
+    }
+  }
+  return is_valid ? std::optional(std::move(lines)) : std::nullopt;
+}
+
+/// Cuts the stretches so that on each line `a - b >= least` is constant. A line passes a bound
+/// once.
+std::optional<Stairs> cut_at(const std::optional<Stairs>& stairs, const Expr& a, const Expr* b,
+                             Wide least) {
+  const auto lines = stairs ? lines_of(*stairs, a, b) : std::nullopt;
+  if (!lines) return std::nullopt;
+  Stairs cut = *stairs;
+  for (const auto& [size, count, first, rise] : *lines) {
+    const Wide margin = first - least;
+    if (rise == 0 || (margin >= 0) == (rise > 0)) continue;
+    const Wide steps = rise > 0 ? -floor_quotient(margin, rise) : margin / -rise + 1;
+    if (steps < count) cut.starts.push_back(saturate(size + steps * stairs->period));
+  }
+  return within_bounds(std::move(cut));
+}
+
+/// A quotient is straight along the points at which the dividend has risen by a multiple.
+std::optional<Stairs> divided(Stairs stairs, const Expr& dividend, std::int64_t divisor) {
+  const auto lines = lines_of(stairs, dividend, nullptr);
+  if (!lines || divisor > kMostSamples) return std::nullopt;
+  std::int64_t longer = 1;
+  for (const Line& line : *lines) {
+    longer = std::lcm(longer, divisor / std::gcd(divisor, saturate(line.rise % divisor)));
+  }
+  stairs.period *= longer;
+  return within_bounds(std::move(stairs));
+}
+
+/// A product is straight where at most one of its factors changes.
+bool is_straight(const Stairs& stairs, std::span<const Expr* const> factors) {
+  std::vector<bool> changes;
+  for (const Expr* factor : factors) {
+    const auto lines = lines_of(stairs, *factor, nullptr);
+    if (!lines) return false;
+    changes.resize(lines->size());
+    for (std::size_t at = 0; at < lines->size(); ++at) {
+      if ((*lines)[at].rise == 0) continue;
+      if (changes[at]) return false;
+      changes[at] = true;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+std::vector<std::int64_t> Stairs::samples(std::int64_t periods) const {
+  std::vector<std::int64_t> sizes;
+  for (std::size_t at = 0; at < starts.size(); ++at) {
+    const std::int64_t count = std::min(periods * period, end_of(at) - starts[at]);
+    for (std::int64_t step = 0; step < count; ++step) sizes.push_back(starts[at] + step);
+  }
+  return sizes;
+}
+
+/// What is straight or constant on a line is so on any part of it.
+std::optional<Stairs> merged(const std::optional<Stairs>& a, const std::optional<Stairs>& b) {
+  if (!a || !b) return std::nullopt;
+  Stairs both{a->starts, std::lcm(a->period, b->period)};
+  both.starts.insert(both.starts.end(), b->starts.begin(), b->starts.end());
+  return within_bounds(std::move(both));
+}
+
+const Atom* sole_symbol(const Expr& expr) {
+  const Atom* found = nullptr;
+  return find_symbol(expr, found) ? found : nullptr;
+}
+
+const Atom* sole_symbol(const Condition& condition) {
+  const Atom* found = nullptr;
+  return find_symbol(condition, found) ? found : nullptr;
+}
+
+Number value_at(const Expr& expr, std::int64_t size) {
+  Number total = expr.constant;
+  for (const Term& term : expr.terms) {
+    const Number value = value_at(*term.atom, size);
+    total = total && value ? narrowed(*total + Wide{term.coefficient} * *value) : std::nullopt;
+  }
+  return total;
+}
+
+std::optional<bool> holds_at(const Condition& condition, std::int64_t size) {
+  using enum Condition::Kind;
+  if (condition.expr == nullptr) {
+    const std::optional<bool> left = holds_at(*condition.left, size);
+    return !left || *left == (condition.kind == Or) ? left : holds_at(*condition.right, size);
+  }
+  const Number value = value_at(*condition.expr, size);
+  if (!value) return std::nullopt;
+  return condition.kind == AtLeastZero ? *value >= 0 : (*value == 0) == (condition.kind == Zero);
+}
+
+const std::optional<Stairs>& StairFinder::of(const Expr& expr) {
+  if (const auto found = known_.find(&expr); found != known_.end()) return found->second;
+  std::optional<Stairs> stairs = Stairs();
+  for (const Term& term : expr.terms) {
+    if (stairs && !term.atom->operands.empty()) stairs = merged(stairs, of(*term.atom));
+  }
+  return known_[&expr] = std::move(stairs);
+}
+
+std::optional<Stairs> StairFinder::of(const Atom& atom) {
+  const auto operands = atom.operands;
+  std::optional<Stairs> stairs = Stairs();
+  for (const Expr* operand : operands) stairs = merged(stairs, of(*operand));
+  if (!stairs) return stairs;
+  if (const std::int64_t divisor = atom.constant_divisor(); divisor != 0) {
+    return divided(*stairs, *operands[0], divisor);
+  }
+  if (!atom.is_extremum()) {
+    return atom.kind == Atom::Kind::Product && is_straight(*stairs, operands) ? stairs
+                                                                              : std::nullopt;
+  }
+  // Where the order of the operands is constant, the extremum is one of them.
+  for (std::size_t one = 0; one < operands.size(); ++one) {
+    for (const Expr* other : operands.first(one)) stairs = cut_at(stairs, *operands[one], other, 0);
+  }
+  return stairs;
+}
+
+std::optional<Stairs> StairFinder::of(const Condition& condition) {
+  if (condition.expr == nullptr) return merged(of(*condition.left), of(*condition.right));
+  const std::optional<Stairs> stairs = cut_at(of(*condition.expr), *condition.expr, nullptr, 0);
+  return condition.kind == Condition::Kind::AtLeastZero
+             ? stairs
+             : cut_at(stairs, *condition.expr, nullptr, 1);
+}
+
+}  // namespace dimly::detail

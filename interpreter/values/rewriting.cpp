@@ -58,7 +58,9 @@ Value rewrite_tensor(Context& context, Value value, const Change& change) {
   if (context.exhausted()) return Value::failed();
   if (!changed) return value;
   if (tensor.contents != nullptr) {
+    const bool had_all = has_all_contents(tensor);
     tensor.contents = make_elements(context, contents.shape, contents.flat);
+    tensor.is_lost |= had_all && !has_all_contents(tensor) && !mentions_data(value.tensor->contents->flat);
   }
   if (tensor.outline != nullptr) tensor.outline = make_outline(context, outline);
   if (tensor.parts != nullptr) tensor.parts = context.arena.make(parts);

@@ -65,6 +65,7 @@ class Writer {
   }
 
   Text operator()(const Facts::Change& change) {
+    if (change.condition != nullptr) return (*this)(*change.condition);
     const Text& subject = (*this)(*change.subject);
     if (change.kind == Facts::Change::Kind::Range) return within(subject, change.after);
     if (change.kind == Facts::Change::Kind::NonZero) return text_from(subject, " != 0");
@@ -151,8 +152,8 @@ class Ledger {
   };
 
   const Fact& fact_of(const Facts::Change& change) {
-    const FactKey key(change.subject, change.replacement, change.kind, change.after.low,
-                      change.after.high);
+    const FactKey key(change.subject, change.replacement, change.condition, change.kind,
+                      change.after.low, change.after.high);
     const auto [entry, is_new] = facts_.try_emplace(key);
     if (is_new) {
       Text text = write(change);
@@ -180,7 +181,7 @@ class Ledger {
   }
 
   using FactKey =
-      std::tuple<const Expr*, const Expr*, Facts::Change::Kind, std::int64_t, std::int64_t>;
+      std::tuple<const Expr*, const Expr*, const Condition*, Facts::Change::Kind, std::int64_t, std::int64_t>;
 
   Log& log_;
   std::map<FactKey, Fact> facts_;

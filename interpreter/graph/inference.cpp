@@ -4,7 +4,9 @@
 #include "interpreter/graph/annotations.hpp"
 #include "interpreter/graph/conclusions.hpp"
 #include "interpreter/graph/size_names.hpp"
+#include "interpreter/graph/valid_sizes.hpp"
 #include "interpreter/registry/binding.hpp"
+#include "interpreter/symbolic/constraints.hpp"
 #include "interpreter/symbolic/formula.hpp"
 #include "interpreter/values/contents.hpp"
 #include "interpreter/values/exchange.hpp"
@@ -35,9 +37,13 @@ Status status_without_symbols(Value value, bool has_data_sizes) {
   return varies && has_data_sizes ? Status::DataDependent : Status::Resolved;
 }
 
-/// As `export_type`, but a symbolic size that many shapes share is printed only once.
+/// As `export_type`, but a symbolic size is as short as the constraints allow, and one that many
+/// shapes share is printed only once.
 class Exporter {
  public:
+  Exporter(Algebra& algebra, const Validity& validity)
+      : surely_(algebra, validity.sure_sizes), as_assumed_(algebra, validity.assumed_sizes) {}
+
   Type type(Value value) {
     if (!value.is(Value::Kind::Tensor)) return export_type(value);
     Tensor rest = *value.tensor;
@@ -68,20 +74,30 @@ class Exporter {
   Dim dim(Value size) {
     if (!size.is(Value::Kind::Symbolic)) return size.is_int() ? Dim(size.integer) : Dim();
     const auto [entry, is_new] = dims_.try_emplace(size.expr);
-    if (is_new) entry->second = DimAccess::from_expr(size.expr);
+    if (is_new) entry->second = DimAccess::from_expr(shortened(size.expr));
     return entry->second;
   }
 
+  /// A size that is easy to read is left true beyond the assumptions too.
+  const Expr* shortened(const Expr* size) {
+    constexpr std::size_t kEasyToRead = 10;
+    const Expr* sure = surely_.shorten(size);
+    return sure->summary.size <= kEasyToRead ? sure : as_assumed_.shorten(sure);
+  }
+
+  Shortener surely_;
+  Shortener as_assumed_;
   std::unordered_map<const Expr*, Dim> dims_;
 };
 
 class EntryMaker {
  public:
-  EntryMaker(const Walker& walker, const Inputs& inputs)
+  EntryMaker(Walker& walker, const Inputs& inputs, const Validity& validity)
       : walker_(walker),
         inputs_(inputs),
         invented_(walker.evaluator.algebra.invented_symbols()),
-        has_data_sizes_(std::ranges::count(invented_, Atom::Source::Data, &Atom::source) != 0) {}
+        has_data_sizes_(std::ranges::count(invented_, Atom::Source::Data, &Atom::source) != 0),
+ exporter_(walker.evaluator.algebra, validity) {}
 
   Findings::Entry make(Value value) {
     using enum Findings::Entry::Knowledge;
@@ -118,13 +134,13 @@ class EntryMaker {
   Exporter exporter_;
 };
 
-Renamings gather_types(Walker& walker, const Inputs& inputs, Findings& findings) {
+Renamings gather_types(Walker& walker, const Inputs& inputs, const Validity& validity, Findings& findings) {
   const Program& program = *findings.program;
   const std::span<TypeRef> types = std::span(walker.values).first(program.own_values);
   for (TypeRef& type : types) type = type == nullptr ? nullptr : walker.types.current(type);
   Renamings renamings = name_invented_symbols(walker, program, inputs);
 
-  EntryMaker maker(walker, inputs);
+  EntryMaker maker(walker, inputs, validity);
   std::vector<std::uint32_t> entries(walker.types.size());
   findings.entries.reserve(std::min(entries.size(), types.size()) + 1);
   findings.entries.push_back({{}, Status::Unreached});
@@ -169,12 +185,14 @@ std::shared_ptr<Findings> infer(const Registry& registry,
   findings->registry = registry;
   findings->inputs = inputs;
   findings->inputs.should_stop = {};
-  const Renamings renamings = gather_types(walker, inputs, *findings);
+  Facts& facts = walker.evaluator.facts;
+  const Validity validity = validity_of(facts, walker.evaluator.algebra);
+  const Renamings renamings = gather_types(walker, inputs, validity, *findings);
   gather_places(walker, *findings);
   findings->lacked = std::move(walker.lacked);
   findings->times = std::move(walker.times);
-  findings->constraints = walker.evaluator.facts.constraints();
-  findings->assumptions = walker.evaluator.facts.assumptions();
+  findings->constraints = texts_of(validity.constraints);
+  findings->assumptions = facts.assumption_texts(validity.assumptions);
   walker.log.report(*findings);
   for (Problem& problem : findings->problems)
     problem.error.message = with_final_names(problem.error.message, renamings);
@@ -182,42 +200,6 @@ std::shared_ptr<Findings> infer(const Registry& registry,
   std::ranges::copy(program->warnings, std::back_inserter(findings->problems));
   check_annotations(walker, *findings);
   return findings;
-}
-
-/// Whether a constraint such as `past + seq <= 512` is false at these sizes.
-bool is_broken(std::string_view constraint, const Sizes& sizes) {
-  for (const std::string_view relation : {" <= ", " >= ", " == ", " != "}) {
-    const std::size_t at = constraint.find(relation);
-    if (at == std::string_view::npos) continue;
-    const Result<Type> parsed = Type::parse(fmt::format("[]=({})-({})", constraint.substr(0, at),
-                                                        constraint.substr(at + relation.size())));
-    if (!parsed) return false;
-    const std::optional<Contents> contents = parsed->at(sizes).contents;
-    const Dim* difference = contents ? std::get_if<Dim>(&contents->elements.front()) : nullptr;
-    if (difference == nullptr || !difference->is_number()) return false;
-    const std::int64_t excess = difference->number();
-    return relation == " <= "   ? excess > 0
-           : relation == " >= " ? excess < 0
-                                : (excess == 0) == (relation == " != ");
-  }
-  return false;
-}
-
-/// With numbers for symbols, a broken constraint shows as a rejected node somewhere. A second
-/// inference without them tells which constraint it is.
-void add_broken_constraints(const Registry& registry, GraphOptions options, Findings& findings) {
-  std::vector<std::string> given;
-  for (const auto& [name, size] : options.sizes)
-    given.push_back(fmt::format("{} = {}", name, size));
-  const Sizes sizes = std::exchange(options.sizes, {});
-  const std::shared_ptr<const Findings> general = infer(registry, findings.program, options);
-  for (const std::string& constraint : general->constraints) {
-    if (!is_broken(constraint, sizes)) continue;
-    findings.problems.push_back(
-        {Problem::Kind::BrokenConstraint,
-         {Error::Kind::Rejected, fmt::format("the constraint {} does not hold for {}", constraint,
-                                             fmt::join(given, ", "))}});
-  }
 }
 
 }  // namespace
@@ -236,8 +218,10 @@ Result<GraphInference> infer_program(const Registry& registry,
     };
     GraphOptions resolved = resolve_size_names(*program, options, infer_with);
     const std::shared_ptr<Findings> findings = infer_doubting_names(resolved, infer_with);
-    if (!resolved.sizes.empty() && !findings->failures.empty())
-      add_broken_constraints(registry, resolved, *findings);
+    if (std::ranges::any_of(findings->problems, &Problem::is_error)) {
+      std::ranges::move(broken_constraints(registry, *program, resolved),
+                        std::back_inserter(findings->problems));
+    }
     if (!resolved.sizes.empty()) hint_at_expressions(*findings);
     return GraphAccess::make(findings);
   } catch (GraphFailure& failure) {

@@ -16,5 +16,6 @@ library_sources += files(
   'symbol_names.cpp',
   'trees.cpp',
   'type_table.cpp',
+  'valid_sizes.cpp',
   'walker.cpp',
 )

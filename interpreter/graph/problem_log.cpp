@@ -37,6 +37,14 @@ void ProblemLog::lacks_attribute(Site site, std::string_view attribute) {
       {Problem::Kind::UnknownAttribute, {Error::Kind::Usage, std::move(message)}, std::move(site)});
 }
 
+void ProblemLog::lacks_constraint(Site site) {
+  if (std::exchange(lacks_constraint_, true)) return;
+  entries_.push_back(
+      {Problem::Kind::IncompleteConstraints,
+       {Error::Kind::Limit, "a condition here is too large to keep, so the constraints are incomplete"},
+       std::move(site)});
+}
+
 void ProblemLog::rejected(Site site, Error error, std::size_t since) {
   const NodeId node = site.node;
   Entry entry{Problem::Kind::Failed, std::move(error), std::move(site)};

@@ -30,6 +30,8 @@ class ProblemLog {
   void failed(Site site, Error error);
   void lacks_rule(Site site, bool used_annotation);
   void lacks_attribute(Site site, std::string_view attribute);
+  /// Only the first such node is kept, as the later ones tend to follow from it.
+  void lacks_constraint(Site site);
 
   /// A rejection in a subgraph or function is an error only if it leads to one in the main graph;
   /// until then it is pending. `since` is `clock()` before the node was run.
@@ -56,6 +58,7 @@ class ProblemLog {
   const Registry& registry_;
   Budget& budget_;
   std::vector<Entry> entries_;
+  bool lacks_constraint_ = false;
   std::map<NodeId, std::size_t> failures_;
   std::map<std::string_view, std::size_t> missing_ops_;
   std::map<BodyId, Pending> pending_;

@@ -88,6 +88,11 @@ struct Program {
   std::string_view label(NodeId node) const;
   /// The nodes and attributes that lead to a subgraph, as in `loop/body`.
   std::string scope(BodyId body) const;
+  /// A node's label, after its scope.
+  std::string path(NodeId node) const {
+    const std::string outer = scope(nodes[node].body);
+    return outer + (outer.empty() ? "" : "/") + std::string(label(node));
+  }
 
   std::vector<Value> values;
   std::vector<Node> nodes;

@@ -48,6 +48,7 @@ Walker::Walker(const Registry& registry, const Program& program, const Inputs& i
       given_types_(program.types.size()),
       running_(program.bodies.size()) {
   evaluator.host = this;
+  evaluator.facts.site = kNoId;
   evaluator.may_assume = inputs.assumes;
 }
 
@@ -198,8 +199,15 @@ Walker::Outcome Walker::compute(NodeId id, BoundOp& op, Frame& frame) {
   }
   const std::size_t since = log.clock();
   const Facts::Mark facts = evaluator.facts.mark();
-  if (op.rule ? run_rule(op, frame) : run_body(op.function, &op, frame.inputs, frame.outputs))
-    return Outcome::Done;
+  const std::size_t dropped = evaluator.algebra.dropped_conditions();
+  const NodeId outer = std::exchange(evaluator.facts.site, id);
+  const bool ran =
+      op.rule ? run_rule(op, frame) : run_body(op.function, &op, frame.inputs, frame.outputs);
+  evaluator.facts.site = outer;
+  if (ran && evaluator.algebra.dropped_conditions() != dropped) {
+    log.lacks_constraint({id, &op, frame.inputs});
+  }
+  if (ran) return Outcome::Done;
   evaluator.facts.undo(facts);
   return report_failure(id, op, frame, since);
 }

@@ -271,13 +271,23 @@ bool is_mere_emptiness(const Clause& clause) {
   return clause.is_on_one_symbol() && !clause.alternatives[0].sizes.complement().next(1);
 }
 
+/// For the audit: a constraint is claimed for ordinary sizes.
+const Condition* or_extraordinary(Algebra& algebra, const Condition* line) {
+  for (const Atom* symbol : symbols_of(*line)) {
+    const Expr* excess = algebra.shift(symbol->self, -kOrdinarySizes);
+    line = algebra.connect(Condition::Kind::Or, line,
+                           algebra.condition(Condition::Kind::AtLeastZero, excess));
+  }
+  return line;
+}
+
+}  // namespace
+
 std::vector<std::string> texts_of(const Conditions& conditions) {
   std::vector<std::string> texts;
   for (const Condition* condition : conditions) texts.push_back(to_text(*condition));
   return texts;
 }
-
-}  // namespace
 
 Validity validity_of(Facts& facts, Algebra& algebra) {
   Sorter sorter(algebra, facts.assumed());
@@ -300,7 +310,7 @@ Validity validity_of(Facts& facts, Algebra& algebra) {
   facts.undo(0);
   facts.redo(trail);
   for (const Condition* line : witness != nullptr ? constraints.lines() : Conditions()) {
-    witness->decided(facts, *line, true);
+    if (const Condition* claim = or_extraordinary(algebra, line)) witness->decided(facts, *claim, true);
   }
   return {constraints.lines(), assumptions.lines(), constraints.sizes(), assumptions.sizes()};
 }

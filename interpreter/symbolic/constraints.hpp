@@ -18,4 +18,6 @@ struct Validity {
 
 Validity validity_of(Facts& facts, Algebra& algebra);
 
+std::vector<std::string> texts_of(const Conditions& conditions);
+
 }  // namespace dimly::detail

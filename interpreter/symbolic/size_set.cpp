@@ -19,8 +19,11 @@ std::optional<SizeSet> SizeSet::tabulate(const std::optional<Stairs>& stairs, Te
 }
 
 std::optional<SizeSet> SizeSet::of(const Condition& condition, StairFinder& finder) {
-  return tabulate(finder.of(condition),
-                  [&](std::int64_t size) { return holds_at(condition, size); });
+  std::optional<Stairs> stairs = finder.of(condition);
+  if (stairs && stairs->period > 1) {
+    std::erase_if(stairs->starts, [](std::int64_t start) { return start >= kOrdinarySizes; });
+  }
+  return tabulate(stairs, [&](std::int64_t size) { return holds_at(condition, size); });
 }
 
 std::size_t SizeSet::stretch_of(std::int64_t size) const {

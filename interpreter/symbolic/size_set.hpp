@@ -5,6 +5,10 @@
 
 namespace dimly::detail {
 
+/// A model that slices up to 2147483647 "for all of it" changes its pattern of valid sizes out
+/// there. Saying so would bury the pattern, so one that holds up to this size is taken to go on.
+constexpr std::int64_t kOrdinarySizes = std::int64_t{1} << 30;
+
 /// The sizes that meet a condition on one symbol. What gives nothing would be too intricate.
 class SizeSet {
  public:

@@ -48,6 +48,21 @@ bool find_symbol(const Condition& condition, const Atom*& found) {
              : find_symbol(*condition.left, found) && find_symbol(*condition.right, found);
 }
 
+void add_symbols(const Expr& expr, std::vector<const Atom*>& symbols) {
+  for (const Term& term : expr.terms) {
+    if (term.atom->operands.empty() && std::ranges::count(symbols, term.atom) == 0) {
+      symbols.push_back(term.atom);
+    }
+    for (const Expr* operand : term.atom->operands) add_symbols(*operand, symbols);
+  }
+}
+
+void add_symbols(const Condition& condition, std::vector<const Atom*>& symbols) {
+  if (condition.expr != nullptr) return add_symbols(*condition.expr, symbols);
+  add_symbols(*condition.left, symbols);
+  add_symbols(*condition.right, symbols);
+}
+
 std::optional<Stairs> within_bounds(Stairs stairs) {
   std::ranges::sort(stairs.starts);
   stairs.starts.erase(std::unique(stairs.starts.begin(), stairs.starts.end()), stairs.starts.end());
@@ -150,6 +165,12 @@ std::optional<Stairs> merged(const std::optional<Stairs>& a, const std::optional
   Stairs both{a->starts, std::lcm(a->period, b->period)};
   both.starts.insert(both.starts.end(), b->starts.begin(), b->starts.end());
   return within_bounds(std::move(both));
+}
+
+std::vector<const Atom*> symbols_of(const Condition& condition) {
+  std::vector<const Atom*> symbols;
+  add_symbols(condition, symbols);
+  return symbols;
 }
 
 const Atom* sole_symbol(const Expr& expr) {

@@ -30,6 +30,9 @@ struct Stairs {
 /// Stairs that serve for both; nothing if either is missing, or if they have too many samples.
 std::optional<Stairs> merged(const std::optional<Stairs>& a, const std::optional<Stairs>& b);
 
+/// In the order of first mention.
+std::vector<const Atom*> symbols_of(const Condition& condition);
+
 /// The one named symbol in it; null if there are none or several.
 const Atom* sole_symbol(const Expr& expr);
 const Atom* sole_symbol(const Condition& condition);

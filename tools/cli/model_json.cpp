@@ -49,6 +49,8 @@ std::string_view kind_name(Problem::Kind kind) {
       return "missing_opset";
     case Problem::Kind::NewerOpset:
       return "newer_opset";
+    case Problem::Kind::IncompleteConstraints:
+      return "incomplete_constraints";
   }
   return "";
 }

@@ -422,7 +422,8 @@ enum {
   DIMLY_UNKNOWN_ATTRIBUTE,
   DIMLY_STALE_ANNOTATION,
   DIMLY_MISSING_OPSET,
-  DIMLY_NEWER_OPSET
+  DIMLY_NEWER_OPSET,
+  DIMLY_INCOMPLETE_CONSTRAINTS
 };
 
 /// Something wrong with a graph, after which inference went on. Its pointers are borrowed.

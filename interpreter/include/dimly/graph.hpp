@@ -90,13 +90,14 @@ struct GraphOptions {
 struct DIMLY_API Problem {
   enum class Kind : std::uint8_t {
     Failed,            ///< A node was rejected, or its rule could not run; `error.kind` tells.
-    BrokenConstraint,  ///< `GraphOptions::sizes` do not satisfy a constraint.
+    BrokenConstraint,  ///< The options' sizes break a constraint; it names the nearest that fit.
     NoRule,            ///< Reported once for each op, at its first node.
     DeadBranch,        ///< A node was rejected in a subgraph that need not run.
     UnknownAttribute,  ///< The op's rule lacks it, and ran without it.
     StaleAnnotation,
     MissingOpset,  ///< The model names no version for some ops, so the newest rules ran.
     NewerOpset,    ///< It names a version that is newer than the shipped rules.
+    IncompleteConstraints,  ///< A node's condition on the sizes was too large to keep.
   };
 
   Kind kind = Kind::Failed;

@@ -20,6 +20,7 @@ ProblemKind: TypeAlias = Literal[
     "stale_annotation",
     "missing_opset",
     "newer_opset",
+    "incomplete_constraints",
 ]
 
 # In the order of dimly::Problem::Kind.

@@ -50,15 +50,21 @@ class SizeAdvisor {
   }
 
  private:
-  /// With the given sizes for all symbols but one.
+  /// With the given sizes. If one symbol is left out, those that are not given get a size that fits.
   const Condition* at_sizes(const Condition& condition, const Atom* but = nullptr) {
     const Condition* result = &condition;
     for (const Atom* symbol : symbols_of(condition)) {
       const auto size = sizes_.find(symbol->name);
-      if (symbol == but || size == sizes_.end()) continue;
-      result = algebra_.substitute(result, *symbol, algebra_.number(size->second));
+      if (symbol == but || (size == sizes_.end() && but == nullptr)) continue;
+      const std::int64_t value = size != sizes_.end() ? size->second : least_size(symbol);
+      result = algebra_.substitute(result, *symbol, algebra_.number(value));
     }
     return result;
+  }
+
+  std::int64_t least_size(const Atom* symbol) const {
+    const auto sizes = validity_.assumed_sizes.find(symbol);
+    return sizes == validity_.assumed_sizes.end() ? 1 : sizes->second.next(1).value_or(0);
   }
 
   bool is_broken(const Condition& condition) {
@@ -122,7 +128,7 @@ class SizeAdvisor {
                                  fmt::join(given, ", "), advice)}};
     if (const std::optional<NodeId> node = node_at_fault(symbols)) {
       problem.node = program_.path(*node);
-      problem.op = program_.ops[program_.nodes[*node].op].name;
+      problem.op = program_.ops[program_.nodes[*node].op].reference.name;
     }
     return problem;
   }

@@ -140,13 +140,34 @@ class Conjunction {
     return any;
   }
 
+  bool is_implied(const Condition* line) {
+    constexpr std::size_t kMostSplit = 4;
+    const std::vector<const Atom*> symbols = symbols_of(*line);
+    const bool may_split = line->kind == Condition::Kind::Or && symbols.size() <= kMostSplit;
+    return holds_by_cases(line, std::span(symbols).first(may_split ? symbols.size() : 0));
+  }
+
+  /// Each symbol is its least value, or exceeds that by 1 and some size. With that put in,
+  /// `a * b >= a + b - 1` and its like come apart into terms that are not negative.
+  bool holds_by_cases(const Condition* line, std::span<const Atom* const> symbols) {
+    if (line == nullptr) return false;
+    const Truth truth = facts_.decide(line);
+    if (truth != Truth::Undecided || symbols.empty()) return truth == Truth::True;
+    const Atom& symbol = *symbols.front();
+    const std::int64_t low = facts_.range(symbol.self).low;
+    const Expr* least = algebra_.number(low);
+    const Expr* larger = algebra_.shift(algebra_.invent(kAnySize, Atom::Source::Trip), Wide{low} + 1);
+    return holds_by_cases(algebra_.substitute(line, symbol, least), symbols.subspan(1)) &&
+           holds_by_cases(algebra_.substitute(line, symbol, larger), symbols.subspan(1));
+  }
+
   /// A line goes if those before it imply it, and then if those after it do.
   void add_others(std::vector<Clause>& clauses) {
     const Facts::Mark start = facts_.mark();
     Conditions needed;
     for (Clause& clause : clauses) {
       const Condition* line = simplify(clause) ? condition_of(clause) : nullptr;
-      if (line == nullptr || facts_.decide(line) == Truth::True) continue;
+      if (line == nullptr || is_implied(line)) continue;
       needed.push_back(line);
       learn(line);
     }

@@ -21,7 +21,8 @@ struct dimly_graph_inference {
 namespace dimly::c {
 namespace {
 
-static_assert(DIMLY_INCOMPLETE_CONSTRAINTS == static_cast<int>(Problem::Kind::IncompleteConstraints));
+static_assert(DIMLY_INCOMPLETE_CONSTRAINTS ==
+              static_cast<int>(Problem::Kind::IncompleteConstraints));
 
 std::vector<std::string> to_names(const char* const* names, std::size_t count) {
   std::vector<std::string> result;

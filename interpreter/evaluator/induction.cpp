@@ -190,7 +190,9 @@ class Loop {
     if (facts_.equal(algebra.substitute(now, i(), algebra.shift(i_.expr, 1)), got)) return before;
     if (mentions(*now, i())) return Value::unknown();
     const Expr* change = algebra.subtract(algebra.substitute(got, i(), algebra.number(0)), now);
-    if (change == nullptr || change == algebra.number(0) || change->summary.newest_invented > i().id || !is_defined_outside(*change)) return {};
+    if (change == nullptr || change == algebra.number(0) ||
+        change->summary.newest_invented > i().id || !is_defined_outside(*change))
+      return {};
     return Value::of(algebra.add(now, algebra.multiply(i_.expr, change)));
   }
 

@@ -97,7 +97,7 @@ class EntryMaker {
         inputs_(inputs),
         invented_(walker.evaluator.algebra.invented_symbols()),
         has_data_sizes_(std::ranges::count(invented_, Atom::Source::Data, &Atom::source) != 0),
- exporter_(walker.evaluator.algebra, validity) {}
+        exporter_(walker.evaluator.algebra, validity) {}
 
   Findings::Entry make(Value value) {
     using enum Findings::Entry::Knowledge;
@@ -134,7 +134,8 @@ class EntryMaker {
   Exporter exporter_;
 };
 
-Renamings gather_types(Walker& walker, const Inputs& inputs, const Validity& validity, Findings& findings) {
+Renamings gather_types(Walker& walker, const Inputs& inputs, const Validity& validity,
+                       Findings& findings) {
   const Program& program = *findings.program;
   const std::span<TypeRef> types = std::span(walker.values).first(program.own_values);
   for (TypeRef& type : types) type = type == nullptr ? nullptr : walker.types.current(type);

@@ -39,10 +39,10 @@ void ProblemLog::lacks_attribute(Site site, std::string_view attribute) {
 
 void ProblemLog::lacks_constraint(Site site) {
   if (std::exchange(lacks_constraint_, true)) return;
-  entries_.push_back(
-      {Problem::Kind::IncompleteConstraints,
-       {Error::Kind::Limit, "a condition here is too large to keep, so the constraints are incomplete"},
-       std::move(site)});
+  entries_.push_back({Problem::Kind::IncompleteConstraints,
+                      {Error::Kind::Limit,
+                       "a condition here is too large to keep, so the constraints are incomplete"},
+                      std::move(site)});
 }
 
 void ProblemLog::rejected(Site site, Error error, std::size_t since) {

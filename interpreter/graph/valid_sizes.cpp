@@ -15,8 +15,8 @@ Sizes take_numbers(const Program& program, GraphOptions& options) {
   std::vector<NamedType> given = std::exchange(options.inputs, {});
   const Inputs declared = prepare_inputs(program, options);
   for (std::size_t at = 0; at < declared.types.size(); ++at) {
-    const auto input = std::ranges::find(given, program.values[program.main().inputs[at]].name,
-                                         &NamedType::name);
+    const auto input =
+        std::ranges::find(given, program.values[program.main().inputs[at]].name, &NamedType::name);
     const std::vector<Dim>& named = declared.types[at].dims;
     if (input == given.end() || input->type.contents || input->type.dims.size() != named.size()) {
       continue;
@@ -50,7 +50,8 @@ class SizeAdvisor {
   }
 
  private:
-  /// With the given sizes. If one symbol is left out, those that are not given get a size that fits.
+  /// With the given sizes. If one symbol is left out, those that are not given get a size that
+  /// fits.
   const Condition* at_sizes(const Condition& condition, const Atom* but = nullptr) {
     const Condition* result = &condition;
     for (const Atom* symbol : symbols_of(condition)) {
@@ -122,10 +123,10 @@ class SizeAdvisor {
       given.push_back(fmt::format("{} = {}", symbol->name, size->second));
       advice += advice_on(*symbol, size->second);
     }
-    Problem problem{Problem::Kind::BrokenConstraint,
-                    {Error::Kind::Rejected,
-                     fmt::format("the constraint {} does not hold for {}{}", to_text(constraint),
-                                 fmt::join(given, ", "), advice)}};
+    Problem problem{
+        Problem::Kind::BrokenConstraint,
+        {Error::Kind::Rejected, fmt::format("the constraint {} does not hold for {}{}",
+                                            to_text(constraint), fmt::join(given, ", "), advice)}};
     if (const std::optional<NodeId> node = node_at_fault(symbols)) {
       problem.node = program_.path(*node);
       problem.op = program_.ops[program_.nodes[*node].op].reference.name;

@@ -156,7 +156,8 @@ class Conjunction {
     const Atom& symbol = *symbols.front();
     const std::int64_t low = facts_.range(symbol.self).low;
     const Expr* least = algebra_.number(low);
-    const Expr* larger = algebra_.shift(algebra_.invent(kAnySize, Atom::Source::Trip), Wide{low} + 1);
+    const Expr* larger =
+        algebra_.shift(algebra_.invent(kAnySize, Atom::Source::Trip), Wide{low} + 1);
     return holds_by_cases(algebra_.substitute(line, symbol, least), symbols.subspan(1)) &&
            holds_by_cases(algebra_.substitute(line, symbol, larger), symbols.subspan(1));
   }
@@ -331,7 +332,8 @@ Validity validity_of(Facts& facts, Algebra& algebra) {
   facts.undo(0);
   facts.redo(trail);
   for (const Condition* line : witness != nullptr ? constraints.lines() : Conditions()) {
-    if (const Condition* claim = or_extraordinary(algebra, line)) witness->decided(facts, *claim, true);
+    if (const Condition* claim = or_extraordinary(algebra, line))
+      witness->decided(facts, *claim, true);
   }
   return {constraints.lines(), assumptions.lines(), constraints.sizes(), assumptions.sizes()};
 }

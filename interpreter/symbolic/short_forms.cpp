@@ -3,7 +3,6 @@
 namespace dimly::detail {
 namespace {
 
-
 /// More values or bands than this are no longer a line that a person reads.
 constexpr std::size_t kMostListed = 8;
 /// Up to so many remainders are listed even where they are neighbours.
@@ -163,10 +162,8 @@ class Describer {
     const Condition* any = nullptr;
     for (const Band& band : all) {
       const bool is_few = sizes_.next(band.low + 1).value_or(kHighest) >= band.high;
-      any = linked(Or, any,
-                   is_few ? equals(symbol_.self, band.low) : within_band(band, low, high));
-      if (is_few && band.high != band.low)
-        any = linked(Or, any, equals(symbol_.self, band.high));
+      any = linked(Or, any, is_few ? equals(symbol_.self, band.low) : within_band(band, low, high));
+      if (is_few && band.high != band.low) any = linked(Or, any, equals(symbol_.self, band.high));
     }
     return any;
   }

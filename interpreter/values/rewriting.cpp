@@ -60,7 +60,8 @@ Value rewrite_tensor(Context& context, Value value, const Change& change) {
   if (tensor.contents != nullptr) {
     const bool had_all = has_all_contents(tensor);
     tensor.contents = make_elements(context, contents.shape, contents.flat);
-    tensor.is_lost |= had_all && !has_all_contents(tensor) && !mentions_data(value.tensor->contents->flat);
+    tensor.is_lost |=
+        had_all && !has_all_contents(tensor) && !mentions_data(value.tensor->contents->flat);
   }
   if (tensor.outline != nullptr) tensor.outline = make_outline(context, outline);
   if (tensor.parts != nullptr) tensor.parts = context.arena.make(parts);

@@ -18,7 +18,7 @@ def infer(dimly: Dimly, body: str, inputs: str) -> Any:
         ("n // 2 == (n + 1) // 2", ["n % 2 == 0"]),
         ("n % 4 == 0 and n % 6 == 0", ["n % 12 == 0"]),
         ("(n + 7) // 8 == 4 * ((n + 31) // 32)", ["(n + 7) % 32 <= 7"]),
-        ("n % 8 < 4 and n % 8 < 6", ["n % 8 <= 3"]),
+        ("n % 8 < 4 and n % 8 < 6", ["n % 8 in (0, 1, 2, 3)"]),
         ("n - n // 2 == (n + 1) // 2", []),
         ("n // 4 - n // 8 == (n + 4) // 8", []),
     ],
@@ -36,7 +36,7 @@ def test_a_bound_that_was_narrowed_on_its_other_side_is_still_reported(dimly: Di
 
 def test_a_float_that_is_divided_by_a_size_assumes_that_it_is_not_zero(dimly: Dimly) -> None:
     body = "[m, n] -> [floor(cast(m * n, float32) / n)]"
-    assert "n != 0" in infer(dimly, body, "[m,n]")["assumptions"]
+    assert "n >= 1" in infer(dimly, body, "[m,n]")["assumptions"]
 
 
 def test_floats_that_cancel_still_assume_that_they_are_exact(dimly: Dimly) -> None:

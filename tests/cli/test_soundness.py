@@ -40,10 +40,15 @@ def test_what_is_proved_at_the_ends_of_a_type(dimly: Dimly, claim: str, proved: 
     assert answer(dimly, f"[int(surely({claim}))]") == f"[{int(proved)}]"
 
 
-@pytest.mark.parametrize("value", ["0 if a == 0 else a % b", "int(b != 0 and a // b > 1)"])
-def test_a_formula_does_not_divide_where_the_rule_did_not(dimly: Dimly, value: str) -> None:
+@pytest.mark.parametrize(
+    ("value", "formula"),
+    [("0 if a == 0 else a % b", "a%max(b,1)"), ("int(b != 0 and a // b > 1)", "?")],
+)
+def test_a_formula_does_not_divide_where_the_rule_did_not(
+    dimly: Dimly, value: str, formula: str
+) -> None:
     assert answer(dimly, f"[{value}]", "[0,0,0]") == "[0]"
-    assert answer(dimly, f"[{value}]") == "[?]"
+    assert answer(dimly, f"[{value}]") == f"[{formula}]"
 
 
 def test_contents_that_wrap_at_ordinary_sizes_are_unknown(dimly: Dimly) -> None:

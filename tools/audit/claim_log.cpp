@@ -180,8 +180,8 @@ class Ledger {
     }
   }
 
-  using FactKey =
-      std::tuple<const Expr*, const Expr*, const Condition*, Facts::Change::Kind, std::int64_t, std::int64_t>;
+  using FactKey = std::tuple<const Expr*, const Expr*, const Condition*, Facts::Change::Kind,
+                             std::int64_t, std::int64_t>;
 
   Log& log_;
   std::map<FactKey, Fact> facts_;

@@ -95,8 +95,8 @@ struct DIMLY_API Problem {
     DeadBranch,        ///< A node was rejected in a subgraph that need not run.
     UnknownAttribute,  ///< The op's rule lacks it, and ran without it.
     StaleAnnotation,
-    MissingOpset,  ///< The model names no version for some ops, so the newest rules ran.
-    NewerOpset,    ///< It names a version that is newer than the shipped rules.
+    MissingOpset,           ///< The model names no version for some ops, so the newest rules ran.
+    NewerOpset,             ///< It names a version that is newer than the shipped rules.
     IncompleteConstraints,  ///< A node's condition on the sizes was too large to keep.
   };
 

@@ -55,7 +55,7 @@ std::vector<detail::RuleText> detail::read_rules(const std::vector<std::filesyst
 std::vector<Error> detail::load_rules(Registry& registry, std::vector<RuleText> texts) {
   std::shared_ptr<const Layer>& top = RegistryAccess::top(registry);
   auto layer = std::make_shared<Layer>(top, registry.limits());
-  for (auto& [name, text] : texts) layer->add_text(std::move(name), std::move(text));
+  for (RuleText& file : texts) layer->add_text(std::move(file.first), std::move(file.second));
   return push(std::move(layer), top);
 }
 

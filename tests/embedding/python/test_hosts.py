@@ -69,6 +69,7 @@ def test_trees():
     assert (size.kind, size.operands[0].name, size.operands[1].number) == ("//", "h", 2)
     assert (size.evaluate(h=9), size.evaluate()) == (4, None)
     assert Type([(size * 2 - 1) % 3 + "k", Expression.of(None)]).at(h=9, k=1).shape == (2, None)
+    assert (1 + (10 - 2 * size) // 2).evaluate(h=9) == 2
     fact = Expression.of(dimly.infer("onnx.MatMul", "[n,k];[768,2]").facts[0])
     assert (fact.kind, str(fact)) == ("==", "k == 768")
     assert fact.evaluate(k=768) is True
@@ -108,6 +109,15 @@ def test_invented_sizes_stay_apart_by_every_route():
         copy.deepcopy,
     ):
         assert (joined(route(a), route(b)), joined(route(a), route(a))) == ("_0+_1", "2*_0")
+
+
+def test_invented_sizes_stay_apart_in_a_graph(rules):
+    a, b = unique(), unique()
+    nodes = [Node("onnx.Concat", ["a", "b"], "y", {"axis": 0}), Node("Few", "b", "z")]
+    result = rules.infer_graph(Graph({"a": a, "b": b.shape}, nodes))
+    assert result["y"].at({a.shape[0]: 1, b.shape[0]: 4}).shape == (5,)
+    (few,) = map(Expression.of, result.constraints)
+    assert (few.evaluate({a.shape[0]: 5}), few.evaluate({b.shape[0]: 5})) == (None, False)
 
 
 def test_an_invented_size_as_a_key():

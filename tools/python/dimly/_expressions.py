@@ -110,6 +110,11 @@ class Expression:
     def __mul__(self, other: "Operand") -> "Expression":
         return joined("*", self, other)
 
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __rsub__(self, other: "Operand") -> "Expression":
+        return Expression.of(other) - self
+
     def __floordiv__(self, other: "Operand") -> "Expression":
         return joined("//", self, other)
 

@@ -97,7 +97,7 @@ class ScopeCall {
       return std::pair(symbol.identity != 0, is_known ? known->second.age : SIZE_MAX);
     });
     for (Met& symbol : symbols_) introduce(symbol);
-    for (const auto id : loaded_) learn(state_.facts.at(id).tree);
+    for (const auto id : loaded_) take(to_condition(state_.facts.at(id).tree, algebra_));
     const Facts::Mark before = evaluator_.facts.mark();
     if (broken_alternative() != nullptr) evaluator_.facts.undo(before);
     start_ = evaluator_.facts.mark();
@@ -133,11 +133,10 @@ class ScopeCall {
     }
   }
 
-  /// Files what was learned since `enter`, and gives the new facts. `required` is one of them even
-  /// if the prover can make no use of it.
-  Lines leave(ScopeState& state, const Condition* required = nullptr) {
+  /// Files what was learned since `enter`, and gives the new facts.
+  Lines leave(ScopeState& state) {
     const Lines bounds = bounds_of_invented();
-    Lines added = has_learned() || required != nullptr ? restate(state, required) : Lines();
+    Lines added = has_learned() ? restate(state) : Lines();
     for (const std::string& line : bounds) {
       if (define(state, line)) added.push_back(line);
     }
@@ -217,9 +216,15 @@ class ScopeCall {
     identities_[symbol.name] = symbol.identity;
   }
 
-  void learn(const Expression& fact) {
+  void learn(const Condition* fact) {
     const Facts::Mark before = evaluator_.facts.mark();
-    if (!evaluator_.facts.learn(to_condition(fact, algebra_))) evaluator_.facts.undo(before);
+    if (!evaluator_.facts.learn(fact)) evaluator_.facts.undo(before);
+  }
+
+  /// As a requirement, an old fact is worded together with the new ones.
+  void take(const Condition* fact) {
+    evaluator_.facts.require(fact);
+    learn(fact);
   }
 
   const ScopeState::Fact* broken_alternative() {
@@ -294,13 +299,11 @@ class ScopeCall {
   }
 
   /// Words the facts in play anew. An old one goes only if the new ones prove it.
-  Lines restate(ScopeState& state, const Condition* required) {
+  Lines restate(ScopeState& state) {
     Lines lines = evaluator_.facts.constraints();
     evaluator_.facts.undo(0);
-    for (const Expression& tree : read_printed(lines, identities_)) learn(tree);
-    if (required != nullptr && !is_proved(required) &&
-        std::ranges::count(lines, to_text(*required)) == 0) {
-      lines.push_back(to_text(*required));
+    for (const Expression& tree : read_printed(lines, identities_)) {
+      learn(to_condition(tree, algebra_));
     }
     for (const auto id : loaded_) {
       const ScopeState::Fact& old = state.facts.at(id);
@@ -407,11 +410,13 @@ std::optional<Error> Scope::require(const Expression& condition) {
                                                  condition.to_string())};
   }
   const detail::Truth truth = evaluator.facts.decide(required);
+  if (truth == detail::Truth::True) return std::nullopt;
+  evaluator.facts.require(required);
   if (truth == detail::Truth::False || !evaluator.facts.learn(required) || !call.is_consistent()) {
     return Error{Error::Kind::Rejected,
                  fmt::format("{} contradicts the facts of the scope", condition.to_string())};
   }
-  if (truth == detail::Truth::Undecided) call.leave(*state_, required);
+  call.leave(*state_);
   return std::nullopt;
 }
 

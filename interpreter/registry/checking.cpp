@@ -26,6 +26,8 @@ void Layer::report(const RuleFile& file, std::string_view at, std::string messag
 }
 
 void Layer::spend(const RuleFile& file, std::string_view at, std::size_t steps) {
+  // The shipped layer has no budget, and so no count that its two locks would have to share.
+  if (steps_left_ == SIZE_MAX) return;
   if (steps <= steps_left_) {
     steps_left_ -= steps;
     return;

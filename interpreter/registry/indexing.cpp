@@ -23,24 +23,45 @@ std::shared_ptr<const Layer> Layer::shipped(const Limits& limits) {
   auto layer = std::make_shared<Layer>(nullptr, limits);
   // The shipped rules load whatever limits a host sets for what they run on.
   layer->context_.limits = {};
-  for (const ShippedFile& file : shipped_files()) layer->index_shipped(file);
+  for (const ShippedFile& file : shipped_files()) layer->add_shipped(file);
   return layer;
 }
 
-void Layer::index_shipped(const ShippedFile& shipped) {
+void Layer::add_shipped(const ShippedFile& shipped) {
+  RuleFile& file = files_.emplace_back(RuleFile{{std::string(shipped.path), shipped.text}});
+  if (!shipped.index.empty() && shipped.index[0].kind == Syntax::Pack) {
+    Declaration header{&file, shipped.index[0].declaration.of(shipped.text)};
+    read_header(file, *tree_of(header));
+  }
+  Pack& pack = packs_[file.pack];
+  pack.unread.emplace_back(&file, &shipped);
+  pack.has_unread = true;
+}
+
+Layer::Pack& Layer::opened(const Pack& pack) const {
+  // Like resolving on first use, this changes a layer that is otherwise immutable.
+  auto& open = const_cast<Pack&>(pack);
+  if (!open.has_unread.load(std::memory_order_acquire)) return open;
+  auto& layer = const_cast<Layer&>(*this);
+  const std::lock_guard lock(layer.opening_);
+  for (const auto& [file, shipped] : std::exchange(open.unread, {}))
+    layer.index_shipped(open, *file, *shipped);
+  open.has_unread.store(false, std::memory_order_release);
+  return open;
+}
+
+void Layer::index_shipped(Pack& pack, RuleFile& file, const ShippedFile& shipped) {
   const std::string_view text = shipped.text;
-  RuleFile& file = files_.emplace_back(RuleFile{{std::string(shipped.path), text}});
   for (const ShippedName& each : shipped.index) {
     const std::string_view whole = each.declaration.of(text);
     if (declarations_.empty() || declarations_.back().text.data() != whole.data()) {
       declarations_.push_back({&file, whole});
     }
     Declaration& declaration = declarations_.back();
-    if (each.name.size == 0) {
+    if (each.name.size != 0) {
+      add_name(pack, each.kind, {each.name.of(text), each.version, each.head}, declaration);
+    } else if (each.kind != Syntax::Pack) {
       read_header(file, *tree_of(declaration));
-    } else {
-      add_name(packs_[file.pack], each.kind, {each.name.of(text), each.version, each.head},
-               declaration);
     }
   }
 }

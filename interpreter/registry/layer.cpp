@@ -14,8 +14,9 @@ Layer::~Layer() {
 const OpEntry* Layer::own_op(OpName op, std::int64_t version) const {
   const auto pack = packs_.find(op.pack);
   if (pack == packs_.end()) return nullptr;
-  const auto newest = pack->second.ops.find(op.name);
-  const OpEntry* entry = newest != pack->second.ops.end() ? newest->second : nullptr;
+  const auto& ops = opened(pack->second).ops;
+  const auto newest = ops.find(op.name);
+  const OpEntry* entry = newest != ops.end() ? newest->second : nullptr;
   while (entry != nullptr && entry->version > version) entry = entry->older;
   return entry;
 }
@@ -55,7 +56,8 @@ void Layer::list_ops(std::optional<std::string_view> pack, std::vector<std::stri
   for (const Layer* layer = this; layer != nullptr; layer = layer->below()) {
     for (const auto& [pack_name, members] : layer->packs_) {
       if (pack && *pack != pack_name) continue;
-      for (const auto& [name, entry] : members.ops) names.push_back(entry->op_name().full());
+      for (const auto& [name, entry] : layer->opened(members).ops)
+        names.push_back(entry->op_name().full());
     }
   }
 }
@@ -63,7 +65,8 @@ void Layer::list_ops(std::optional<std::string_view> pack, std::vector<std::stri
 void Layer::list_type_sets(std::vector<OpName>& names) const {
   for (const Layer* layer = this; layer != nullptr; layer = layer->below()) {
     for (const auto& [pack_name, members] : layer->packs_) {
-      for (const auto& [name, set] : members.type_sets) names.emplace_back(pack_name, name);
+      for (const auto& [name, set] : layer->opened(members).type_sets)
+        names.emplace_back(pack_name, name);
     }
   }
 }
@@ -85,7 +88,7 @@ const Resolved* Layer::find_named(Names<Resolved> Pack::*names, std::string_view
       spend(file, name, 1 + pack_name.size() / 64);
       const auto pack = layer->packs_.find(pack_name);
       if (pack == layer->packs_.end()) continue;
-      const auto found = (pack->second.*names).find(name);
+      const auto found = (layer->opened(pack->second).*names).find(name);
       if (found == (pack->second.*names).end()) continue;
       if (layer == this) return resolve(found->second);
       const std::lock_guard lock(layer->mutex_);
@@ -104,7 +107,7 @@ std::vector<std::string_view> Layer::visible(Names<Resolved> Pack::*names, const
     for (const Layer* layer = this; layer != nullptr; layer = layer->below()) {
       const auto pack = layer->packs_.find(pack_name);
       if (pack == layer->packs_.end()) continue;
-      for (const auto& [name, named] : pack->second.*names) all.push_back(name);
+      for (const auto& [name, named] : layer->opened(pack->second).*names) all.push_back(name);
       spend(file, file.source.text, (pack->second.*names).size());
     }
   }

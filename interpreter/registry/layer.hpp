@@ -96,6 +96,10 @@ class Layer final : private Scope {
     std::unordered_map<std::string_view, OpEntry*> ops;
     Names<Function> functions;
     Names<TypeSet> type_sets;
+    /// The shipped files whose names are entered when the pack is first looked into, so that
+    /// start-up does not pay for packs that a program never uses.
+    std::vector<std::pair<RuleFile*, const ShippedFile*>> unread;
+    std::atomic<bool> has_unread = false;
   };
 
   // Scope
@@ -113,7 +117,10 @@ class Layer final : private Scope {
   const OpEntry* own_op(OpName op, std::int64_t version) const;
 
   // indexing.cpp
-  void index_shipped(const ShippedFile& shipped);
+  void add_shipped(const ShippedFile& shipped);
+  /// One of this layer's packs, with all its names entered.
+  Pack& opened(const Pack& pack) const;
+  void index_shipped(Pack& pack, RuleFile& file, const ShippedFile& shipped);
   void index_file(RuleFile& file);
   std::vector<SyntaxTree> parse_file(RuleFile& file);
   void read_header(RuleFile& file, const SyntaxTree& tree);
@@ -157,6 +164,8 @@ class Layer final : private Scope {
   std::map<std::string, HostEntry, std::less<>> host_functions_;
 
   std::mutex mutex_;
+  /// For opening a pack, which may happen with or without `mutex_`.
+  std::mutex opening_;
   /// Functions that are called, and whose bodies are still to be checked.
   std::vector<Named<Function>*> waiting_;
   std::size_t type_set_depth_ = 0;

@@ -216,8 +216,10 @@ struct input : node<Port, node<Name, identifier>, opt<mark<one<'?'>>>,
 struct result : node<Port, opt<name, opt<mark<one<'?'>>>, gap, one<':'>, gap>, port_type, port_end> {};
 struct dotted : node<Name, identifier, star<one<'.'>, plus<word_character>>> {};
 struct op_name : node<OpName, expect<"a name", dotted>, opt<version>> {};
+struct attribute;
+struct arguments : seq<items<input>, opt<gap, one<';'>, lines, separated<attribute>>> {};
 struct head : node<Head, word<"op">, gap, separated<op_name>,
-                   opt<lines, node<Inputs, enclosed<'(', items<input>, ')'>>>,
+                   opt<lines, node<Inputs, enclosed<'(', arguments, ')'>>>,
                    opt<lines, arrow, lines, node<Results, not_at<one<'{'>>, separated<result>>>> {};
 
 // An op's body

@@ -29,7 +29,7 @@ enum class Syntax : std::uint8_t {
   Op,          ///< Heads, Body
   Head,        ///< OpNames, [Inputs], [Results]
   OpName,      ///< Name, which may have dots; [Version]
-  Inputs,      ///< Ports
+  Inputs,      ///< Ports, Attributes
   Results,     ///< Ports
   Port,        ///< [Name], [Count], [TypeUnion], and the Marks `?`, `*` and `...`
   Count,       ///< Its text names an attribute.

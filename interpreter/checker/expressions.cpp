@@ -112,7 +112,8 @@ const Node* Resolver::name(const SyntaxTree& tree) {
   if (const Variable* variable = lookup(tree.text)) {
     Node node = *variable->node;
     node.text = tree.text;
-    const bool reads_slot = node.step == Step::Slot || node.step == Step::Attribute;
+    const bool reads_slot = node.step == Step::Slot || node.step == Step::Attribute ||
+                            (variable->is_input && node.step == Step::Default);
     if (reads_slot && (node.slot >= is_fixed_slot.size() || !is_fixed_slot[node.slot])) {
       oldest_varying_read_ = std::min(oldest_varying_read_, node.slot);
     }

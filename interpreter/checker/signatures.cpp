@@ -12,8 +12,8 @@ using Kind = Value::Kind;
 
 Kinds value_kinds(const AttributeSlot& attribute) {
   static constexpr auto kOfBase =
-      std::to_array<Kinds>({kIntegers, kNumbers, kTruths, kStrings, kDTypes, kLists, kTensors,
-                            kinds(Kind::Function), kAnyKind});
+      std::to_array<Kinds>({kIntegers, kNumbers, kTruths, kNumbers, kStrings, kDTypes, kLists,
+                            kTensors, kinds(Kind::Function), kAnyKind});
   Kinds all = attribute.fallback.is_none() ? kNone : 0;
   for (const auto [base, lists] : attribute.kinds) {
     all |= lists != 0 ? kLists : kOfBase[static_cast<std::size_t>(base)];
@@ -43,6 +43,16 @@ AttributeKind kind_of(Value value) {
   }
 }
 
+/// What stands in a head's parentheses: its inputs, then its own attributes.
+std::pair<Trees, Trees> parts_of_head(const SyntaxTree& head) {
+  const SyntaxTree* inputs = head.kind == Syntax::Head ? head.find(Syntax::Inputs) : nullptr;
+  const Trees all = inputs != nullptr ? Trees(inputs->children) : Trees();
+  const auto first = std::ranges::find(all, Syntax::Attribute, &SyntaxTree::kind);
+  return {{all.begin(), first}, {first, all.end()}};
+}
+
+Trees attributes_of(const SyntaxTree& head) { return parts_of_head(head).second; }
+
 class SignatureChecker {
  public:
   SignatureChecker(const SyntaxTree& op, const SyntaxTree& head, const RuleFile& file, Scope& scope,
@@ -59,6 +69,7 @@ class SignatureChecker {
     // Every head checks the whole op again.
     resolver_.spend(head_.text, op_.text.size() / 8 + file_.ignored.size());
     rule_.ignored = file_.ignored;
+    for (const SyntaxTree& own : attributes_of(head_)) attribute(own);
     for (const SyntaxTree& line : body_.children) {
       if (line.kind == Syntax::Attribute) attribute(line);
       if (line.kind != Syntax::Ignore) continue;
@@ -231,6 +242,27 @@ class SignatureChecker {
     return member[1];
   }
 
+  /// Whether a type ends in `| number`, and no set of types has that name.
+  bool allows_number(const SyntaxTree& type) {
+    return type.children.size() > 1 && type.children.back().text == "number" &&
+           scope_.type_set("number", file_) == nullptr;
+  }
+
+  /// Declares the attribute of a `T | number`, and gives the `T`.
+  SyntaxTree without_number(SyntaxTree type, Port& port, bool is_input) {
+    if (!is_input || port.is_list() || type[0][0].text == "list") {
+      resolver_.mistake(type.children.back().text, "only a single input can be a number");
+    } else if (find(port.name) != kNoSlot) {
+      resolver_.mistake(port.name, fmt::format("there is already an attribute '{}'", port.name));
+    }
+    port.number_slot = static_cast<std::uint32_t>(rule_.attributes.size());
+    rule_.attributes.push_back(
+        {.name = port.name, .kinds = {{Base::Number}}, .fallback = Value::none()});
+    type.children.pop_back();
+    type.text = {type.text.data(), grammar::end_of(type.children.back().text)};
+    return type;
+  }
+
   Port port(const SyntaxTree& tree, bool is_input) {
     Port port;
     if (const SyntaxTree* name = tree.find(Syntax::Name)) port.name = name->text;
@@ -247,6 +279,9 @@ class SignatureChecker {
       port.count_slot = variable(count->text, {Base::Int}, is_input);
     }
     const SyntaxTree* outer = tree.find(Syntax::TypeUnion);
+    SyntaxTree tensor_type;
+    if (outer != nullptr && allows_number(*outer))
+      outer = &(tensor_type = without_number(*outer, port, is_input));
     if (outer != nullptr) outer = &unwrap_list(*outer, port);
     const SyntaxTree* type = outer != nullptr ? &unwrap(*outer, port, is_input) : nullptr;
     if (port.count == Count::PerType) {
@@ -298,6 +333,7 @@ class SignatureChecker {
     Node* absent = resolver_.arena().make(*none);
     absent->may_be = kAnyKind;
     for (const SyntaxTree& head : op_.children) {
+      for (const SyntaxTree& own : attributes_of(head)) resolver_.define({own[0].text, absent});
       for (const Syntax side : {Syntax::Results, Syntax::Inputs}) {
         for (const SyntaxTree& port : ports_of(head, side)) {
           const SyntaxTree* type = port.find(Syntax::TypeUnion);
@@ -335,18 +371,30 @@ class SignatureChecker {
       const Kinds own =
           (port.gives_list() ? kLists : kTensors) | (port.count == Count::Optional ? kNone : 0);
       const Kinds may_be = op_.children.size() > 2 ? kAnyKind : own;
-      if (!port.name.empty())
-        resolver_.define({port.name, resolver_.slot_node(port.slot, port.name, may_be), true});
+      if (!port.name.empty()) resolver_.define({port.name, reader_of(port, may_be), true});
     }
     const auto is_plain = [](const Port& port) { return port.count == Count::One; };
     rule_.has_plain_inputs = std::ranges::all_of(rule_.inputs, is_plain);
     rule_.has_plain_outputs = std::ranges::all_of(rule_.outputs, is_plain);
   }
 
-  /// An attribute that is an input in another head may be tested for either.
+  const Node* reader_of(const Port& port, Kinds may_be) {
+    const Node* input = resolver_.slot_node(port.slot, port.name, may_be);
+    if (port.number_slot == kNoSlot) return input;
+    const Node* number = resolver_.slot_node(port.number_slot, port.name, kNumbers | kNone);
+    Node* either = resolver_.make(Step::Default, port.name, {number, input}, may_be | kNumbers);
+    // A name is known by its slot, which also tells that its value varies from run to run.
+    either->slot = port.slot;
+    return either;
+  }
+
+  /// An attribute that is something else in another head may be tested for either.
   Kinds may_be_across_heads(std::string_view name, Kinds own) const {
     const Resolver::Variable* other = resolver_.lookup(name);
-    return other != nullptr && other->is_input ? kAnyKind : own;
+    const auto is_named = [&](const SyntaxTree& attribute) { return attribute[0].text == name; };
+    const bool differs = (other != nullptr && other->is_input) ||
+                         std::ranges::any_of(attributes_of(head_), is_named);
+    return differs ? kAnyKind : own;
   }
 
   const SyntaxTree& op_;
@@ -361,6 +409,7 @@ class SignatureChecker {
 }  // namespace
 
 Trees ports_of(const SyntaxTree& head, Syntax side) {
+  if (side == Syntax::Inputs) return parts_of_head(head).first;
   const SyntaxTree* ports = head.kind == Syntax::Head ? head.find(side) : nullptr;
   return ports != nullptr ? Trees(ports->children) : Trees();
 }

@@ -26,6 +26,8 @@ Value coerce_one(Value value, Base base) {
       return value.is_int()              ? Value::boolean(value.integer != 0)
              : is_one_of(value, kTruths) ? value
                                          : Value::failed();
+    case Base::Number:
+      return is_one_of(value, kNumbers) ? value : Value::failed();
     case Base::String:
       return only(Kind::String);
     case Base::DType:

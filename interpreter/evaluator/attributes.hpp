@@ -14,7 +14,7 @@ std::string to_text(std::span<const AttributeKind> kinds);
 Value coerce(Context& context, Value value, AttributeKind kind);
 
 constexpr auto kAttributeKindNames = std::to_array<std::string_view>(
-    {"int", "float", "bool", "string", "dtype", "shape", "tensor", "func", "any"});
+    {"int", "float", "bool", "number", "string", "dtype", "shape", "tensor", "func", "any"});
 
 /// Moves the last inputs of a run into the attributes that they compute. False after a failure.
 bool take_computed_attributes(Evaluator& evaluator, Value* frame);

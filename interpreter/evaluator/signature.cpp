@@ -133,6 +133,8 @@ class SignatureMatcher {
   }
 
   bool take_one(const Port& port) {
+    if (port.number_slot != kNoSlot && !frame_[port.number_slot].is_none())
+      return take_number(port);
     if (next_ == inputs_.size()) {
       frame_[port.slot] = Value::none();
       return port.count == Count::Optional || miscounted();
@@ -140,6 +142,14 @@ class SignatureMatcher {
     frame_[port.slot] = inputs_[next_];
     return take(port, inputs_[next_++],
                 port.type_slot != kNoSlot ? frame_ + port.type_slot : nullptr);
+  }
+
+  /// The input's name reads the attribute, and patterns see a scalar.
+  [[gnu::noinline]] bool take_number(const Port& port) {
+    if (next_ != inputs_.size() && !inputs_[next_++].is_none())
+      return refuse(port, "is given both as a tensor and as a number");
+    frame_[port.slot] = evaluator_.make({.shape = Value::list({})});
+    return !frame_[port.slot].is_failed();
   }
 
   [[gnu::noinline]] bool take_list(const Port& port) {

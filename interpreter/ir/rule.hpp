@@ -206,6 +206,8 @@ struct Port {
   std::uint32_t type_slot = kNoSlot;
   std::uint32_t key_slot = kNoSlot;
   std::uint32_t count_slot = kNoSlot;
+  /// The slot of the attribute that may give a number in its place.
+  std::uint32_t number_slot = kNoSlot;
   ScalarType fixed_key = ScalarType::Undefined;
   /// Its place in `Rule::constraints`.
   std::uint32_t constraint = kNoSlot;
@@ -225,7 +227,18 @@ struct Port {
 
 /// One alternative of what an attribute may be.
 struct AttributeKind {
-  enum class Base : std::uint8_t { Int, Float, Bool, String, DType, Shape, Tensor, Func, Any };
+  enum class Base : std::uint8_t {
+    Int,
+    Float,
+    Bool,
+    Number,  ///< Any of the three before, as it is given.
+    String,
+    DType,
+    Shape,
+    Tensor,
+    Func,
+    Any,
+  };
   Base base = Base::Any;
   /// How many lists are around it.
   std::uint8_t lists = 0;

@@ -108,7 +108,8 @@ class Binder {
 
   /// An input hides the attribute that the op's earlier versions have in its place.
   bool is_input(std::string_view name) const {
-    return std::ranges::count(rule_.inputs, name, &Port::name) != 0;
+    const auto port = std::ranges::find(rule_.inputs, name, &Port::name);
+    return port != rule_.inputs.end() && port->number_slot == kNoSlot;
   }
 
   Error unknown_attribute(const std::string& name) const {

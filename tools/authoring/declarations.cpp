@@ -141,7 +141,9 @@ class Locals {
   void declare(const SyntaxTree& tree) {
     switch (tree.kind) {
       case Syntax::Inputs:
-        for (const SyntaxTree& port : tree.children) add(Kind::Variable, port[0], port.text);
+        for (const SyntaxTree& port : tree.children) {
+          if (port.kind == Syntax::Port) add(Kind::Variable, port[0], port.text);
+        }
         return;
       case Syntax::Parameter:
         return add(Kind::Variable, *tree.find(Syntax::Name), tree.text);

@@ -154,8 +154,14 @@ class BodyReview {
   void define_inputs(const SyntaxTree& inputs) {
     for (const SyntaxTree& port : inputs.children) {
       const Local* earlier = find(port[0].text);
-      if (earlier == nullptr || earlier->role != Local::Role::Input)
+      if (earlier != nullptr && earlier->role == Local::Role::Input) continue;
+      // An attribute of a head is part of a signature, and like an input need not be read.
+      if (port.kind == Syntax::Port) {
         define({port[0].text, Local::Role::Input});
+      } else if (earlier == nullptr) {
+        define({port[0].text, Local::Role::Attribute, float_cause_of_attribute(port)});
+        read(port[0].text);
+      }
     }
   }
 

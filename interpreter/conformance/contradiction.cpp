@@ -104,9 +104,14 @@ class Comparer {
   std::string inner_clash(const Type& truth, const Type& claim) {
     // Any description is true of the elements of an empty sequence.
     if (truth.inner.empty() || claim.inner.empty() || truth.length == Dim(0)) return {};
-    if (truth.inner.size() != claim.inner.size()) return "it holds another number of tensors";
-    for (std::size_t at = 0; at < truth.inner.size(); ++at) {
-      const std::string found = clash(truth.inner[at], claim.inner[at]);
+    // A list of unknown length has one type for all its items.
+    const bool is_shared =
+        truth.kind == Type::Kind::List && !(truth.is_itemized() && claim.is_itemized());
+    if (!is_shared && truth.inner.size() != claim.inner.size())
+      return "it holds another number of tensors";
+    for (std::size_t at = 0; at < std::max(truth.inner.size(), claim.inner.size()); ++at) {
+      const std::string found = clash(truth.inner[std::min(at, truth.inner.size() - 1)],
+                                      claim.inner[std::min(at, claim.inner.size() - 1)]);
       if (!found.empty()) return fmt::format("held type {}: {}", at, found);
     }
     return {};

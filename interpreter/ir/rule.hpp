@@ -1,6 +1,7 @@
 // The resolved form of rules: what the checker makes and the evaluator runs.
 #pragma once
 
+#include <algorithm>
 #include <dimly/registry.hpp>
 
 #include "interpreter/values/reasons.hpp"
@@ -280,6 +281,12 @@ struct Rule {
   bool has_plain_outputs = true;
   /// The body names an input, and so may look at more than its shape.
   bool reads_input_types = false;
+
+  /// An input hides the attribute of its name, unless that is the number it may be.
+  bool hides(std::string_view attribute) const {
+    const auto port = std::ranges::find(inputs, attribute, &Port::name);
+    return port != inputs.end() && port->number_slot == kNoSlot;
+  }
 
   std::size_t version_slot() const { return attributes.size(); }
   std::size_t outputs_slot() const { return attributes.size() + 1; }

@@ -74,7 +74,7 @@ class Binder {
   std::optional<Error> set(const std::string& name, const Attribute& attribute,
                            std::vector<std::string>* unknown) {
     const auto found = std::ranges::find(rule_.attributes, name, &AttributeSlot::name);
-    if (found == rule_.attributes.end() || found->since > version_ || is_input(name)) {
+    if (found == rule_.attributes.end() || found->since > version_ || rule_.hides(name)) {
       if (is_ignored(rule_, name)) return std::nullopt;
       if (unknown == nullptr) return unknown_attribute(name);
       unknown->push_back(name);
@@ -106,14 +106,8 @@ class Binder {
     }
   }
 
-  /// An input hides the attribute that the op's earlier versions have in its place.
-  bool is_input(std::string_view name) const {
-    const auto port = std::ranges::find(rule_.inputs, name, &Port::name);
-    return port != rule_.inputs.end() && port->number_slot == kNoSlot;
-  }
-
   Error unknown_attribute(const std::string& name) const {
-    if (is_input(name)) {
+    if (rule_.hides(name)) {
       return {Error::Kind::Usage,
               fmt::format("{} has no attribute '{}' at this version; that is an input",
                           *binding_.name, name)};

@@ -20,9 +20,8 @@ class SignatureExporter {
     for (const Port& output : rule_.outputs) result.outputs.push_back(port(output));
     const std::int64_t version = binding_.slots[rule_.version_slot()].integer;
     for (const AttributeSlot& slot : rule_.attributes) {
-      // An input hides the attribute that the op's earlier versions have in its place.
-      const bool is_hidden = std::ranges::count(rule_.inputs, slot.name, &Port::name) != 0;
-      if (slot.since <= version && !is_hidden) result.attributes.push_back(parameter(slot));
+      if (slot.since <= version && !rule_.hides(slot.name))
+        result.attributes.push_back(parameter(slot));
     }
     for (const std::string_view name : rule_.ignored) {
       const bool is_read = std::ranges::count(rule_.attributes, name, &AttributeSlot::name) != 0;

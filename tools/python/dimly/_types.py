@@ -250,7 +250,7 @@ def text_attribute(text: str, bases: Collection[str]) -> "_native._Value":
     is_dtype = any(base in bases for base in ("dtype", "any"))
     if isinstance(text, DType) or ((is_dtype or not is_string) and _native.is_dtype(text)):
         return str(text)
-    if not is_string and not is_dtype and any(base in bases for base in ("int", "shape")):
+    if not is_string and not is_dtype and any(base in bases for base in ("int", "number", "shape")):
         return size_attribute(text)
     return text.encode()
 

@@ -223,4 +223,12 @@ Maybe value_at(const detail::Expr& expr, const Point& point) {
   return total;
 }
 
+std::string requirement_of(std::string fact) {
+  for (std::size_t at = 0; (at = fact.find(" in (", at)) != std::string::npos;) {
+    fact[fact.find(')', at)] = ']';
+    fact[fact.find('(', at)] = '[';
+  }
+  return "require " + fact + "\n";
+}
+
 }  // namespace dimly::testing

@@ -43,6 +43,9 @@ const std::vector<Point>& edge_points();
 Sizes sizes_of(const Point& point);
 std::string text_of(const Point& point);
 
+/// The statement that requires a reported fact, which is written for Python.
+std::string requirement_of(std::string fact);
+
 /// As `Formula::at`, without the help of the algebra.
 std::optional<std::int64_t> value_at(const detail::Expr& expr, const Point& point);
 

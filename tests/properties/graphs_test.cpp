@@ -30,7 +30,7 @@ bool meets(const std::vector<std::string>& constraints, const Point& point) {
   static const Registry shipped;
   Registry registry = shipped;
   std::string rule = "op F { [a, b, c] -> [] where {\n";
-  for (const std::string& constraint : constraints) rule += "require " + constraint + "\n";
+  for (const std::string& constraint : constraints) rule += requirement_of(constraint);
   HOLDS(registry.load_text(rule + "} }").empty(), rule);
   const std::array inputs = {Type::tensor(ScalarType::Float, {point.begin(), point.end()})};
   return registry.op("F")->infer(inputs).ok();

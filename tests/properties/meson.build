@@ -13,6 +13,7 @@ if rapidcheck.found()
   property_tests = executable(
     'property_tests',
     '../unit/main.cpp',
+    'constraints_test.cpp',
     'graphs_test.cpp',
     'symbolic_test.cpp',
     'types_test.cpp',

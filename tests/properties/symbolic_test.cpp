@@ -283,7 +283,7 @@ TEST_CASE("a rule's answer and facts for symbols hold for all sizes that it acce
     const Op op = op_with(statements);
     const Inference general = run(op, {Dim::symbol("a"), Dim::symbol("b"), Dim::symbol("c")});
     std::string requirements;
-    for (const std::string& fact : general.facts()) requirements += "require " + fact + "\n";
+    for (const std::string& fact : general.facts()) requirements += requirement_of(fact);
     const Op facts = op_with(requirements + "r = 0");
     for (std::size_t at = choices.below(5); at < points().size(); at += 5) {
       const Point& point = points()[at];
@@ -310,7 +310,7 @@ TEST_CASE("a symbolic float rounds as the machine's does, where its assumptions 
     std::string requirements;
     for (const std::string& line : general.assumptions()) {
       // At these sizes every numerator is small.
-      if (!line.starts_with("sizes computed in")) requirements += "require " + line + "\n";
+      if (!line.starts_with("sizes computed in")) requirements += requirement_of(line);
     }
     const Op assumed = op_with(requirements + "r = 0");
     for (std::size_t at = choices.below(11); at < points().size(); at += 11) {

@@ -23,3 +23,5 @@ score --min-resolved 99.99 $shared/models $cases/reported
 score --min-resolved 99.3 $shared/producers
 # Two of these 99 tensors vary in rank.
 score --min-resolved 97.9 $cases/onnx/graphs
+
+python3 tools/dev/large_sizes.py "$dimly" $shared/models $shared/producers

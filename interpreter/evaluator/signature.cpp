@@ -67,13 +67,16 @@ class SignatureMatcher {
   bool has_packed_lists() const {
     std::size_t lists = 0;
     bool is_typed = false;
+    bool has_packed = false;
     for (std::size_t at = 0; at < rule_.inputs.size(); ++at) {
       if (!rule_.inputs[at].is_list()) continue;
-      if (at >= inputs_.size() || !is_packed_list(inputs_[at])) return false;
+      if (at >= inputs_.size() || inputs_[at].is_none()) return false;
+      if (!is_packed_list(inputs_[at]) && !inputs_[at].tensor->says_nothing()) return false;
       ++lists;
       is_typed |= !rule_.inputs[at].takes_anything;
+      has_packed |= is_packed_list(inputs_[at]);
     }
-    return is_typed || lists > 1;
+    return has_packed && (is_typed || lists > 1);
   }
 
   /// Finds the length of the lists that the attributes leave open, which must all share it.

@@ -3,6 +3,7 @@
 
 #include "interpreter/graph/annotations.hpp"
 #include "interpreter/graph/conclusions.hpp"
+#include "interpreter/graph/settling.hpp"
 #include "interpreter/graph/size_names.hpp"
 #include "interpreter/graph/valid_sizes.hpp"
 #include "interpreter/registry/binding.hpp"
@@ -177,9 +178,9 @@ void gather_places(Walker& walker, Findings& findings) {
 std::shared_ptr<Findings> infer(const Registry& registry,
                                 const std::shared_ptr<const Program>& program,
                                 const GraphOptions& options) {
-  const Inputs inputs = prepare_inputs(*program, options);
-  Walker walker(registry, *program, inputs, options.profile);
-  walker.run();
+  Inputs inputs = prepare_inputs(*program, options);
+  const std::unique_ptr<Walker> walked = settled_walk(registry, *program, inputs, options.profile);
+  Walker& walker = *walked;
 
   auto findings = std::make_shared<Findings>();
   findings->program = program;

@@ -191,6 +191,12 @@ Inputs prepare_inputs(const Program& program, const GraphOptions& options) {
   return inputs;
 }
 
+void Inputs::give_rank(std::size_t input, std::string_view name, std::size_t rank) {
+  types[input].has_rank = true;
+  types[input].dims.resize(rank);
+  name_anonymous_sizes(name, types[input], *this);
+}
+
 const InputExpression* Inputs::find_expression(const Program& program,
                                                std::string_view text) const {
   const auto spelling =

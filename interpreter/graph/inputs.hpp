@@ -3,6 +3,7 @@
 #include <set>
 
 #include "interpreter/graph/program.hpp"
+#include "interpreter/symbolic/expr.hpp"
 
 namespace dimly::detail {
 
@@ -13,6 +14,17 @@ struct InputExpression {
   std::string text;
   Dim meaning;
   std::string_view input;
+};
+
+/// What the inputs' sizes are taken to meet from a node of the main graph on.
+struct Premise {
+  NodeId node;
+  /// A comparison of a size with 0.
+  Condition::Kind relation;
+  Dim size;
+  bool is_denied = false;
+  /// It is reported as an assumption, and not as a constraint.
+  bool is_assumed = false;
 };
 
 /// The main graph's inputs as inference takes them, and the options that hold all along.
@@ -33,11 +45,14 @@ struct Inputs {
   std::vector<InputExpression> labels = {};
   /// What `types` rely on without proof.
   std::vector<std::string> assumptions = {};
+  std::vector<Premise> premises = {};
 
   bool assumes = true;
   bool trusts_annotations = false;
   std::function<bool()> should_stop = {};
 
+  /// Gives an input so many sizes, each with a name of its own.
+  void give_rank(std::size_t input, std::string_view name, std::size_t rank);
   /// One of `expressions` by any of its spellings, or null.
   const InputExpression* find_expression(const Program& program, std::string_view text) const;
   /// A declared size or type, with the labels and the given sizes put in.

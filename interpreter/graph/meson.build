@@ -12,6 +12,7 @@ library_sources += files(
   'problem_log.cpp',
   'program.cpp',
   'results.cpp',
+  'settling.cpp',
   'size_names.cpp',
   'symbol_names.cpp',
   'trees.cpp',

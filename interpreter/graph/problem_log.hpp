@@ -43,6 +43,11 @@ class ProblemLog {
   }
 
   bool has_failures() const { return !failures_.empty(); }
+  /// Whether a node of the main graph was rejected.
+  bool has_rejections() const {
+    return std::ranges::any_of(
+        entries_, [](const Entry& entry) { return entry.error.kind == Error::Kind::Rejected; });
+  }
   void report(Findings& findings);
 
  private:

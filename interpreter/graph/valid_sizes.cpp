@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "interpreter/graph/walker.hpp"
+#include "interpreter/graph/settling.hpp"
 #include "interpreter/symbolic/constraints.hpp"
 #include "interpreter/symbolic/printing.hpp"
 
@@ -150,10 +150,8 @@ std::vector<Problem> broken_constraints(const Registry& registry, const Program&
   try {
     const Sizes sizes = take_numbers(program, options);
     if (sizes.empty()) return {};
-    const Inputs inputs = prepare_inputs(program, options);
-    Walker walker(registry, program, inputs, false);
-    walker.run();
-    return SizeAdvisor(walker, program, sizes).problems();
+    Inputs inputs = prepare_inputs(program, options);
+    return SizeAdvisor(*settled_walk(registry, program, inputs, false), program, sizes).problems();
   } catch (const GraphFailure&) {
     // Symbols may pass a limit that numbers do not. The rejected node is reported all the same.
     return {};

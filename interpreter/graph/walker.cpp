@@ -4,7 +4,9 @@
 
 #include "interpreter/graph/annotations.hpp"
 #include "interpreter/registry/binding.hpp"
+#include "interpreter/symbolic/formula.hpp"
 #include "interpreter/values/contents.hpp"
+#include "interpreter/values/logic.hpp"
 
 namespace dimly::detail {
 namespace {
@@ -143,13 +145,37 @@ bool Walker::run_nodes(const Program::Body& body, Frame& frame) {
     }
     if (runs) {
       const Clock::time_point start = times.empty() ? Clock::time_point() : Clock::now();
-      runs = run_node(id, frame) || nesting_ == 0;
+      if (nesting_ == 0) run_main_node(id, frame);
+      runs = nesting_ == 0 || run_node(id, frame);
       if (!times.empty()) times[id] += Clock::now() - start;
     }
     if (!runs) forget(node);
     count_work(std::size_t{node.input_count} + node.output_count);
   }
   return runs;
+}
+
+void Walker::run_main_node(NodeId id, Frame& frame) {
+  for (const Premise& premise : inputs_.premises) {
+    if (premise.node == id) accept(premise);
+  }
+  evaluator.rank_fork = nullptr;
+  if (!run_node(id, frame)) rejects_unaided |= !evaluator.facts.has_assumptions();
+  const Condition* fork = evaluator.rank_fork;
+  if (fork == nullptr || fork->expr == nullptr || fork->summary.newest_invented != 0) return;
+  forks.push_back({id, fork->kind, DimAccess::from_expr(fork->expr)});
+}
+
+void Walker::accept(const Premise& premise) {
+  Algebra& algebra = evaluator.algebra;
+  const Condition* condition =
+      algebra.condition(premise.relation, DimAccess::to_expr(premise.size, algebra));
+  if (premise.is_denied) condition = algebra.negate(condition);
+  if (condition == nullptr) return;
+  const NodeId outer = std::exchange(evaluator.facts.site, premise.node);
+  if (premise.is_assumed) evaluator.facts.assume(condition);
+  (premise.is_assumed ? suppose : learn)(evaluator, truth_of(evaluator, condition));
+  evaluator.facts.site = outer;
 }
 
 /// Counts all that was done since the last call as the work of a node with so many edges.

@@ -27,6 +27,10 @@ class Walker final : private Host {
   /// By node: the input whose contents its rule asked for in vain, or `kNoId`.
   std::vector<ValueId> lacked;
   std::vector<std::chrono::nanoseconds> times;
+  /// The conditions on the inputs' sizes that left the rank of a node's output open.
+  std::vector<Premise> forks;
+  /// A node of the main graph was rejected before anything had been assumed.
+  bool rejects_unaided = false;
 
  private:
   /// What a body in progress needs of its own, since its nodes may run other bodies.
@@ -45,6 +49,8 @@ class Walker final : private Host {
                 std::vector<TypeRef>& outputs);
   void bind_inputs(const Program::Body& body, std::span<const TypeRef> inputs);
   bool run_nodes(const Program::Body& body, Frame& frame);
+  void run_main_node(NodeId id, Frame& frame);
+  void accept(const Premise& premise);
   bool run_node(NodeId id, Frame& frame);
   void count_work(std::size_t edges);
   Outcome compute(NodeId id, BoundOp& op, Frame& frame);

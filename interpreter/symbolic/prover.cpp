@@ -156,7 +156,11 @@ bool Prover::by_factoring(const Expr* expr) {
 bool Prover::by_relations(const Expr* expr) {
   if (facts_ == nullptr || !may_relate_ || !facts_->may_concern(*expr)) return false;
   may_relate_ = false;
-  const bool proved = std::ranges::any_of(facts_->recent(), [&](const Facts::Change& change) {
+  // A relation that brings in further symbols seldom helps, and where each layer of a model has a
+  // length of its own, there is one for every layer.
+  int detours_left = 4;
+  const auto recent = facts_->recent();
+  const bool proved = std::any_of(recent.rbegin(), recent.rend(), [&](const Facts::Change& change) {
     const Expr* key = change.subject;
     if (change.kind != Facts::Change::Kind::Range || key->terms.size() < 2) return false;
     if (!is_about(*key, *expr)) return false;
@@ -168,6 +172,8 @@ bool Prover::by_relations(const Expr* expr) {
     const bool from_below = (mine > 0) == (theirs > 0);
     const std::int64_t bound = from_below ? change.after.low : change.after.high;
     if (bound <= -kLargestSize || bound >= kLargestSize) return false;
+    const bool is_detour = (key->summary.symbols & ~expr->summary.symbols) != 0;
+    if (is_detour && --detours_left < 0) return false;
     const Wide sign = theirs > 0 ? 1 : -1;
     return nonnegative(
         algebra_.combine(expr, sign * theirs, algebra_.shift(key, -Wide{bound}), -sign * mine));

@@ -143,6 +143,8 @@ class Context {
   bool is_frugal = false;
   bool has_skipped_list = false;
   Lacks lacks;
+  /// The last condition on sizes whose ways gave tensors of different ranks.
+  const Condition* rank_fork = nullptr;
 
  private:
   Value fail(Error::Kind kind, fmt::string_view format, fmt::format_args args);

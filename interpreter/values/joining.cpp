@@ -141,6 +141,9 @@ class Joiner {
     if (!descent) return Value::failed();
     Tensor joined{a.form, a.dtype == b.dtype ? a.dtype : ScalarType::Undefined,
                   join(a.shape, b.shape)};
+    if (a.shape.is_list() && b.shape.is_list() && a.shape.size != b.shape.size) {
+      context_.rank_fork = ways_.condition;
+    }
     join_contents(a, b, joined);
     const bool has_parts =
         a.parts != nullptr && b.parts != nullptr && a.parts->inner.size == b.parts->inner.size;

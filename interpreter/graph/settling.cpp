@@ -1,0 +1,108 @@
+// A walk that rejects a node shows that no input of its description runs. So where all
+// possibilities but one are rejected, that one holds of every run.
+#include "interpreter/graph/settling.hpp"
+
+#include <fmt/format.h>
+
+namespace dimly::detail {
+namespace {
+
+/// Each question costs a few walks.
+constexpr std::size_t kMostQuestions = 8;
+constexpr std::size_t kHighestRankTried = 8;
+
+class Settler {
+ public:
+  Settler(const Registry& registry, const Program& program, Inputs& inputs, bool profile)
+      : registry_(registry), program_(program), inputs_(inputs), profile_(profile) {}
+
+  std::unique_ptr<Walker> run() {
+    std::unique_ptr<Walker> walker = walk(inputs_);
+    if (walker->log.has_rejections()) return walker;
+    for (std::size_t at = 0; at < inputs_.types.size(); ++at) {
+      if (lacks_rank(at) && may_ask() && settle_rank(at)) walker = walk(inputs_);
+    }
+    std::set<NodeId> asked;
+    for (bool has_settled = true; has_settled;) {
+      has_settled = std::ranges::any_of(walker->forks, [&](const Premise& fork) {
+        return asked.insert(fork.node).second && may_ask() && settle_fork(fork);
+      });
+      if (has_settled) walker = walk(inputs_);
+    }
+    return walker;
+  }
+
+ private:
+  enum class Verdict : std::uint8_t { MayRun, Rejected, RejectedAsAssumed };
+
+  std::unique_ptr<Walker> walk(const Inputs& inputs) const {
+    auto walker = std::make_unique<Walker>(registry_, program_, inputs, profile_);
+    walker->run();
+    return walker;
+  }
+
+  Verdict verdict_on(const Inputs& trial) const {
+    try {
+      const std::unique_ptr<Walker> walker = walk(trial);
+      if (!walker->log.has_rejections()) return Verdict::MayRun;
+      return walker->rejects_unaided ? Verdict::Rejected : Verdict::RejectedAsAssumed;
+    } catch (const GraphFailure&) {
+      return Verdict::MayRun;
+    }
+  }
+
+  bool may_ask() { return ++questions_ <= kMostQuestions; }
+
+  bool lacks_rank(std::size_t input) const {
+    const Type& type = inputs_.types[input];
+    return inputs_.assumes && type.kind == Type::Kind::Tensor && !type.has_rank &&
+           type.dtype != ScalarType::Undefined;
+  }
+
+  bool settle_rank(std::size_t input) {
+    const std::string_view name = program_.values[program_.main().inputs[input]].name;
+    std::optional<Inputs> only;
+    for (std::size_t rank = 0; rank <= kHighestRankTried; ++rank) {
+      Inputs trial = inputs_;
+      trial.give_rank(input, name, rank);
+      if (verdict_on(trial) != Verdict::MayRun) continue;
+      if (only || rank == kHighestRankTried) return false;
+      only = std::move(trial);
+    }
+    if (!only) return false;
+    inputs_ = *std::move(only);
+    inputs_.assumptions.push_back(fmt::format("the input '{}' has rank {}, as no other up to {} fits",
+                                              name, inputs_.types[input].dims.size(),
+                                              kHighestRankTried));
+    return true;
+  }
+
+  bool settle_fork(const Premise& fork) {
+    std::array<Verdict, 2> verdicts = {};
+    for (const bool is_denied : {false, true}) {
+      Inputs trial = inputs_;
+      trial.premises.push_back({fork.node, fork.relation, fork.size, is_denied});
+      verdicts[is_denied ? 1 : 0] = verdict_on(trial);
+    }
+    if (std::ranges::count(verdicts, Verdict::MayRun) != 1) return false;
+    const bool is_assumed = std::ranges::count(verdicts, Verdict::RejectedAsAssumed) != 0;
+    inputs_.premises.push_back(
+        {fork.node, fork.relation, fork.size, verdicts[1] == Verdict::MayRun, is_assumed});
+    return true;
+  }
+
+  const Registry& registry_;
+  const Program& program_;
+  Inputs& inputs_;
+  bool profile_;
+  std::size_t questions_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Walker> settled_walk(const Registry& registry, const Program& program,
+                                     Inputs& inputs, bool profile) {
+  return Settler(registry, program, inputs, profile).run();
+}
+
+}  // namespace dimly::detail

@@ -192,6 +192,7 @@ Inputs prepare_inputs(const Program& program, const GraphOptions& options) {
 }
 
 void Inputs::give_rank(std::size_t input, std::string_view name, std::size_t rank) {
+  given_ranks.insert(input);
   types[input].has_rank = true;
   types[input].dims.resize(rank);
   name_anonymous_sizes(name, types[input], *this);

@@ -46,6 +46,8 @@ struct Inputs {
   /// What `types` rely on without proof.
   std::vector<std::string> assumptions = {};
   std::vector<Premise> premises = {};
+  /// The inputs that `give_rank` has changed.
+  std::set<std::size_t> given_ranks = {};
 
   bool assumes = true;
   bool trusts_annotations = false;

@@ -71,9 +71,9 @@ class Settler {
     }
     if (!only) return false;
     inputs_ = *std::move(only);
-    inputs_.assumptions.push_back(fmt::format("the input '{}' has rank {}, as no other up to {} fits",
-                                              name, inputs_.types[input].dims.size(),
-                                              kHighestRankTried));
+    inputs_.assumptions.push_back(
+        fmt::format("the input '{}' has rank {}, as no other up to {} fits", name,
+                    inputs_.types[input].dims.size(), kHighestRankTried));
     return true;
   }
 

@@ -56,8 +56,12 @@ Walker::Walker(const Registry& registry, const Program& program, const Inputs& i
 
 void Walker::run() {
   const Program::Body& body = program_.main();
-  for (std::size_t at = 0; at < body.inputs.size(); ++at) {
-    values[body.inputs[at]] = import(body.inputs[at], inputs_.types[at]);
+  // Of two equal symbols the older one is kept, which should be the one that the graph declares.
+  for (const bool is_given_rank : {false, true}) {
+    for (std::size_t at = 0; at < body.inputs.size(); ++at) {
+      if (inputs_.given_ranks.contains(at) != is_given_rank) continue;
+      values[body.inputs[at]] = import(body.inputs[at], inputs_.types[at]);
+    }
   }
   count_work(body.inputs.size());
   credit_symbols(kNoId);

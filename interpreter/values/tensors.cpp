@@ -150,7 +150,8 @@ Value unpacked_list(Context& context, const Tensor& packed) {
   const Parts& parts = *packed.parts;
   if (parts.items.is_list()) return parts.items;
   // The facts may have told the length since.
-  if (!parts.length.is_int() || std::cmp_greater(parts.length.integer, context.limits.list_length)) {
+  if (!parts.length.is_int() ||
+      std::cmp_greater(parts.length.integer, context.limits.list_length)) {
     return context.make_alike(parts.inner.first[0], parts.length);
   }
   return context.build_list(static_cast<std::size_t>(parts.length.integer),

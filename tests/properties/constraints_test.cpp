@@ -1,6 +1,8 @@
 // Short forms against plain arithmetic.
 #include "interpreter/symbolic/constraints.hpp"
 
+#include <dimly/limits.hpp>
+
 #include "formulas.hpp"
 #include "interpreter/symbolic/printing.hpp"
 
@@ -19,11 +21,12 @@ Formula any_staircase(Choices& choices, std::size_t depth) {
   const auto head = choices.among<std::string>({"//", "%", "*", "+", "-", "min", "max"});
   const Formula left = any_staircase(choices, depth - 1);
   if (head == "//" || head == "%" || head == "*") return {head, {left, number(choices, 2, 5)}};
-  return {head, {left, choices.one_in(2) ? number(choices, 0, 40) : any_staircase(choices, depth - 1)}};
+  return {head,
+          {left, choices.one_in(2) ? number(choices, 0, 40) : any_staircase(choices, depth - 1)}};
 }
 
 Formula any_comparison(Choices& choices) {
-  return {choices.among<std::string>({"==", "!=", "<=", ">="}),
+  return {choices.among<std::string>({"==", "!=", "<", ">="}),
           {any_staircase(choices, 3), any_staircase(choices, choices.below(3))}};
 }
 

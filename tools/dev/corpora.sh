@@ -15,6 +15,8 @@ fi
 "$dimly" test $cases/tf/recorded --known-failures tests/tf-differences.txt
 "$dimly" test $cases/onnx $cases/reported
 "$dimly" test --blur $cases/onnx $cases/reported --known-failures tests/tf-blur-differences.txt
+"$dimly" test $cases/aten
+"$dimly" test --blur --rounds 2 $cases/aten
 
 score() { python3 $shared/tools/score_models.py --run "'$dimly' model {} --json" "$@" | tail -n 1; }
 # One tensor of faster_rcnn depends on data, though its truth file does not say so.

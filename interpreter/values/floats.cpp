@@ -1,17 +1,10 @@
-// Floats as the machine computes them, symbolic floats, and conversions between element types.
-//
-// A symbolic float is a fraction, and each step on one rests on a single reported assumption: that
-// its numerator, like those of the floats it came from, is below 2^p in a format of p digits.
-// - The format then holds it exactly if the denominator is a power of two. A sum, product or
-//   extreme of exact floats is again such a fraction, so the machine does not round it.
-// - A quotient `t/b` of exact floats is rounded, by less than `1/b`. Unless it is an integer, which
-//   is exact, it lies at least that far from one, so its floor and ceiling are those of `t/b`.
-// - Scaling by a power of two commutes with rounding, and is all that an inexact float survives.
+// Floats as the machine computes them, and conversions between element types. Those that depend on
+// sizes are left to `Fractions`.
 #include "interpreter/values/floats.hpp"
 
-#include <bit>
 #include <cmath>
 
+#include "interpreter/values/fractions.hpp"
 #include "interpreter/values/logic.hpp"
 
 namespace dimly::detail {
@@ -20,28 +13,12 @@ namespace {
 using enum Arithmetic;
 using Kind = Value::Kind;
 
-constexpr double kTwoTo63 = 9223372036854775808.0;
-constexpr Ratio kNoRatio = {nullptr, nullptr, false};
-
 /// Rounds to a narrower binary format, given its precision and exponent range.
 double round_to_format(double real, int digits, int least_exponent, int greatest_exponent) {
   if (!std::isfinite(real) || real == 0) return real;
   const int shift = digits - 1 - std::max(std::ilogb(real), least_exponent);
   const double rounded = std::ldexp(std::nearbyint(std::ldexp(real, shift)), -shift);
   return rounded != 0 && std::ilogb(rounded) > greatest_exponent ? real * INFINITY : rounded;
-}
-
-double round_to(double real, ScalarType precision) {
-  switch (precision) {
-    case ScalarType::Float:
-      return round_to_format(real, 24, -126, 127);
-    case ScalarType::Half:
-      return round_to_format(real, 11, -14, 15);
-    case ScalarType::BFloat16:
-      return round_to_format(real, 8, -126, 127);
-    default:
-      return real;
-  }
 }
 
 ScalarType precision_of(Value a, Value b) {
@@ -68,112 +45,14 @@ double on_reals(Arithmetic operation, double a, double b) {
   }
 }
 
-bool is_power_of_two(const Expr* expr) {
-  return expr->is_constant() && expr->constant > 0 &&
-         std::has_single_bit(static_cast<std::uint64_t>(expr->constant));
-}
-
-/// Whole numbers, powers of two and sixteenths leave room in a numerator for ordinary sizes.
-Ratio to_ratio(Algebra& algebra, double real) {
-  constexpr int kFractionBits = 4;
-  constexpr int kSmallestPower = 30;
-  for (int bits = 0; bits <= kSmallestPower; ++bits) {
-    const double scaled = std::ldexp(real, bits);
-    if (scaled != std::trunc(scaled) || std::abs(scaled) >= kTwoTo63) continue;
-    if (bits > kFractionBits && std::abs(scaled) != 1) break;
-    return {algebra.number(static_cast<std::int64_t>(scaled)),
-            algebra.number(std::int64_t{1} << bits), true};
-  }
-  return kNoRatio;
-}
-
-void assume_exact(Context& context, ScalarType precision) {
-  context.facts.assume(precision == ScalarType::Float
-                           ? "sizes computed in float32 stay exact (numerators below 2^24)"
-                           : "sizes computed in float64 stay exact (numerators below 2^53)");
-}
-
-/// The value as an operand of this precision, or `kNoRatio`.
-Ratio to_ratio(Context& context, Value value, ScalarType precision) {
-  // That a float holds a symbolic size exactly is always an assumption.
-  if (!context.may_assume) return kNoRatio;
-  // Ordinary sizes are already too large for 16 bits to hold exactly.
-  if (precision != ScalarType::Undefined && bit_width(precision) < 32) return kNoRatio;
-  if (value.is(Kind::Float)) return to_ratio(context.algebra, to_real(value, precision));
-  if (!value.is(Kind::Ratio)) return {to_expr(context, value), context.algebra.number(1), true};
-  if (value.dtype == ScalarType::Float && precision != ScalarType::Float) {
-    // A wider format would let an error of float32 be scaled up until it shows.
-    if (!value.ratio->exact) return kNoRatio;
-    assume_exact(context, value.dtype);
-  }
-  return *value.ratio;
-}
-
-Value from_ratio(Context& context, Ratio ratio, ScalarType precision) {
-  if (ratio.top == nullptr || ratio.bottom == nullptr) return Value::unknown();
-  Algebra& algebra = context.algebra;
-  if (ratio.top->is_constant() && ratio.bottom->is_constant()) {
-    // The symbols have cancelled, so no later rounding will report what that took.
-    assume_exact(context, precision);
-    const double real =
-        static_cast<double>(ratio.top->constant) / static_cast<double>(ratio.bottom->constant);
-    return Value::floating(round_to(real, precision), precision);
-  }
-  if (ratio.bottom->is_constant() &&
-      algebra.remainder(ratio.top, ratio.bottom) == algebra.number(0)) {
-    ratio = {algebra.divide(ratio.top, ratio.bottom), algebra.number(1), true};
-  }
-  Value value = Value::of_kind(Kind::Ratio);
-  value.dtype = precision;
-  value.ratio = context.arena.make(ratio);
-  return value;
-}
-
-Ratio on_ratios(Algebra& algebra, Arithmetic operation, Ratio a, Ratio b) {
-  const auto scales_exactly = [&](const Ratio& factor) {
-    return factor.exact && (is_power_of_two(factor.top) || factor.top == algebra.number(-1));
-  };
-  const bool both_exact = a.exact && b.exact;
-  if (operation == Multiply && (both_exact || scales_exactly(a) || scales_exactly(b))) {
-    return {algebra.multiply(a.top, b.top), algebra.multiply(a.bottom, b.bottom), both_exact};
-  }
-  if (operation == Divide && (both_exact || scales_exactly(b))) {
-    return {algebra.multiply(a.top, b.bottom), algebra.multiply(a.bottom, b.top),
-            both_exact && is_power_of_two(b.top)};
-  }
-  if ((operation == Add || operation == Subtract) && both_exact) {
-    const std::int64_t bottom = std::max(a.bottom->constant, b.bottom->constant);
-    const std::int64_t sign = operation == Add ? 1 : -1;
-    return {algebra.combine(a.top, bottom / a.bottom->constant, b.top,
-                            Wide{sign} * (bottom / b.bottom->constant)),
-            algebra.number(bottom), true};
-  }
-  return kNoRatio;
-}
-
-Value round_ratio(Context& context, Value number, Rounding rounding) {
-  Algebra& algebra = context.algebra;
-  const auto [top, bottom, exact] = *number.ratio;
-  assume_exact(context, number.dtype);
-  if (bottom == algebra.number(1)) return Value::of(top);
-  // Unlike an integer division, this one does not fail on 0: it gives what no formula describes.
-  const Condition* defined = algebra.condition(Condition::Kind::NonZero, bottom);
-  const Truth is_defined = context.facts.decide(defined);
-  if (defined == nullptr || is_defined == Truth::False) return Value::unknown();
-  if (is_defined == Truth::Undecided) context.facts.assume(defined);
-  const Expr* down = algebra.divide(top, bottom);
-  const Expr* up = algebra.scale(algebra.divide(algebra.scale(top, -1), bottom), -1);
-  switch (rounding) {
-    case Rounding::Down:
-      return Value::of(down);
-    case Rounding::Up:
-      return Value::of(up);
-    case Rounding::TowardsZero:
-      if (context.facts.nonnegative(down)) return Value::of(down);
-      return Value::of(algebra.max(down, algebra.min(up, algebra.number(0))));
-    default:
-      return Value::unknown();
-  }
+/// What `combine` makes of two numbers as fractions.
+template <typename Combine>
+Value on_fractions(Context& context, Value a, Value b, Combine combine) {
+  if (!context.spend_on_symbols()) return Value::failed();
+  Fractions fractions(context, precision_of(a, b));
+  const Fraction left = fractions.of(a);
+  const Fraction right = fractions.of(b);
+  return left && right ? fractions.to_value(combine(fractions, left, right)) : Value::unknown();
 }
 
 std::optional<Interval> integer_range(ScalarType dtype) {
@@ -202,6 +81,19 @@ Value cast_to_integer(Context& context, Value element, ScalarType dtype, Interva
 
 }  // namespace
 
+double round_to(double real, ScalarType precision) {
+  switch (precision) {
+    case ScalarType::Float:
+      return round_to_format(real, 24, -126, 127);
+    case ScalarType::Half:
+      return round_to_format(real, 11, -14, 15);
+    case ScalarType::BFloat16:
+      return round_to_format(real, 8, -126, 127);
+    default:
+      return real;
+  }
+}
+
 bool is_computed_float(ScalarType dtype) {
   return dtype >= ScalarType::Half && dtype <= ScalarType::Double;
 }
@@ -218,13 +110,9 @@ Value compute_floats(Context& context, Arithmetic operation, Value a, Value b) {
     return Value::floating(round_to(real, precision), precision);
   }
   if (a.is_unknown() || b.is_unknown()) return Value::unknown();
-  if (!context.spend_on_symbols()) return Value::failed();
-  const Ratio left = to_ratio(context, a, precision);
-  const Ratio right = to_ratio(context, b, precision);
-  if (left.top == nullptr || right.top == nullptr) return Value::unknown();
-  const Ratio result = on_ratios(context.algebra, operation, left, right);
-  return result.bottom == context.algebra.number(0) ? Value::unknown()
-                                                    : from_ratio(context, result, precision);
+  return on_fractions(context, a, b, [&](Fractions& fractions, auto& left, auto& right) {
+    return fractions.compute(operation, left, right);
+  });
 }
 
 Value extreme_of_floats(Context& context, bool largest, Value a, Value b) {
@@ -235,15 +123,27 @@ Value extreme_of_floats(Context& context, bool largest, Value a, Value b) {
     if (std::isnan(left) || std::isnan(right)) return Value::unknown();
     return Value::floating(largest ? std::max(left, right) : std::min(left, right), precision);
   }
-  const Ratio left = to_ratio(context, a, precision);
-  const Ratio right = to_ratio(context, b, precision);
-  if (!left.exact || !right.exact) return Value::unknown();
-  Algebra& algebra = context.algebra;
-  const std::int64_t bottom = std::max(left.bottom->constant, right.bottom->constant);
-  const Expr* top = algebra.apply(largest ? Atom::Kind::Max : Atom::Kind::Min,
-                                  algebra.scale(left.top, bottom / left.bottom->constant),
-                                  algebra.scale(right.top, bottom / right.bottom->constant));
-  return from_ratio(context, {top, algebra.number(bottom), true}, precision);
+  return on_fractions(context, a, b, [&](Fractions& fractions, auto& left, auto& right) {
+    return fractions.extreme(largest, left, right);
+  });
+}
+
+Value join_floats(Context& context, Value a, Value b, const SizeJoiner& join_sizes) {
+  Fractions fractions(context, a.dtype);
+  const Fraction first = a.dtype == b.dtype ? fractions.of(a) : Fraction();
+  const Fraction second = first.exact ? fractions.of(b) : Fraction();
+  if (!second.exact) return Value::unknown();
+  const Fractions::Aligned both = fractions.align(first, second);
+  const Expr* top = to_expr(context, join_sizes(Value::of(both.left), Value::of(both.right)));
+  if (top == nullptr) return Value::unknown();
+  fractions.assume_exact();
+  return top == both.left ? a : fractions.to_value({top, both.bottom, true});
+}
+
+Value substitute_in_float(Context& context, Value number, const Atom& symbol, const Expr* value) {
+  if (!number.ratio->exact) return Value::unknown();
+  const Expr* top = context.algebra.substitute(number.ratio->top, symbol, value);
+  return Fractions(context, number.dtype).to_value({top, number.ratio->bottom, true});
 }
 
 const Expr* ordering_of(Context& context, Value a, Value b) {
@@ -251,17 +151,17 @@ const Expr* ordering_of(Context& context, Value a, Value b) {
   if (!is_one_of(a, floats) && !is_one_of(b, floats)) {
     return context.algebra.subtract(to_expr(context, a), to_expr(context, b));
   }
-  const ScalarType precision = precision_of(a, b);
-  const Ratio left = to_ratio(context, a, precision);
-  const Ratio right = to_ratio(context, b, precision);
-  if (left.top == nullptr || right.top == nullptr) return nullptr;
-  const Expr* difference = on_ratios(context.algebra, Subtract, left, right).top;
-  if (difference != nullptr) assume_exact(context, precision);
-  return difference;
+  Fractions fractions(context, precision_of(a, b));
+  const Fraction left = fractions.of(a);
+  const Fraction right = fractions.of(b);
+  return left && right ? fractions.ordering(left, right) : nullptr;
 }
 
 Value to_integer(Context& context, Value number, Rounding rounding) {
-  if (number.is(Kind::Ratio)) return round_ratio(context, number, rounding);
+  if (number.is(Kind::Ratio)) {
+    Fractions fractions(context, number.dtype);
+    return Value::of(fractions.to_integer(fractions.of(number), rounding));
+  }
   if (number.is(Kind::Bool)) return Value::number(number.integer);
   if (number.is(Kind::Condition)) return Value::of(to_expr(context, number));
   if (!number.is(Kind::Float)) return number;
@@ -288,9 +188,10 @@ Value cast(Context& context, Value element, ScalarType dtype) {
   if (is_plain_number(element)) return Value::floating(to_real(element, dtype), dtype);
   // It may leave as an element of a result, and never be rounded.
   if (element.is(Kind::Ratio) && element.dtype == ScalarType::Float) {
-    assume_exact(context, element.dtype);
+    Fractions(context, element.dtype).assume_exact();
   }
-  return from_ratio(context, to_ratio(context, element, dtype), dtype);
+  Fractions fractions(context, dtype);
+  return fractions.to_value(fractions.of(element));
 }
 
 }  // namespace dimly::detail

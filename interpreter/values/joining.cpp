@@ -1,6 +1,7 @@
 #include "interpreter/values/joining.hpp"
 
 #include "interpreter/values/arithmetic.hpp"
+#include "interpreter/values/floats.hpp"
 #include "interpreter/values/knowledge.hpp"
 #include "interpreter/values/logic.hpp"
 #include "interpreter/values/tensors.hpp"
@@ -10,6 +11,8 @@ namespace {
 
 using Kind = Value::Kind;
 using Changes = std::span<const Facts::Change>;
+
+constexpr Kinds kFloats = kinds(Kind::Float, Kind::Ratio);
 
 /// One expression that is `a` in the first way and `b` in the second.
 class Chooser {
@@ -96,6 +99,7 @@ class Joiner {
     if (a.is_size() && b.is_size()) {
       return own_rule_ != nullptr ? (*own_rule_)(a, b) : join_sizes(a, b);
     }
+    if (is_one_of(a, kFloats) && is_one_of(b, kFloats)) return join_reals(a, b);
     if (a.kind != b.kind && !(is_one_of(a, kTruths) && is_one_of(b, kTruths))) {
       return Value::unknown();
     }
@@ -116,6 +120,13 @@ class Joiner {
     if (a.is_int() && b.is_int() && ways_.condition == nullptr) return Value::unknown();
     if (!context_.spend_on_symbols()) return Value::failed();
     return Value::of(Chooser(context_, ways_).choose(to_expr(context_, a), to_expr(context_, b)));
+  }
+
+  /// A rule of its own also judges numerators that are alike, as it does sizes.
+  Value join_reals(Value a, Value b) {
+    const bool is_judged = own_rule_ != nullptr && a.is(Kind::Ratio) && a.ratio->exact;
+    if (!is_judged && same(context_, a, b)) return a;
+    return join_floats(context_, a, b, [&](Value left, Value right) { return join(left, right); });
   }
 
   Value join_truths(Value a, Value b) {

@@ -4,6 +4,7 @@ library_sources += files(
   'context.cpp',
   'exchange.cpp',
   'floats.cpp',
+  'fractions.cpp',
   'joining.cpp',
   'knowledge.cpp',
   'logic.cpp',

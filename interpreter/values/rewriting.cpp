@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "interpreter/values/arithmetic.hpp"
+#include "interpreter/values/floats.hpp"
 #include "interpreter/values/logic.hpp"
 #include "interpreter/values/tensors.hpp"
 
@@ -158,9 +159,11 @@ Value without_lone_symbols(Context& context, Value value) {
 Value substituted(Context& context, Value value, const Atom& symbol, Value replacement) {
   return rewrite(context, value, [&](Value leaf) {
     if ((summary_of(leaf).symbols & symbol.summary.symbols) == 0) return leaf;
-    if (!leaf.is(Kind::Symbolic)) return Value::unknown();
+    if (leaf.is(Kind::Condition)) return Value::unknown();
     if (!context.spend_on_symbols()) return Value::failed();
-    return Value::of(context.algebra.substitute(leaf.expr, symbol, to_expr(context, replacement)));
+    const Expr* expr = to_expr(context, replacement);
+    if (leaf.is(Kind::Ratio)) return substitute_in_float(context, leaf, symbol, expr);
+    return Value::of(context.algebra.substitute(leaf.expr, symbol, expr));
   });
 }
 

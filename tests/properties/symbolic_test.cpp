@@ -123,9 +123,9 @@ std::string any_float(Choices& choices, std::size_t depth) {
   if (depth == 0) return cast(choices.among<std::string>({"a", "b", "c"}));
   const std::string left = any_float(choices, depth - 1);
   if (choices.one_in(4)) return cast(left);
-  const std::string right = choices.one_in(3)
-                                ? any_float(choices, choices.below(depth))
-                                : choices.among<std::string>({"2", "3", "0.5", "1.5", "7", "0.7"});
+  const std::string right =
+      choices.one_in(3) ? any_float(choices, choices.below(depth))
+                        : choices.among<std::string>({"2", "3", "0.5", "1.5", "7", "0.7", "0.3"});
   if (choices.one_in(6)) return (choices.one_in(2) ? "min(" : "max(") + left + ", " + right + ")";
   return "(" + left + choices.among<std::string>({" / ", " * ", " + ", " - "}) + right + ")";
 }
@@ -301,7 +301,7 @@ TEST_CASE("a rule's answer and facts for symbols hold for all sizes that it acce
 
 TEST_CASE("a symbolic float rounds as the machine's does, where its assumptions hold") {
   for_all([](Choices& choices) {
-    const auto rounding = choices.among<std::string>({"floor", "ceil", "int"});
+    const auto rounding = choices.among<std::string>({"floor", "ceil", "int", "round"});
     const std::string statement = "r = " + rounding + "(" + any_float(choices, 3) + ")";
     const Op op = op_with(statement);
     const Inference general = run(op, {Dim::symbol("a"), Dim::symbol("b"), Dim::symbol("c")});

@@ -231,6 +231,19 @@ const Expr* Fractions::error_of(const Fraction& a) {
   return algebra_.combine(magnitude(a.top), a.weight, slack, a.weight);
 }
 
+/// Whether the error is in proportion to the value: no terms of the numerator can cancel.
+bool Fractions::has_relative_error(const Fraction& a) {
+  const Expr* bound = magnitude(a.top);
+  return a.weight == 0 || bound == a.top || (bound != nullptr && bound == negated(a).top);
+}
+
+/// What a relative error comes to where `a` is about `top / bottom`. Further from there, it grows
+/// far more slowly than the distance does.
+const Expr* Fractions::error_beside(const Fraction& a, const Expr* top, const Expr* bottom) {
+  if (!has_relative_error(a)) return nullptr;
+  return error_of({.top = top, .bottom = bottom, .weight = a.weight, .has_slack = a.has_slack});
+}
+
 /// Slack grows with each later product, so it is taken only where it makes the weight much less.
 Fraction Fractions::with_error(Fraction a, const Expr* error) {
   const Expr* top = magnitude(a.top);
@@ -435,7 +448,7 @@ const Expr* Fractions::root_of(const Term& term) {
 // come to less, those are in the same order.
 
 /// The extreme of nearest floats is the nearest to the extreme. Otherwise the result has the error
-/// of the operand that it is, which its own numerator bounds if no terms cancel in the operand's.
+/// of the operand that it is, which its own numerator bounds if that error is relative.
 Fraction Fractions::extreme(bool largest, const Fraction& a, const Fraction& b) {
   const auto [left, right, bottom, error] = align(a, b);
   if (!context_.facts.nonnegative(bottom)) return {};
@@ -443,11 +456,8 @@ Fraction Fractions::extreme(bool largest, const Fraction& a, const Fraction& b) 
   const Fraction result = {to_expr(context_, top), bottom, a.exact && b.exact,
                            std::max(a.weight, b.weight), a.has_slack || b.has_slack};
   if (!result || result.weight == 0) return result;
-  const auto is_plain = [&](const Fraction& x) {
-    const Expr* bound = magnitude(x.top);
-    return x.weight == 0 || bound == x.top || (bound != nullptr && bound == negated(x).top);
-  };
-  if (!is_plain(a) || !is_plain(b) || !assume_small(algebra_.scale(error, 2))) return {};
+  if (!has_relative_error(a) || !has_relative_error(b)) return {};
+  if (!assume_small(algebra_.scale(error, 2))) return {};
   return with_sides(result, a.never_below && b.never_below, a.never_above && b.never_above);
 }
 
@@ -460,8 +470,13 @@ const Expr* Fractions::ordering(const Fraction& a, const Fraction& b) {
   const bool keeps_ties =
       are_nearest || (is_faithful(a) && is_faithful(b) && share_only_twos(a.bottom, b.bottom));
   if (!keeps_ties && may_be_multiple(difference, algebra_.number(0))) return nullptr;
+  // The error of a loop's counter is better told in terms of its bound.
+  const Expr* beside = a.exact   ? error_beside(b, left, bottom)
+                       : b.exact ? error_beside(a, right, bottom)
+                                 : nullptr;
   const bool is_close = (a.exact && b.exact) || (are_nearest && (is_whole(a) || is_whole(b))) ||
-                        assume_small(algebra_.scale(error, 2));
+                        assume_small(algebra_.scale(error, 2)) ||
+                        assume_small(algebra_.scale(beside, 2));
   if (!is_close || !assume_nonzero(bottom)) return nullptr;
   assume_exact();
   return difference;

@@ -66,6 +66,8 @@ class Fractions {
 
   const Expr* magnitude(const Expr* expr);
   const Expr* error_of(const Fraction& a);
+  bool has_relative_error(const Fraction& a);
+  const Expr* error_beside(const Fraction& a, const Expr* top, const Expr* bottom);
   Fraction with_error(Fraction a, const Expr* error);
   bool assume_small(const Expr* error);
   bool assume_nonzero(const Expr* divisor);

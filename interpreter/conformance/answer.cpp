@@ -65,7 +65,7 @@ Dim Valuer::at(const Dim& dim, const Sizes& sizes) {
   // The algebra keeps every number that it has met.
   constexpr std::size_t kUsesBetweenClears = 4096;
   if (++uses_ % kUsesBetweenClears == 0) algebra_.clear();
-  return DimAccess::from_expr(DimAccess::to_expr(dim, algebra_, &sizes));
+  return DimAccess::from_expr(DimAccess::to_expr(dim, algebra_, &sizes, /*by_name=*/true));
 }
 
 Truth Valuer::holds(const Proviso& proviso, const Sizes& sizes) {

@@ -66,6 +66,12 @@ class Blurrer {
         type->has_rank = false;
         return type->dims.clear();
       case Kind::HideInner:
+        // For `xs: T...`, a bare `?` would be one of the items.
+        if (type->kind == Type::Kind::List) {
+          type->inner.assign(1, Type());
+          type->length = {};
+          return;
+        }
         if (type->kind != Type::Kind::Tensor) *type = {};
         return type->inner.clear();
     }

@@ -39,9 +39,11 @@ Value range(Evaluator& evaluator, Arguments arguments) {
 }
 
 Value repeat(Evaluator& evaluator, Arguments arguments) {
-  if (!arguments[1].is_int()) {
-    // Only a list of shapes or tensors is of use without its length.
-    if (!is_one_of(arguments[0], kinds(Kind::List, Kind::Tensor))) return Value::unknown();
+  // Only a list of shapes or tensors is of use without its items.
+  const bool may_be_unlisted = is_one_of(arguments[0], kinds(Kind::List, Kind::Tensor));
+  if (!arguments[1].is_int() ||
+      (may_be_unlisted && to_count(arguments[1].integer) > evaluator.limits.list_length)) {
+    if (!may_be_unlisted) return Value::unknown();
     const Value length = extreme(evaluator, true, arguments[1], Value::number(0));
     return length.is_failed() ? length : evaluator.make_alike(arguments[0], length);
   }

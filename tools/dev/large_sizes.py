@@ -29,20 +29,31 @@ def value_of(formula: object, sizes: Sizes) -> object:
         return None
 
 
-def large_sizes(report: Report) -> Sizes:
-    """Gives each symbol in turn the largest value up to its usual one that breaks no condition."""
-    conditions = report["constraints"] + report["assumptions"]
+def usual_sizes(report: Report) -> Sizes:
     sizes: Sizes = {}
     for name in report["inputs"]:
         shape = report["tensors"][name]["shape"] or []
         for axis, symbol in enumerate(shape):
-            if not isinstance(symbol, str) or not symbol.isidentifier() or symbol in sizes:
-                continue
-            usual = BATCH if axis == 0 else SIDE if len(shape) > 2 else LENGTH
-            for size in [*range(usual, 0, -1), *range(usual, LENGTH)]:
-                sizes[symbol] = size
-                if all(value_of(condition, sizes) is not False for condition in conditions):
-                    break
+            if isinstance(symbol, str) and symbol.isidentifier():
+                sizes.setdefault(symbol, BATCH if axis == 0 else SIDE if len(shape) > 2 else LENGTH)
+    return sizes
+
+
+def large_sizes(report: Report) -> Sizes:
+    """Gives each symbol in turn the value nearest its usual one that leaves room for the rest."""
+    conditions = report["constraints"] + report["assumptions"]
+    usual = usual_sizes(report)
+    sizes: Sizes = {}
+
+    def may_run(rest: int) -> bool:
+        trial = dict.fromkeys(usual, rest) | sizes
+        return all(value_of(condition, trial) is not False for condition in conditions)
+
+    for symbol, most in usual.items():
+        for size in [*range(most, 0, -1), *range(most, LENGTH)]:
+            sizes[symbol] = size
+            if any(may_run(rest) for rest in (1, 64, SIDE)):
+                break
     return sizes
 
 

@@ -242,11 +242,11 @@ def test_listed_missing_facts_hide_no_wrong_shape(dimly: Dimly) -> None:
 
 
 def test_a_fact_that_the_library_misses_is_only_noted(dimly: Dimly) -> None:
-    write_rule(dimly, "[n, m] -> [n, axis_in(m, 8)]", "[5,1] -> [5,1]")
+    write_rule(dimly, "[n, m] -> unsqueezed([n], [m])", "[5,1] -> [5,1]")
     result = dimly("test", "a.shape", "--blur")
     assert (result.returncode, last_line(result)) == (0, "1 passed, 0 failed")
     assert result.stdout.startswith("note: ")
-    write_rule(dimly, f"[n, m] -> [n, axis_in(m, 8)] {UNSTATED}", "[5,1] -> [5,1]")
+    write_rule(dimly, f"[n, m] -> unsqueezed([n], [m]) {UNSTATED}", "[5,1] -> [5,1]")
     assert dimly("test", "a.shape", "--blur").returncode == 1
 
 

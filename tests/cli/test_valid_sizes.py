@@ -1,0 +1,92 @@
+"""At which sizes `dimly model` says that a model runs."""
+
+import pytest
+from conftest import Dimly
+from test_model_files import kinds, report, shape
+
+SKIP_CONNECTION = """
+g (float[1,1,h] x) => (float[] y) <float[1,1,4] k = {1,1,1,1}> {
+  small = AveragePool<kernel_shape=[4], strides=[4], ceil_mode=1>(x)
+  large = ConvTranspose<strides=[4]>(small, k)
+  y = Concat<axis=1>(x, large)
+}"""
+
+POSITIONS = """
+g (float[b,seq] x, float[b,past] cache, float[64,8] table) => (float[] y)
+<int64 one = {1}, int64[1] front = {0}, int64[2] twice = {2,1}> {
+  xs = Shape(x)
+  caches = Shape(cache)
+  count = Gather(xs, one)
+  first = Gather(caches, one)
+  last = Add(first, count)
+  positions = Range(first, last, one)
+  row = Unsqueeze(positions, front)
+  rows = Tile(row, twice)
+  y = Gather(table, rows)
+}"""
+
+OPTIONAL_SQUEEZE = """
+g (float[n,4,t] x) => (float[] y) <int64[1] one = {1}, int64[1] last = {2}> {
+  length = Shape<start=2>(x)
+  single = Equal(length, one)
+  kept = If(single) <
+    then_branch = a () => (float[] p) { p = Squeeze(x, last) },
+    else_branch = b () => (float[] q) { q = Identity(x) }>
+  y = Transpose<perm=%s>(kept)
+}"""
+
+
+def admits(found, **sizes):
+    return all(eval(constraint, {}, sizes) for constraint in found["constraints"])
+
+
+def test_a_broadcast_is_a_constraint(dimly: Dimly) -> None:
+    found = report(dimly, "g (float[a] x, float[b] z) => (float[] y) { y = Add(x, z) }")
+    pairs = [(3, 3), (1, 5), (5, 1), (0, 1), (2, 3), (0, 2)]
+    assert [admits(found, a=a, b=b) for a, b in pairs] == [True] * 4 + [False] * 2
+
+
+def test_a_periodic_constraint_is_short_and_simplifies_the_sizes(dimly: Dimly) -> None:
+    found = report(dimly, SKIP_CONNECTION)
+    assert "h % 4 == 0" in found["constraints"]
+    assert found["tensors"]["large"]["shape"] == [1, 1, "h"]
+
+
+def test_positions_must_lie_in_their_table(dimly: Dimly) -> None:
+    found = report(dimly, POSITIONS)
+    assert admits(found, b=8, past=60, seq=4)
+    assert not admits(found, b=8, past=60, seq=5)
+
+
+@pytest.mark.parametrize("option", ["--dim=h=1082", "--input=x=[1,1,1082]"])
+def test_a_broken_constraint_names_its_node_and_the_nearest_sizes(
+    dimly: Dimly, option: str
+) -> None:
+    problem = report(dimly, SKIP_CONNECTION, option)["problems"][-1]
+    assert (problem["kind"], problem["node"]) == ("broken_constraint", "y")
+    assert "h=1082 does not fit; 1080 and 1084 do" in problem["message"]
+
+
+def test_a_condition_too_large_to_keep_is_reported(dimly: Dimly) -> None:
+    choices = "any(n // k == 7 * k for k in range(2, 2000))"
+    dimly.write("many.shape", f"pack onnx\nop Many {{ [n] -> [n] where {{ require {choices} }} }}")
+    found = report(dimly, "g (float[n] x) => (float[] y) { y = Many(x) }", "--rules=many.shape")
+    assert kinds(found) == ["incomplete_constraints"]
+    assert found["problems"][0]["node"] == "y"
+
+
+@pytest.mark.parametrize(
+    ("perm", "sizes", "constraint"),
+    [("[2,1,0]", ["t", 4, "n"], "t != 1"), ("[1,0]", [4, "n"], "t == 1")],
+)
+def test_a_later_node_settles_the_way_of_a_branch(dimly: Dimly, perm, sizes, constraint) -> None:
+    found = report(dimly, OPTIONAL_SQUEEZE % perm)
+    assert (found["tensors"]["y"]["shape"], found["constraints"]) == (sizes, [constraint])
+
+
+def test_a_later_node_settles_the_rank_of_an_input(dimly: Dimly) -> None:
+    model = "g (float[] x, float[n,3] z) => (float[] y) { y = Relu(x)\n both = %s(y, z) }"
+    product = model % 'Einsum<equation="ij,jk->ik">'
+    assert shape(dimly, product) == ["x_dim0", "x_dim1"]
+    assert shape(dimly, product, "--no-assume") is None
+    assert shape(dimly, model % "Add") is None

@@ -49,7 +49,14 @@ RUN_ELSEWHERE = {
     "embedding": dict.fromkeys(["c", "cpp", "python", "text"], "embedding/"),
 }
 # These make the build that the tests run on, or install for it. The package tests do the rest.
-SETTING_UP = ("./dev run --help", "./dev test", "./dev audit", "meson setup", "meson install", "pip install")
+SETTING_UP = (
+    "./dev run --help",
+    "./dev test",
+    "./dev audit",
+    "meson setup",
+    "meson install",
+    "pip install",
+)
 
 
 @each_page

@@ -200,7 +200,11 @@ struct if_arm : seq<word<"if">, gap, expect<"a condition", disjunction>, branch>
 struct if_statement : node<If, if_arm, star<lines, word<"else">, gap, if_arm>,
                            opt<lines, word<"else">, branch>> {};
 struct return_statement : node<Return, word<"return">, node<Outputs, continuation, opt<outputs>>> {};
-struct statement : sor<require, if_statement, node<For, for_head, branch>, return_statement, binding,
+/// Only a space and the start of a number make `flops` a keyword. No name is ever followed by those.
+struct amount_start : sor<seq<not_at<reserved>, not_at<word<"as">>, word_character>, one<'(', '['>,
+                          seq<one<'?'>, not_at<one<'?'>>>> {};
+struct flops : node<Flops, word<"flops">, plus<peg::blank>, at<amount_start>, an_expression> {};
+struct statement : sor<require, flops, if_statement, node<For, for_head, branch>, return_statement, binding,
                        node<Check, expression, opt<message>>> {};
 
 // Signatures
@@ -249,7 +253,7 @@ struct arm : node<Arm, opt<when>, node<Patterns, maybe_quoted<patterns>>, lines,
                   opt<where>> {};
 
 struct body_line : sor<example, seq<starts<word<"attr">>, separated<attribute>>, ignore, type_line,
-                       seq<starts<word<"let">>, expect<"a binding", binding>>, require, arm> {};
+                       seq<starts<word<"let">>, expect<"a binding", binding>>, require, flops, arm> {};
 
 // Declarations
 
@@ -289,6 +293,14 @@ std::int64_t version_of(const SyntaxTree& tree) {
   std::int64_t version = std::numeric_limits<std::int64_t>::max();
   std::from_chars(digits->text.data(), digits->text.data() + digits->text.size(), version);
   return version;
+}
+
+const SyntaxTree* flops_line_for(const SyntaxTree& arm, const SyntaxTree& body) {
+  const SyntaxTree* end = body.children.data() + body.children.size();
+  const SyntaxTree* below = std::ranges::find(&arm, end, Syntax::Flops, &SyntaxTree::kind);
+  if (below != end) return below;
+  const SyntaxTree* first = body.find(Syntax::Flops);
+  return first != nullptr && first < body.find(Syntax::Arm) ? first : nullptr;
 }
 
 std::string_view pack_name_of(const SyntaxTree& tree) {

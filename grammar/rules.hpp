@@ -72,6 +72,7 @@ enum class Syntax : std::uint8_t {
   If,       ///< condition, Block, condition, Block, ..., [Block]
   For,      ///< pattern, expression; as a statement also a Block
   Return,   ///< Outputs
+  Flops,    ///< expression
 
   // Expressions
   Ternary,  ///< value, condition, value, condition, ..., value
@@ -100,6 +101,9 @@ bool has_mark(const SyntaxTree& tree, std::string_view mark);
 
 /// The number after `@` among the tree's children, or 0. One that is too large is the largest.
 std::int64_t version_of(const SyntaxTree& tree);
+
+/// The first `flops` line of the body below one of its arms, or else one above all arms, or null.
+const SyntaxTree* flops_line_for(const SyntaxTree& arm, const SyntaxTree& body);
 
 /// The name after `pack` or `use`, without quotes.
 std::string_view pack_name_of(const SyntaxTree& tree);

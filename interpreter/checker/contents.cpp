@@ -1,4 +1,4 @@
-// Finds the work that only contents need, wherever in a rule it stands.
+// Sets apart the work that no shape needs: contents, wherever in a rule they are made, and `flops`.
 #include "interpreter/checker/resolver.hpp"
 #include "interpreter/ir/reads.hpp"
 
@@ -42,6 +42,23 @@ const Node* Resolver::contents(const SyntaxTree& tree) {
   ++contents_count;
   const Node* work = expression(tree);
   return make(Step::Frugal, tree.text, {work}, work->may_be | kinds(Value::Kind::Unknown));
+}
+
+/// A run that counts no work must not pay for the line, so nothing of it is left to binding.
+const Node* Resolver::with_flops(const Node* outputs, const SyntaxTree& line) {
+  const std::size_t scope = scope_mark();
+  const std::uint32_t first_output = new_slots();
+  if (lookup("out0") == nullptr) define({"out0", slot_node(first_output, line.text, kLists)});
+  const bool reads_input_types = rule->reads_input_types;
+  may_hoist_ = false;
+  const std::size_t axes = axes_mark();
+  const Node* work = trying_axes(expression(line[0], kIntegers, "the number of flops"), axes);
+  may_hoist_ = true;
+  rule->reads_input_types = reads_input_types;
+  close_scope(scope);
+  Node* node = make(Step::Flops, line.text, {outputs, make(Step::Frugal, line.text, {work})});
+  node->slot = first_output;
+  return node;
 }
 
 /// A name is bound before it is read, so one pass from the end finds what each is needed for.

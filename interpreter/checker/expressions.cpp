@@ -59,7 +59,7 @@ const Node* Resolver::expression(const SyntaxTree& tree) {
   oldest_varying_read_ = std::min(oldest_varying_read_, outer_read);
   const bool is_costly =
       node->step == Step::Call || node->step == Step::Comprehension || node->step == Step::Fold;
-  if (rule == nullptr || !is_fixed || !is_costly) return node;
+  if (rule == nullptr || !may_hoist_ || !is_fixed || !is_costly) return node;
   Node* hoisted = make(Step::Hoisted, tree.text, {node}, node->may_be);
   hoisted->slot = static_cast<std::uint32_t>(rule->hoisted.size());
   rule->hoisted.push_back(node);

@@ -1,4 +1,6 @@
 // An op's body: its bindings, arms and outputs.
+#include <set>
+
 #include "interpreter/checker/signatures.hpp"
 #include "interpreter/support/text.hpp"
 
@@ -79,6 +81,7 @@ class OpChecker {
     for (const SyntaxTree& line : body_.children) {
       if (line.kind != Syntax::Arm) continue;
       const Node* next = arm(line);
+      resolver_.spend(line.text, body_.children.size() / 64);
       resolver_.spend(line.text, arms.size() * (1 + most_inputs_) / 16);
       const auto hides = [&](const Node* earlier) {
         return (*earlier)[0].step == Step::Constant && (*earlier)[0].text == earlier->text &&
@@ -90,6 +93,7 @@ class OpChecker {
       }
       arms.push_back(next);
     }
+    refuse_spare_flops();
     if (arms.empty() && most_outputs_ != 0) {
       resolver_.mistake(head_[0].text,
                         "the op has outputs, but no arm such as 's -> s' to give them");
@@ -97,6 +101,25 @@ class OpChecker {
     if (arms.empty()) return resolver_.make(Step::Outputs, head_.text);
     const bool is_alone = arms.size() == 1 && (*arms[0])[0].text == arms[0]->text;
     return is_alone ? arms[0] : resolver_.make(Step::Arms, head_[0].text, arms);
+  }
+
+  void refuse_spare_flops() {
+    for (const SyntaxTree& line : body_.children) {
+      if (line.kind == Syntax::Flops && !used_flops_.contains(&line)) {
+        resolver_.mistake(line.text, "this 'flops' line is for no arm; each arm has at most one");
+      }
+    }
+  }
+
+  /// Takes the arm's own `flops` line out of its statements, if it has one there.
+  const SyntaxTree* take_flops(const SyntaxTree& arm, Trees& statements) {
+    const auto own = std::ranges::find(statements, Syntax::Flops, &SyntaxTree::kind);
+    if (own == statements.end())
+      return *used_flops_.insert(grammar::flops_line_for(arm, body_)).first;
+    other_statements_.assign(statements.begin(), own);
+    other_statements_.insert(other_statements_.end(), own + 1, statements.end());
+    statements = other_statements_;
+    return &*own;
   }
 
   const Node* arm(const SyntaxTree& tree) {
@@ -107,12 +130,15 @@ class OpChecker {
     const std::size_t axes = resolver_.axes_mark();
     const Node* inputs = match_inputs(*tree.find(Syntax::Patterns));
     const SyntaxTree* where = tree.find(Syntax::Block);
+    Trees statements = where != nullptr ? Trees(where->children) : Trees();
+    const SyntaxTree* flops = take_flops(tree, statements);
     const auto ending = [&](const SyntaxTree* returned) {
-      return outputs(returned != nullptr ? *returned : *tree.find(Syntax::Outputs));
+      const Node* given = outputs(returned != nullptr ? *returned : *tree.find(Syntax::Outputs));
+      return flops != nullptr ? resolver_.with_flops(given, *flops) : given;
     };
     const auto checks = [](const Pattern& pattern) { return pattern.kind != Pattern::Kind::Any; };
     const Node* body = resolver_.block(
-        where != nullptr ? Trees(where->children) : Trees(), ending, tree.text,
+        statements, ending, tree.text,
         std::ranges::any_of(inputs->pattern->items, checks) ? Nodes{inputs} : Nodes{});
     resolver_.close_scope(scope);
     Node* arm =
@@ -259,6 +285,8 @@ class OpChecker {
   /// Over all the heads.
   std::size_t most_inputs_ = 0;
   std::size_t most_outputs_ = 0;
+  std::set<const SyntaxTree*> used_flops_;
+  std::vector<SyntaxTree> other_statements_;
 };
 
 }  // namespace

@@ -69,6 +69,8 @@ class Resolver {
   /// `contents_mark` is `contents_count` from before any of them was resolved.
   const Node* make_block(std::string_view text, Nodes steps, std::size_t contents_mark);
   std::size_t contents_count = 0;
+  /// The outputs of an arm, and then the expression of its `flops` line.
+  const Node* with_flops(const Node* outputs, const SyntaxTree& line);
 
   // statements.cpp
 
@@ -160,6 +162,7 @@ class Resolver {
   std::vector<Pattern>* repeat_names_ = nullptr;
   std::size_t depth_ = 0;
   bool gave_up_ = false;
+  bool may_hoist_ = true;
 };
 
 /// Notes how the body of a function uses one of its parameters.

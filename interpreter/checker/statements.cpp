@@ -240,6 +240,10 @@ const Node* Resolver::statement(const SyntaxTree& tree) {
       close_scope(scope);
       return loop;
     }
+    case Syntax::Flops:
+      return mistake(tree.text,
+                     "'flops' belongs under an arm of an op, or once in that arm's 'where'; "
+                     "to choose, write 'flops a if c else b'");
     default:
       return mistake(tree.text, "'return' cannot be here");
   }

@@ -2,6 +2,7 @@
 #include "interpreter/evaluator/branching.hpp"
 #include "interpreter/evaluator/patterns.hpp"
 #include "interpreter/evaluator/runners.hpp"
+#include "interpreter/values/arithmetic.hpp"
 #include "interpreter/values/tensors.hpp"
 
 namespace dimly::detail {
@@ -271,6 +272,30 @@ Value run_outputs(const Node& node, Evaluator& evaluator, Value* frame) {
   return evaluator.checked(node, status.is_failed() ? status : outputs);
 }
 
+Value first_shape(Value outputs) {
+  const bool has_one = outputs.is_list() && outputs.size != 0 && outputs.first->is(Kind::Tensor);
+  return has_one ? outputs.first->tensor->shape : Value::unknown();
+}
+
+/// Like contents, the work teaches nothing, and is unknown if it cannot be computed.
+[[gnu::noinline]] void count_flops(const Node& node, Evaluator& evaluator, Value* frame) {
+  const bool may_assume = std::exchange(evaluator.may_assume, false);
+  const Value flops = evaluate_contents(node[1], evaluator, frame);
+  evaluator.may_assume = may_assume;
+  if (flops.is_int(0)) return;
+  const bool is_count = flops.is(Kind::Symbolic) || (flops.is_int() && flops.integer > 0);
+  evaluator.meter.add({.amount = is_count ? to_expr(evaluator, flops) : nullptr});
+}
+
+Value run_flops(const Node& node, Evaluator& evaluator, Value* frame) {
+  const Value outputs = run_outputs(node[0], evaluator, frame);
+  if (evaluator.meter.is_on && !outputs.is_failed()) [[unlikely]] {
+    frame[node.slot] = first_shape(outputs);
+    count_flops(node, evaluator, frame);
+  }
+  return outputs;
+}
+
 }  // namespace
 
 Node::Run arm_runner(const Node& node) {
@@ -285,6 +310,8 @@ Node::Run arm_runner(const Node& node) {
       return run_match_inputs;
     case Step::Outputs:
       return run_outputs;
+    case Step::Flops:
+      return run_flops;
     default:
       return nullptr;
   }

@@ -12,6 +12,7 @@ namespace dimly::detail {
 template <typename First, typename Second>
 [[gnu::noinline]] Value both_ways(Evaluator& evaluator, Value truth, First first, Second second) {
   if (truth.is(Value::Kind::Bool)) return is_true(truth) ? first() : second();
+  MeteredWays metered(evaluator.meter);
   Facts& facts = evaluator.facts;
   const Facts::Mark start = facts.mark();
   const Value opposite = negation(evaluator, truth);
@@ -21,12 +22,12 @@ template <typename First, typename Second>
     return second();
   }
 
-  const Value a = first();
+  const Value a = metered.run(first);
   if (a.is_failed()) {
     facts.undo(start);
     if (!evaluator.rejected() || !learn(evaluator, opposite)) return a;
     Failure earlier = std::move(evaluator.failure);
-    const Value b = second();
+    const Value b = metered.run(second);
     if (b.is_failed() && evaluator.rejected()) evaluator.failure = std::move(earlier);
     return b;
   }
@@ -35,7 +36,7 @@ template <typename First, typename Second>
             {},
             truth.is(Value::Kind::Condition) ? truth.condition : nullptr};
   const bool is_possible = suppose(evaluator, opposite);
-  const Value b = is_possible ? second() : Value::failed();
+  const Value b = is_possible ? metered.run(second) : Value::failed();
   if (b.is_failed()) {
     if (is_possible && !evaluator.rejected()) return b;
     facts.undo(start);

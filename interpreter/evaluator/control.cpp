@@ -100,13 +100,16 @@ Value run_assume(const Node& node, Evaluator& evaluator, Value* frame) {
 
 Value run_attempt(const Node& node, Evaluator& evaluator, Value* frame) {
   const Facts::Mark start = evaluator.facts.mark();
-  const Value value = evaluate(node[0], evaluator, frame);
+  MeteredWays metered(evaluator.meter);
+  const auto attempted = [&] { return evaluate(node[0], evaluator, frame); };
+  const auto otherwise = [&] { return evaluate(node[1], evaluator, frame); };
+  const Value value = metered.run(attempted);
   if (value.is_failed() && !evaluator.rejected()) return value;
   if (!value.is_failed() && evaluator.facts.mark() == start) return value;
   evaluator.facts.undo(start);
-  if (value.is_failed()) return evaluate(node[1], evaluator, frame);
+  if (value.is_failed()) return otherwise();
   // It only passed on conditions that may not hold, and then the fallback applies.
-  const Value fallback = evaluate(node[1], evaluator, frame);
+  const Value fallback = metered.run(otherwise);
   evaluator.facts.undo(start);
   if (!fallback.is_failed()) return join(evaluator, value, fallback);
   return evaluator.rejected() ? value : fallback;
@@ -163,8 +166,10 @@ Value try_positions(const Node& node, Evaluator& evaluator, Value* frame, std::u
 
 Value try_axes(const Node& node, Evaluator& evaluator, Value* frame) {
   const Facts::Mark start = evaluator.facts.mark();
+  const Meter::Mark efforts = evaluator.meter.mark();
   const Value value = evaluate(node[0], evaluator, frame);
   if (!value.is_failed() || !evaluator.axis_request) return value;
+  evaluator.meter.take(efforts);
   const auto [slot, rank] = *evaluator.axis_request;
   const auto guesses = node.children.subspan(1);
   if (std::ranges::find(guesses, slot, &Node::slot) == guesses.end()) return value;

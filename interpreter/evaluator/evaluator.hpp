@@ -1,5 +1,6 @@
 #pragma once
 
+#include "interpreter/evaluator/meter.hpp"
 #include "interpreter/ir/rule.hpp"
 #include "interpreter/values/context.hpp"
 
@@ -73,6 +74,7 @@ class Evaluator : public Context {
 
   Host* host = nullptr;
   Observer* observer = nullptr;
+  Meter meter;
   /// What the last run lacked.
   Lacks last_lacks;
   /// Contents have a budget apart from the rule's, so that they can never use that up. A host may

@@ -67,12 +67,14 @@ class Loop {
   Loop(Evaluator& evaluator, Arguments arguments)
       : evaluator_(evaluator),
         facts_(evaluator.facts),
+        meter_(evaluator.meter),
         initial_(arguments[0]),
         goes_on_(*arguments[1].closure),
         trip_(*arguments[2].closure) {}
 
   Value run() {
     if (!add_guard(starts_, Value::number(0), initial_)) return Value::failed();
+    first_trip_ = meter_.mark();
     if (is_false(starts_.stated)) return without_trips();
     lacks_ = evaluator_.lacks;
     i_ = Value::of(evaluator_.algebra.invent(kAnySize, Source::Trip));
@@ -100,6 +102,7 @@ class Loop {
     Value next_guess;
     bool is_proof = false;
     std::span<const Facts::Change> learned = {};
+    const Effort* effort = nullptr;
   };
 
   const Atom& i() const { return *i_.expr->as_atom(); }
@@ -142,10 +145,17 @@ class Loop {
       return Value::of(evaluator_.algebra.invent(kAnySize, unknown_sizes));
     });
     std::optional<Round> round;
-    if (const std::optional<Trip> trip = suppose_trip(named) ? run_trip(i_, named) : std::nullopt) {
+    const bool is_made = suppose_trip(named);
+    // A trip ends by asking whether there is another, so the question before it is no work of its
+    // own.
+    meter_.take(first_trip_);
+    const std::optional<Trip> trip = is_made ? run_trip(i_, named) : std::nullopt;
+    const Effort* effort = meter_.take(first_trip_);
+    if (trip) {
       const Lacks lacks = std::exchange(evaluator_.lacks, {});
       round = {guess, named, *trip, lacks, weakened(guess, trip->states)};
       round->is_proof = is_unchanged(guess, round->next_guess);
+      round->effort = effort;
       trace_data(*round);
       round->learned = facts_.set_aside(round_start_, evaluator_.arena);
     }
@@ -255,6 +265,7 @@ class Loop {
     const Facts::Mark start = facts_.mark();
     const std::optional<Trip> trip = run_trip(Value::number(0), initial_);
     facts_.undo(start);
+    meter_.take(first_trip_);
     if (!trip && !evaluator_.rejected()) return Value::failed();
     return list({Value::number(0), initial_, trip ? trip->results : Value::unknown()});
   }
@@ -272,12 +283,21 @@ class Loop {
     Value outcome = list({count, final_states(proof, count)});
     if (!outcome.is_failed()) outcome = checked_by_running(proof, outcome);
     if (outcome.is_failed()) return outcome;
+    meter_trips(proof, count);
     const Value results =
         with_names(evaluator_, at(Value::number(0), first.trip.results),
                    [&](std::size_t at, std::size_t axis) {
                      return data_size_if(varies_with_data(size_of(first.trip.results, at, axis)));
                    });
     return list({outcome.first[0], outcome.first[1], results});
+  }
+
+  /// Trips that were run one by one have told their own work. Otherwise the proof stands for each.
+  void meter_trips(const Round& proof, Value count) {
+    if (effort_of_trips_) return meter_.add(*effort_of_trips_);
+    if (proof.effort != nullptr) {
+      meter_.add_repeated(proof.effort, to_expr(evaluator_, count), i().id, &i());
+    }
   }
 
   /// What trip `i` requires is required of the first trip and the last, if those are made. For a
@@ -373,6 +393,8 @@ class Loop {
     }
     const Value run = run_from(0, {initial_, starts_, {}}, may_fork);
     if (run.is_failed()) return run;
+    const Effort* effort = meter_.take(first_trip_);
+    if (run.is_list() && (is_count_lost || count.is_int())) effort_of_trips_ = effort;
     outcome =
         is_count_lost ? sharpened(evaluator_, run, outcome) : sharpened(evaluator_, outcome, run);
     // A host reports the values within a trip from the last one that it ran, which must therefore
@@ -401,6 +423,7 @@ class Loop {
 
   Evaluator& evaluator_;
   Facts& facts_;
+  Meter& meter_;
   Value initial_;
   const Closure& goes_on_;
   const Closure& trip_;
@@ -412,6 +435,8 @@ class Loop {
   /// `Named` if the count is a formula.
   Source count_source_ = Source::Named;
   Facts::Mark round_start_ = 0;
+  Meter::Mark first_trip_ = 0;
+  std::optional<const Effort*> effort_of_trips_;
 };
 
 }  // namespace

@@ -12,6 +12,7 @@ library_sources += files(
   'list_builtins.cpp',
   'lists.cpp',
   'loops.cpp',
+  'meter.cpp',
   'number_builtins.cpp',
   'patterns.cpp',
   'signature.cpp',

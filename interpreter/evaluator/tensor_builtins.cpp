@@ -181,6 +181,22 @@ Value call(Evaluator& evaluator, Arguments arguments) {
   return outputs;
 }
 
+/// One run stands for as many as a third argument says. The work of a subgraph that could not be
+/// followed is unknown.
+Value metered_call(Evaluator& evaluator, Arguments arguments) {
+  Meter& meter = evaluator.meter;
+  if (!meter.is_on) return call(evaluator, arguments);
+  const std::span<const Atom* const> invented = evaluator.algebra.invented_symbols();
+  const std::uint32_t newest = invented.empty() ? 0 : invented.back()->id;
+  const Meter::Mark start = meter.mark();
+  const Value outputs = call(evaluator, arguments);
+  if (outputs.is_unknown()) meter.add(Effort{});
+  if (arguments.size() > 2) {
+    meter.add_repeated(meter.take(start), to_expr(evaluator, arguments[2]), newest);
+  }
+  return outputs;
+}
+
 constexpr Kinds kInput = kTensors | kNone;
 constexpr Kinds kTensorOrShape = kTensors | kLists;
 constexpr Kinds kFunctions = kinds(Kind::Unknown, Kind::Function);
@@ -212,7 +228,7 @@ constexpr auto kTensorBuiltins = table_of({
     {"items", 1, 1, {kInput}, kLists | kNone, of_tensor<items>},
     {"element", 1, 1, {kInput}, kInput, of_tensor<element>},
     {"key_type", 1, 1, {kInput}, kDTypes | kNone, of_tensor<key_type>},
-    {"call", 2, 2, {kFunctions, kLists}, kLists, call},
+    {"call", 2, 3, {kFunctions, kLists, kIntegers}, kLists, metered_call},
 });
 
 }  // namespace

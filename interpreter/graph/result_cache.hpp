@@ -1,5 +1,6 @@
 #pragma once
 
+#include "interpreter/evaluator/meter.hpp"
 #include "interpreter/graph/type_table.hpp"
 
 namespace dimly::detail {
@@ -19,6 +20,7 @@ class ResultCache {
     std::span<const TypeRef> outputs;
     /// The input whose contents the rule asked for in vain, or null.
     TypeRef lacked;
+    const Effort* effort;
   };
 
   const Entry* find(const Key& key) const {
@@ -28,7 +30,7 @@ class ResultCache {
     });
   }
 
-  void add(Key key, std::span<const TypeRef> outputs, TypeRef lacked) {
+  void add(Key key, std::span<const TypeRef> outputs, TypeRef lacked, const Effort* effort) {
     // Repeats come soon or never, so starting again bounds the memory at little cost.
     constexpr std::size_t kMostEntries = std::size_t{1} << 16;
     if (++count_ % kMostEntries == 0) {
@@ -36,7 +38,7 @@ class ResultCache {
       arena_.clear();
     }
     key.inputs = arena_.copy(key.inputs);
-    table_.insert(arena_.make(Entry{hash_of(key), key, arena_.copy(outputs), lacked}));
+    table_.insert(arena_.make(Entry{hash_of(key), key, arena_.copy(outputs), lacked, effort}));
   }
 
  private:

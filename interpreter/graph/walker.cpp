@@ -70,6 +70,16 @@ void Walker::run() {
   run_nodes(body, frame);
 }
 
+Ledger Walker::run_metered() {
+  Ledger ledger{std::vector<const Effort*>(program_.nodes.size())};
+  ledger_ = &ledger;
+  evaluator.meter.is_on = true;
+  run();
+  ledger_ = nullptr;
+  ledger.close(program_, kMainBody, values);
+  return ledger;
+}
+
 Value Walker::call(std::string_view name, std::span<const Value> inputs) {
   const BodyId id = program_.callables.find(name);
   if (id == kNoId) return Value::unknown();
@@ -119,6 +129,9 @@ bool Walker::run_body(BodyId id, const BoundOp* call, std::span<const TypeRef> i
   running_[id].reset();
   --nesting_;
   if (!ran) return false;
+  if (ledger_ != nullptr) {
+    evaluator.meter.add({Effort::Kind::Call, ledger_->close(program_, id, values)});
+  }
   for (const ValueId output : body.outputs) outputs.push_back(current_type(output));
   return true;
 }
@@ -204,6 +217,7 @@ bool Walker::run_node(NodeId id, Frame& frame) {
     while (!frame.inputs.empty() && frame.inputs.back() == types.absent()) frame.inputs.pop_back();
   }
   if (const auto* known = cache_.find(key_of(op, frame.inputs, evaluator.facts))) {
+    if (ledger_ != nullptr) ledger_->efforts[id] = known->effort;
     store(id, known->outputs, known->lacked);
     return true;
   }
@@ -212,11 +226,15 @@ bool Walker::run_node(NodeId id, Frame& frame) {
   const std::uint64_t state = evaluator.facts.state();
   frame.outputs.clear();
   frame.lacked = nullptr;
+  const Meter::Mark efforts = evaluator.meter.mark();
   const Outcome outcome = compute(id, op, frame);
+  const Effort* effort = evaluator.meter.take(efforts);
+  if (ledger_ != nullptr)
+    ledger_->efforts[id] = outcome == Outcome::Done ? effort : &Ledger::kNotRun;
   // After a run that learned something, a repeat may learn more.
   if (outcome == Outcome::Done && !op.takes_subgraph && evaluator.facts.state() == state &&
       evaluator.algebra.invented_count() == invented) {
-    cache_.add(key_of(op, frame.inputs, evaluator.facts), frame.outputs, frame.lacked);
+    cache_.add(key_of(op, frame.inputs, evaluator.facts), frame.outputs, frame.lacked, effort);
   }
   store(id, frame.outputs, frame.lacked);
   return outcome != Outcome::Rejected;

@@ -2,6 +2,7 @@
 
 #include "interpreter/evaluator/evaluator.hpp"
 #include "interpreter/graph/inputs.hpp"
+#include "interpreter/graph/ledger.hpp"
 #include "interpreter/graph/problem_log.hpp"
 #include "interpreter/graph/result_cache.hpp"
 
@@ -14,6 +15,8 @@ class Walker final : private Host {
 
   /// Throws a `GraphFailure` past a limit.
   void run();
+  /// The same, and keeps what each run of a body did. That of the main graph comes last.
+  Ledger run_metered();
 
   Budget budget;
   Evaluator evaluator;
@@ -73,6 +76,8 @@ class Walker final : private Host {
   const Program& program_;
   const Inputs& inputs_;
   ResultCache cache_;
+  /// Null unless the walk is metered.
+  Ledger* ledger_ = nullptr;
   std::vector<TypeRef> given_types_;
   /// By body: the call that it runs under, while it runs.
   std::vector<std::optional<const BoundOp*>> running_;

@@ -5,6 +5,8 @@ namespace dimly::detail {
 void Reads::add(const Node& node, Reads* frugal) {
   ++work;
   if (node.step == Step::Frugal) return (frugal != nullptr ? frugal : this)->add(node[0]);
+  // Counting an op's work must not change how its shapes are worked out.
+  if (node.step == Step::Flops) return add(node[0], frugal);
   if (node.step == Step::Slot || node.step == Step::Attribute) slots.insert(node.slot);
   // Every use of a name that binding computes shares one tree.
   if (node.step == Step::Hoisted && !hoisted.insert(node.slot).second) return;

@@ -83,6 +83,7 @@ enum class Step : std::uint8_t {
   Arm,            ///< The `when`, the body; `pattern` has an item for each input.
   Outputs,        ///< An `Output` for each output of the signature.
   Output,         ///< Shape, contents, what it holds; `slot` is its `OutputForm`.
+  Flops,          ///< `Outputs`, then the op's work, which sees `out0` in `slot`.
 };
 
 enum class OutputForm : std::uint8_t { Repeated, Spread };

@@ -88,6 +88,7 @@ def first_scope(kind: str, line: str, word: str) -> str | None:
         ("shape", "op Gather@11(x: T)", "op", "storage.type"),
         ("shape", "fn rank(t) = len(t)", "rank", "entity.name.function"),
         ("shape", "  [*a, n at 0] -> s where {", "where", "keyword.control"),
+        ("shape", "  flops 2 * n", "flops", "keyword"),
         ("shape", "  type T: bfloat16 | qint8", "qint8", "support.type"),
         ("shape", "  x = 1  # if so", "if", "comment.line"),
         ("infer", "op tf.MatMul(a=1)", "MatMul", "entity.name.function"),

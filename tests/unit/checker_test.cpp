@@ -40,6 +40,13 @@ TEST_CASE("the checker names each kind of mistake") {
       {"op A { a; b -> brodcast(a, b) }",
        "1:16: unknown function 'brodcast'; did you mean 'broadcast'?"},
       {"op A { s -> [len(s, s)] }", "1:14: len() takes 1 argument, but is given 2"},
+      {"op A { s -> s\nflops s }",
+       "2:7: the number of flops must be an integer, but this is a list"},
+      {"op A { s -> s\nflops 1\nflops 2 }",
+       "3:1: this 'flops' line is for no arm; each arm has at most one"},
+      {"fn f(n) { flops n }",
+       "1:11: 'flops' belongs under an arm of an op, or once in that arm's 'where'; to choose, "
+       "write 'flops a if c else b'"},
       {"op A { s -> broadcast(s) }", "1:13: broadcast() needs its argument 'b'"},
       {"op A { s -> contents(s) }",
        "1:22: argument 1 of contents() must be a tensor or none, but this is a list"},

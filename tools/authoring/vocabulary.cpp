@@ -75,7 +75,8 @@ constexpr Entry kBuiltins[] = {
     {"items(s)", "The items that a sequence remembers, or `?`."},
     {"element(c)", "What a container holds."},
     {"key_type(m)", "The element type of a map's keys."},
-    {"call(body, inputs)", "The list of a subgraph's outputs; `?` outside a graph."},
+    {"call(body, inputs, times = 1)",
+     "The list of a subgraph's outputs; `?` outside a graph. Its flops count so many times."},
 };
 
 std::vector<Definition> keywords(std::initializer_list<const char*> words) {
@@ -117,10 +118,10 @@ std::span<const Definition> element_types() {
 
 std::span<const Definition> rule_keywords() {
   static const std::vector<Definition> words = keywords(
-      {"and",  "as",     "assume",    "at",      "attr",    "each",   "else",    "example", "false",
-       "fn",   "for",    "from",      "holding", "if",      "ignore", "in",      "let",     "none",
-       "not",  "noting", "op",        "or",      "outputs", "pack",   "require", "return",  "true",
-       "type", "types",  "unchecked", "use",     "version", "when",   "where"});
+      {"and",   "as",   "assume", "at",        "attr",    "each",    "else",   "example", "false",
+       "flops", "fn",   "for",    "from",      "holding", "if",      "ignore", "in",      "let",
+       "none",  "not",  "noting", "op",        "or",      "outputs", "pack",   "require", "return",
+       "true",  "type", "types",  "unchecked", "use",     "version", "when",   "where"});
   return words;
 }
 

@@ -92,7 +92,7 @@ class BodyReview {
       if (line.kind == Syntax::TypeLine) expression(line);
     }
     for (const SyntaxTree& line : body.children) {
-      if (line.kind == Syntax::Arm) arm(line);
+      if (line.kind == Syntax::Arm) arm(line, body);
     }
     for (const Local* attribute : attributes) check_is_read(*attribute);
     close_scope(0);
@@ -275,13 +275,23 @@ class BodyReview {
 
   // Statements
 
-  void arm(const SyntaxTree& tree) {
+  void arm(const SyntaxTree& tree, const SyntaxTree& body) {
     const std::size_t scope = locals_.size();
     if (const SyntaxTree* when = tree.find(Syntax::When)) expression(*when);
     pattern(*tree.find(Syntax::Patterns), {});
-    if (const SyntaxTree* where = tree.find(Syntax::Block)) statements(where->children);
+    const SyntaxTree* where = tree.find(Syntax::Block);
+    if (where != nullptr) statements(where->children);
     outputs(*tree.find(Syntax::Outputs));
+    const SyntaxTree* own = where != nullptr ? where->find(Syntax::Flops) : nullptr;
+    if (const SyntaxTree* line = own != nullptr ? own : flops_line_for(tree, body)) flops(*line);
     close_scope(scope);
+  }
+
+  void flops(const SyntaxTree& line) {
+    expression(line);
+    if (const FloatCause cause = floats_.in(line[0]); !cause.empty()) {
+      warn(cause, "this makes the flops a float, which is not counted; write // or use ceil()");
+    }
   }
 
   void statements(TreeSpan lines) {
@@ -292,6 +302,7 @@ class BodyReview {
     if (tree.kind == Syntax::Binding) return binding(tree);
     if (tree.kind == Syntax::If) return branches(tree);
     if (tree.kind == Syntax::For) return loop(tree);
+    if (tree.kind == Syntax::Flops) return;
     tree.kind == Syntax::Return ? outputs(tree[0]) : expression(tree);
   }
 

@@ -6,7 +6,7 @@
 namespace dimly::c {
 namespace {
 
-static_assert(DIMLY_FLOAT6E3M2 == static_cast<int>(ScalarType::Float6_e3m2));
+static_assert(DIMLY_UINT7 == static_cast<int>(ScalarType::UInt7));
 static_assert(DIMLY_LIST == static_cast<int>(Type::Kind::List));
 
 Dim combine(const Dim& a, dimly_operator how, const Dim& b) {
@@ -35,7 +35,7 @@ const Element* element_at(const dimly_type* handle, std::size_t position) {
 }  // namespace
 
 ScalarType to_dtype(dimly_dtype dtype) {
-  if (dtype < DIMLY_UNKNOWN_DTYPE || dtype > DIMLY_FLOAT6E3M2) misuse("no such element type");
+  if (dtype < DIMLY_UNKNOWN_DTYPE || dtype > DIMLY_UINT7) misuse("no such element type");
   return static_cast<ScalarType>(dtype);
 }
 

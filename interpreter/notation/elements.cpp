@@ -8,7 +8,8 @@ namespace dimly::detail {
 
 bool is_floating(ScalarType dtype) {
   const std::string_view name = notation_name(dtype);
-  return name.starts_with("float") || name.starts_with("bfloat") || name.starts_with("complex");
+  return name.starts_with("float") || name.starts_with("bfloat") || name.starts_with("complex") ||
+         name.starts_with("bcomplex");
 }
 
 bool is_unsigned(ScalarType dtype) {

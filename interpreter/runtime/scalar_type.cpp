@@ -49,8 +49,29 @@ constexpr auto kTypes = std::to_array<Description>({
     {"variant", "Variant", 0},
     {"float6e2m3", "Float6_e2m3", 6},
     {"float6e3m2", "Float6_e3m2", 6},
+    {"complex32", "ComplexHalf", 32},
+    {"bcomplex32", "BComplex32", 32},
+    {"float8e5m3fnu", "Float8_e5m3fnu", 8},
+    {"float4e2m1fnx2", "Float4_e2m1fn_x2", 8},
+    {"quint4x2", "QUInt4x2", 8},
+    {"quint2x4", "QUInt2x4", 8},
+    {"bits1x8", "Bits1x8", 8},
+    {"bits2x4", "Bits2x4", 8},
+    {"bits4x2", "Bits4x2", 8},
+    {"bits8", "Bits8", 8},
+    {"bits16", "Bits16", 16},
+    {"int1", "Int1", 1},
+    {"int3", "Int3", 3},
+    {"int5", "Int5", 5},
+    {"int6", "Int6", 6},
+    {"int7", "Int7", 7},
+    {"uint1", "UInt1", 1},
+    {"uint3", "UInt3", 3},
+    {"uint5", "UInt5", 5},
+    {"uint6", "UInt6", 6},
+    {"uint7", "UInt7", 7},
 });
-static_assert(kTypes.size() == static_cast<std::size_t>(ScalarType::Float6_e3m2) + 1);
+static_assert(kTypes.size() == static_cast<std::size_t>(ScalarType::UInt7) + 1);
 
 const Description& describe(ScalarType type) {
   const auto index = static_cast<std::size_t>(type);

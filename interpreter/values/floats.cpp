@@ -58,9 +58,10 @@ Value on_fractions(Context& context, Value a, Value b, Combine combine) {
 std::optional<Interval> integer_range(ScalarType dtype) {
   using enum ScalarType;
   const int bits = bit_width(dtype);
-  if (dtype >= Int2 && dtype <= Long)
+  if ((dtype >= Int2 && dtype <= Long) || (dtype >= Int1 && dtype <= Int7))
     return Interval{kLowest >> (64 - bits), kHighest >> (64 - bits)};
-  if (dtype >= UInt2 && dtype <= UInt64) return Interval{0, kHighest >> std::max(63 - bits, 0)};
+  if ((dtype >= UInt2 && dtype <= UInt64) || (dtype >= UInt1 && dtype <= UInt7))
+    return Interval{0, kHighest >> std::max(63 - bits, 0)};
   return std::nullopt;
 }
 

@@ -60,8 +60,10 @@ static void test_dtypes(void) {
       "bool string int2 int4 int8 int16 int32 int64 uint2 uint4 uint8 uint16 uint32 uint64 float16 "
       "bfloat16 float32 float64 complex64 complex128 float4e2m1 float8e4m3fn float8e4m3fnuz "
       "float8e4m3b11fnuz float8e5m2 float8e5m2fnuz float8e8m0 qint8 quint8 qint16 quint16 qint32 "
-      "resource variant float6e2m3 float6e3m2 ";
-  for (dimly_dtype dtype = DIMLY_BOOL; dtype <= DIMLY_FLOAT6E3M2; ++dtype) {
+      "resource variant float6e2m3 float6e3m2 complex32 bcomplex32 float8e5m3fnu float4e2m1fnx2 "
+      "quint4x2 quint2x4 bits1x8 bits2x4 bits4x2 bits8 bits16 int1 int3 int5 int6 int7 uint1 uint3 "
+      "uint5 uint6 uint7 ";
+  for (dimly_dtype dtype = DIMLY_BOOL; dtype <= DIMLY_UINT7; ++dtype) {
     char wanted[32];
     const int length = (int)strcspn(names, " ");
     snprintf(wanted, sizeof wanted, "%.*s[]", length, names);

@@ -104,7 +104,7 @@ std::span<const Definition> builtin_functions() {
 std::span<const Definition> element_types() {
   static const std::vector<Definition> types = [] {
     std::vector<Definition> all;
-    for (int code = 1; code <= static_cast<int>(ScalarType::Float6_e3m2); ++code) {
+    for (int code = 1; code <= static_cast<int>(ScalarType::UInt7); ++code) {
       const auto type = static_cast<ScalarType>(code);
       const std::string name(notation_name(type));
       const int bits = bit_width(type);

@@ -17,7 +17,7 @@ constexpr const char* kStrings[] = {
     "VALID", "EXPLICIT", "SAME_UPPER", "ab,bc->ac", "...a->",          "->",
     "aa,",   "3 4",      "-",          "1 2 0,1:-", "\x08\x01\x12\x7f"};
 
-constexpr auto kLastType = static_cast<std::size_t>(ScalarType::Float6_e3m2);
+constexpr auto kLastType = static_cast<std::size_t>(ScalarType::UInt7);
 
 }  // namespace
 

@@ -28,6 +28,11 @@ void bind_rule(const Registry& registry, const OpEntry& entry, const Program::Op
                                          &bound.unknown_attributes, op.computed);
   bound.unknown_attributes.resize(
       std::min(bound.unknown_attributes.size(), kMostUnknownAttributes));
+  if (rule && op.grouping) {
+    Result<BoundGrouping> grouping = BoundGrouping::of(registry, op, *rule);
+    if (grouping) bound.grouping = *std::move(grouping);
+    if (!grouping) rule = grouping.error();
+  }
   if (rule) {
     bound.rule = *std::move(rule);
   } else {

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "interpreter/graph/budget.hpp"
+#include "interpreter/graph/grouping.hpp"
 
 namespace dimly::detail {
 
@@ -19,6 +20,7 @@ struct BoundOp {
   std::vector<std::string> unknown_attributes = {};
   /// Its outputs depend on more than its inputs, as a subgraph sees the values around it.
   bool takes_subgraph = false;
+  std::optional<BoundGrouping> grouping = {};
 };
 
 /// Binds each distinct op of a program when it is first needed.

@@ -196,6 +196,12 @@ std::shared_ptr<Findings> infer(const Registry& registry,
   findings->constraints = texts_of(validity.constraints);
   findings->assumptions = facts.assumption_texts(validity.assumptions);
   walker.log.report(*findings);
+  if (walker.unmet != nullptr) {
+    findings->problems.push_back(
+        {Problem::Kind::BrokenConstraint,
+         {Error::Kind::Rejected, "the model takes only inputs with " + walker.unmet->to_string() +
+                                     ", and these are not"}});
+  }
   for (Problem& problem : findings->problems)
     problem.error.message = with_final_names(problem.error.message, renamings);
   std::ranges::copy(inputs.assumptions, std::back_inserter(findings->assumptions));
@@ -221,8 +227,12 @@ Result<GraphInference> infer_program(const Registry& registry,
     GraphOptions resolved = resolve_size_names(*program, options, infer_with);
     const std::shared_ptr<Findings> findings = infer_doubting_names(resolved, infer_with);
     if (std::ranges::any_of(findings->problems, &Problem::is_error)) {
-      std::ranges::move(broken_constraints(registry, *program, resolved),
-                        std::back_inserter(findings->problems));
+      std::vector<Problem> broken = broken_constraints(registry, *program, resolved);
+      // These tell of an unmet precondition too, and with advice.
+      std::erase_if(findings->problems, [&](const Problem& problem) {
+        return problem.kind == Problem::Kind::BrokenConstraint && !broken.empty();
+      });
+      std::ranges::move(broken, std::back_inserter(findings->problems));
     }
     if (!resolved.sizes.empty()) hint_at_expressions(*findings);
     return GraphAccess::make(findings);

@@ -37,6 +37,19 @@ bool is_plain_pack(std::string_view pack) {
   return before != '.';
 }
 
+std::vector<std::string> stub_inputs(const Program::Op& form, std::span<const NamedType> inputs) {
+  std::vector<std::string> parameters;
+  const auto numbered = [&] { return 'x' + std::to_string(parameters.size()); };
+  if (form.grouping) {
+    for (const auto& [name, length] : form.grouping->arguments)
+      parameters.push_back((name.empty() ? numbered() : name) + (length ? ": list(any)" : ""));
+    return parameters;
+  }
+  for (const NamedType& input : inputs.first(inputs.size() - form.computed.size()))
+    parameters.push_back(numbered() + (input.name.empty() ? "?" : ""));
+  return parameters;
+}
+
 }  // namespace
 
 std::string describe_op(const OpReference& reference) {
@@ -57,24 +70,29 @@ std::string describe_op(const OpReference& reference) {
   return text;
 }
 
-std::string rule_stub(OpName op, const OpReference& reference, std::span<const NamedType> inputs) {
+std::string rule_stub(OpName op, const OpReference& reference, const Program::Op& form,
+                      std::span<const NamedType> inputs) {
   std::string stub;
   if (!op.pack.empty()) {
     stub = fmt::format("pack {}\n\n",
                        is_plain_pack(op.pack) ? std::string(op.pack) : detail::quoted(op.pack));
   }
-  std::vector<std::string> parameters;
+  const std::vector<std::string> parameters = stub_inputs(form, inputs);
   std::vector<std::string> patterns;
-  for (std::size_t at = 0; at < inputs.size(); ++at) {
-    parameters.push_back(fmt::format("x{}{}", at, inputs[at].name.empty() ? "?" : ""));
-    patterns.push_back(fmt::format("s{}", at));
-  }
+  for (std::size_t at = 0; at < parameters.size(); ++at)
+    patterns.push_back(fmt::format("s{}{}", at, parameters[at].ends_with(')') ? "..." : ""));
   const std::size_t outputs = reference.outputs.value_or(1);
+  std::vector<std::string_view> results(outputs, "any");
+  for (std::size_t at = 0; form.grouping && at < outputs; ++at) {
+    if (form.grouping->results.at(at).length) results[at] = "list(any)";
+  }
   stub += fmt::format("op {}({}){}{} {{\n", op.name, fmt::join(parameters, ", "),
-                      outputs == 0 ? "" : " -> ",
-                      fmt::join(std::vector<std::string_view>(outputs, "any"), ", "));
+                      outputs == 0 ? "" : " -> ", fmt::join(results, ", "));
   for (const auto& [name, attribute] : reference.attributes) {
     stub += fmt::format("  attr {}?: {}\n", name, declared_kind(attribute));
+  }
+  for (const ComputedAttribute& attribute : form.computed) {
+    if (!attribute.item) stub += "  attr " + attribute.name + "?: any\n";
   }
   return fmt::format("{}  {}{}-> {}\n}}\n", stub, fmt::join(patterns, "; "),
                      patterns.empty() ? "" : " ",

@@ -91,7 +91,8 @@ Problem ProblemLog::describe(const Entry& entry) const {
   }
   if (entry.kind == Problem::Kind::NoRule) {
     const OpReference& reference = *entry.site.op->reference;
-    problem.stub = rule_stub(divide(registry_, reference.name), reference, problem.inputs);
+    const Program::Op& form = program_.ops[program_.nodes[entry.site.node].op];
+    problem.stub = rule_stub(divide(registry_, reference.name), reference, form, problem.inputs);
   }
   return problem;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <dimly/expression.hpp>
 #include <dimly/graph.hpp>
 
 #include "interpreter/graph/name_table.hpp"
@@ -28,6 +29,20 @@ struct GraphFailure {
 
 /// Fails with a message such as "more than 256 dimensions (limit: rank)".
 [[noreturn]] void fail_limit(std::string_view what, std::string_view limit, std::size_t value);
+
+/// How a node's inputs and outputs make up those of its rule, where that is not one for one.
+struct Grouping {
+  /// One value, or a list of so many. An argument goes to the rule's input of its name, if any.
+  struct Group {
+    std::string name;
+    std::optional<std::size_t> length = {};
+  };
+
+  std::vector<Group> arguments;
+  std::vector<Group> results;
+  /// Ops that the inputs pass through first. Each takes all of them, and gives as many.
+  std::vector<OpReference> conversions;
+};
 
 struct Program {
   struct Value {
@@ -74,6 +89,7 @@ struct Program {
     std::vector<std::pair<std::string, std::function<Attribute()>>> deferred = {};
     /// A node's last inputs are the values of these.
     std::vector<ComputedAttribute> computed = {};
+    std::optional<Grouping> grouping = {};
   };
 
   std::span<const ValueId> inputs_of(const Node& node) const {
@@ -107,6 +123,10 @@ struct Program {
   NameTable callables;
   /// The sizes that the source writes as text, each with its meaning; those of the inputs first.
   std::vector<std::pair<std::string_view, Dim>> spellings;
+  /// What the declared sizes of the inputs meet in every run.
+  std::vector<Expression> preconditions;
+  /// The symbols have names such as `s77`, so a report should say what each measures.
+  bool has_numbered_symbols = false;
   /// What the reader found doubtful.
   std::vector<Problem> warnings;
   /// The small constants whose elements are in a file that could not be read, each with the cause.

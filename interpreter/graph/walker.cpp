@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "interpreter/graph/annotations.hpp"
+#include "interpreter/graph/preconditions.hpp"
 #include "interpreter/registry/binding.hpp"
 #include "interpreter/symbolic/formula.hpp"
 #include "interpreter/values/contents.hpp"
@@ -65,6 +66,7 @@ void Walker::run() {
   }
   count_work(body.inputs.size());
   credit_symbols(kNoId);
+  learn_preconditions();
   Frame frame;
   running_[kMainBody] = nullptr;
   run_nodes(body, frame);
@@ -78,6 +80,17 @@ Ledger Walker::run_metered() {
   ledger_ = nullptr;
   ledger.close(program_, kMainBody, values);
   return ledger;
+}
+
+void Walker::learn_preconditions() {
+  const std::vector<Expression> conditions = preconditions_on(program_, inputs_);
+  for (std::size_t at = 0; at < conditions.size(); ++at) {
+    evaluator.refill();
+    const Condition* condition = to_condition(conditions[at], evaluator.algebra);
+    if (!learn(evaluator, truth_of(evaluator, condition)) && unmet == nullptr)
+      unmet = &program_.preconditions[at];
+    count_work(0);
+  }
 }
 
 Value Walker::call(std::string_view name, std::span<const Value> inputs) {
@@ -265,7 +278,8 @@ bool Walker::run_rule(const BoundOp& op, Frame& frame) {
   for (const TypeRef input : frame.inputs) frame.arguments.push_back(input->value);
   const Arena::Mark mark = evaluator.arena.mark();
   const std::size_t first_symbol = evaluator.algebra.invented_count();
-  const Value results = evaluator.run(OpAccess::binding(*op.rule), frame.arguments);
+  const Value results = op.grouping ? op.grouping->run(evaluator, *op.rule, frame.arguments)
+                                    : evaluator.run(OpAccess::binding(*op.rule), frame.arguments);
   if (results.is_list()) keep_results(op, results, first_symbol, frame);
   evaluator.arena.release(mark);
   return !results.is_failed();

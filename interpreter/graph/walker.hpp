@@ -34,6 +34,8 @@ class Walker final : private Host {
   std::vector<Premise> forks;
   /// A node of the main graph was rejected before anything had been assumed.
   bool rejects_unaided = false;
+  /// The first of the program's preconditions that the inputs break, if any.
+  const Expression* unmet = nullptr;
 
  private:
   /// What a body in progress needs of its own, since its nodes may run other bodies.
@@ -47,6 +49,7 @@ class Walker final : private Host {
   };
   enum class Outcome : std::uint8_t { Done, Unknown, Rejected };
 
+  void learn_preconditions();
   Value call(std::string_view name, std::span<const Value> inputs) override;
   bool run_body(BodyId id, const BoundOp* call, std::span<const TypeRef> inputs,
                 std::vector<TypeRef>& outputs);

@@ -34,6 +34,7 @@ library_sources = []
 subdir('grammar')
 subdir('interpreter')
 subdir('tools')
+library_dependencies = [fmt, threads] + format_libraries
 
 # The files of a folder are compiled as one unit, so that they instantiate their templates once.
 # Names in their anonymous namespaces must therefore differ. The smallest folders share a unit, as
@@ -102,7 +103,7 @@ library_parts = [
   static_library(
     'dimly_engine',
     units['engine'],
-    dependencies: [fmt, threads],
+    dependencies: library_dependencies,
     cpp_args: ['-DDIMLY_VERSION="@0@"'.format(meson.project_version())] + format_args,
     kwargs: in_library + precompiled,
   ),
@@ -113,14 +114,14 @@ dimly_library = static_library(
   'dimly',
   units['interpreter/c'],
   link_whole: library_parts,
-  dependencies: [fmt, threads],
+  dependencies: library_dependencies,
   install: standalone,
   kwargs: in_library,
 )
 dimly_dep = declare_dependency(
   link_with: dimly_library,
   include_directories: public_headers,
-  dependencies: [fmt, threads],
+  dependencies: library_dependencies,
 )
 meson.override_dependency('dimly', dimly_dep)
 
@@ -141,7 +142,7 @@ if not meson.is_subproject()
   tooling_dep = declare_dependency(
     link_with: [tooling, library_parts],
     include_directories: [public_headers, private_headers],
-    dependencies: [fmt, threads],
+    dependencies: library_dependencies,
   )
   dimly_cli = executable(
     'dimly',
@@ -163,7 +164,7 @@ if standalone
   subdir('tools/install')
 endif
 
-tests_wanted = get_option('tests').require(standalone and with_onnx)
+tests_wanted = get_option('tests').require(standalone and with_onnx and with_pt2)
 if dependency('doctest', required: tests_wanted).found()
   subdir('tests')
 endif

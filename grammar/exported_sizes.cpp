@@ -15,7 +15,10 @@ struct word : node<Name, peg::identifier> {};
 struct quoted : seq<one<'`'>, node<Name, star<peg::not_one<'`'>>>, one<'`'>> {};
 struct integer : node<Integer, peg::plus<peg::digit>> {};
 struct group : seq<one<'('>, nested<sum>, one<')'>> {};
-struct call : chain<Call, word, spaces, opt<one<'('>, peg::list<nested<sum>, one<','>>, one<')'>>> {};
+// SymPy's srepr has Symbol('s0', integer=True).
+struct keyword : seq<one<','>, spaces, peg::identifier, one<'='>, peg::identifier> {};
+struct symbol : seq<one<'\''>, node<Name, star<peg::not_one<'\''>>>, one<'\''>, star<keyword>> {};
+struct call : chain<Call, word, spaces, opt<one<'('>, sor<symbol, peg::list<nested<sum>, one<','>>>, one<')'>>> {};
 struct operand : seq<spaces, sor<integer, quoted, call, group>, spaces> {};
 struct power : chain<Power, operand, opt<peg::two<'*'>, spaces, integer, spaces>> {};
 struct factor : seq<spaces, sor<node<Negation, one<'-'>, power>, power>> {};

@@ -37,6 +37,16 @@ class Fractions {
     return floor({algebra_.shift(algebra_.add(a.above, a.below), -1), a.below});
   }
 
+  Fraction power(Fraction base, const Expr* exponent) {
+    constexpr int kLargestExponent = 8;
+    if (exponent == nullptr || !exponent->is_constant() || exponent->constant < 0 ||
+        exponent->constant > kLargestExponent)
+      return {};
+    Fraction result = of(algebra_.number(1));
+    for (int count = 0; count < exponent->constant; ++count) result = multiply(result, base);
+    return result;
+  }
+
   Fraction apply(std::string_view name, const std::vector<Fraction>& arguments) {
     const Fraction first = arguments.front();
     if (name == "min" || name == "Min" || name == "max" || name == "Max") {
@@ -45,15 +55,23 @@ class Fractions {
       for (const Fraction next : arguments) best = algebra_.apply(kind, best, whole(next));
       return of(best);
     }
+    if (name == "Add" || name == "Mul") {
+      Fraction total = first;
+      for (const Fraction next : std::span(arguments).subspan(1))
+        total = name == "Add" ? add(total, next) : multiply(total, next);
+      return total;
+    }
     if (arguments.size() == 1) {
+      if (name == "Symbol" || name == "Integer") return first;
       if (name == "floor" || name == "FloorToInt") return floor(first);
       if (name == "ceil" || name == "ceiling" || name == "CeilToInt") return ceiling(first);
     } else if (arguments.size() == 2) {
       const Fraction second = arguments.back();
       if (name == "Mod" || name == "PythonMod") return remainder(first, second);
-      if (name == "FloorDiv") return floor(divide(first, second));
+      if (name == "FloorDiv" || name == "CleanDiv") return floor(divide(first, second));
       if (name == "CeilDiv") return ceiling(divide(first, second));
-      if (name == "IntTrueDiv") return divide(first, second);
+      if (name == "IntTrueDiv" || name == "Rational") return divide(first, second);
+      if (name == "Pow" || name == "PowByNatural") return power(first, whole(second));
     }
     return {};
   }
@@ -86,20 +104,12 @@ class ExportedSizeReader {
       case Negation:
         return math_.negate(value(tree[0]));
       case Power:
-        return power(value(tree[0]), number_in<int>(tree[1].text));
+        return math_.power(value(tree[0]), math_.whole(value(tree[1])));
       case Call:
         return call(tree);
       default:
         return chain(tree);
     }
-  }
-
-  Fraction power(Fraction base, std::optional<int> exponent) {
-    constexpr int kLargestExponent = 8;
-    if (!exponent || *exponent > kLargestExponent) return {};
-    Fraction result = math_.of(algebra_.number(1));
-    for (int count = 0; count < *exponent; ++count) result = math_.multiply(result, base);
-    return result;
   }
 
   Fraction call(const Tree& tree) {

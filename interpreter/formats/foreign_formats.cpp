@@ -19,6 +19,8 @@ constexpr auto kSignatures = std::to_array<Signature>({
     {0, "\x1f\x8b", "compressed with gzip; unpack it first"},
     {0, "\x89HDF", "an HDF5 file, such as a Keras model"},
     {0, "GGUF", "a GGUF file"},
+    {0, "\x80\x02\x8a\x0a\x6c\xfc",
+     "a checkpoint from torch.save, which has no graph; export its model with torch.export"},
     {0, "\x80\x02", "a Python pickle"},
     {4, "ORTM", "in onnxruntime's own .ort format"},
     {4, "TFL3", "a TensorFlow Lite model"},

@@ -50,6 +50,9 @@ class Format {
 };
 
 const Format& onnx_format();
+const Format& pt2_format();
+
+inline bool is_zip_archive(std::string_view bytes) { return bytes.starts_with("PK\x03\x04"); }
 
 /// What bytes that no format recognises are, if that can be told from their start.
 std::optional<std::string> describe_foreign_format(std::string_view bytes);

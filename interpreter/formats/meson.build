@@ -10,3 +10,22 @@ if with_onnx
   format_args += '-DDIMLY_WITH_ONNX'
   subdir('onnx')
 endif
+
+# The compiled libraries that whoever links dimly needs for the formats.
+format_libraries = []
+minizip = dependency(
+  'minizip',
+  required: get_option('pt2'),
+  not_found_message: 'Debian has it in libminizip-dev',
+)
+simdjson = dependency(
+  'simdjson',
+  required: get_option('pt2'),
+  not_found_message: 'Debian has it in libsimdjson-dev',
+)
+with_pt2 = minizip.found() and simdjson.found()
+if with_pt2
+  format_args += '-DDIMLY_WITH_PT2'
+  format_libraries += [minizip, simdjson]
+  subdir('pt2')
+endif

@@ -17,6 +17,9 @@ std::vector<const Format*> formats() {
 #ifdef DIMLY_WITH_ONNX
       &detail::onnx_format(),
 #endif
+#ifdef DIMLY_WITH_PT2
+      &detail::pt2_format(),
+#endif
   };
 }
 
@@ -28,6 +31,9 @@ Error not_a_model(std::string_view what) {
                                       : fmt::format("not {}: {}", fmt::join(known, ", nor "), what);
 #ifndef DIMLY_WITH_ONNX
   message += "; this build of dimly leaves ONNX out (meson option: onnx)";
+#endif
+#ifndef DIMLY_WITH_PT2
+  message += "; this build of dimly leaves PyTorch's programs out (meson option: pt2)";
 #endif
   return {known.empty() ? Error::Kind::Usage : Error::Kind::Malformed, std::move(message)};
 }
@@ -46,7 +52,9 @@ Result<std::filesystem::path> file_at(const std::filesystem::path& path) {
 
 std::optional<Error> read_any_format(ModelFile& file) {
   try {
-    if (file.source.bytes().size() > file.limits.model_bytes) {
+    // Of an archive, only what is unpacked counts.
+    const std::string_view bytes = file.source.bytes();
+    if (bytes.size() > file.limits.model_bytes && !detail::is_zip_archive(bytes)) {
       detail::fail_limit("bytes in a model", "model_bytes", file.limits.model_bytes);
     }
     for (const Format* format : formats()) {

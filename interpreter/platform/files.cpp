@@ -154,7 +154,7 @@ FileKind kind_of_file(const fs::path& path) {
   }
   if (extension == ".shape") return FileKind::Rules;
   if (extension == ".infer") return FileKind::Cases;
-  return extension == ".onnx" ? FileKind::Model : FileKind::Other;
+  return extension == ".onnx" || extension == ".pt2" ? FileKind::Model : FileKind::Other;
 }
 
 Paths find_files(const Paths& paths, std::initializer_list<FileKind> kinds,

@@ -16,7 +16,7 @@ using Paths = std::vector<std::filesystem::path>;
 
 enum class FileKind : std::uint8_t { Other, Rules, Cases, Model };
 
-/// By its extension, in either case: `.shape`, `.infer` or `.onnx`.
+/// By its extension, in either case: `.shape`, `.infer`, `.onnx` or `.pt2`.
 FileKind kind_of_file(const std::filesystem::path& path);
 
 /// The files among `paths`, and their folders' files of these kinds, at any depth, sorted and each

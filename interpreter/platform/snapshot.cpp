@@ -24,6 +24,8 @@ using std::chrono::nanoseconds;
 constexpr std::size_t kBlock = 4096;
 /// In blocks. Loads that follow one another read further ahead each time, up to the second.
 constexpr std::size_t kFirstRead = 16, kLongestReadAhead = 64;
+/// Keeping track of which blocks are loaded takes 256 MiB at this size.
+constexpr std::size_t kLargestFile = std::size_t{1} << 40;
 /// The bytes that are copied at a time.
 constexpr std::size_t kChunk = std::size_t{1} << 18;
 
@@ -270,7 +272,7 @@ Result<Snapshot> Snapshot::open(const fs::path& path, std::size_t limit,
   const bool is_regular = !stream_named(path) && fs::is_regular_file(path, ignored);
   Descriptor descriptor = is_regular ? Descriptor(path, O_RDONLY | O_NONBLOCK) : Descriptor();
   const Stamp stamp = stamp_of(descriptor);
-  if (stamp.size <= 0 || std::cmp_greater(stamp.size, limit)) {
+  if (stamp.size <= 0 || std::cmp_greater(stamp.size, std::max(limit, kLargestFile))) {
     Result<std::string> bytes = read_bytes(path, limit, limit_name);
     return bytes ? Result<Snapshot>(owning(*std::move(bytes))) : bytes.error();
   }

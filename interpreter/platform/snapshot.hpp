@@ -10,7 +10,8 @@ namespace dimly::detail {
 /// nothing, so nothing that happens to the file can harm whoever holds a view of it.
 class Snapshot {
  public:
-  /// A pipe or a device is read whole. `limit_name` names `limit` in the error for a larger file.
+  /// A pipe or a device is read whole, up to `limit`, which `limit_name` names in the error. A
+  /// regular file may be larger, as little of it need be loaded.
   static Result<Snapshot> open(const std::filesystem::path& path, std::size_t limit,
                                std::string_view limit_name);
   static Snapshot owning(std::string bytes);

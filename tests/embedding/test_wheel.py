@@ -72,10 +72,11 @@ def test_from_a_git_url(source: Path, tmp_path: Path) -> None:
     environment.check()
 
 
-def test_needs_no_installed_fmt(from_wheel: Environment) -> None:
+def test_needs_no_installed_libraries(from_wheel: Environment) -> None:
     package = from_wheel.package()
     libraries = run("ldd", "dimly", *package.glob("_native*.so"), cwd=package)
-    assert all(str(package) in line for line in libraries.splitlines() if "libfmt" in line)
+    for name in ("libfmt", "libminizip", "libsimdjson"):
+        assert all(str(package) in line for line in libraries.splitlines() if name in line)
 
 
 @pytest.mark.parametrize("snippet", snippets("python"))

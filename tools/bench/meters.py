@@ -47,7 +47,8 @@ def build_in_process(options: Options) -> Path:
     source, program = Path(__file__).with_name("in_process.cpp"), Path("in_process").resolve()
     headers = f"-I{ROOT}/interpreter/include"
     run([*compiler(), "-std=c++20", "-O2", headers, "-c", source, "-o", "in_process.o"])
-    libraries = [str(options.build / "libdimly.a"), "-lfmt", "-lbenchmark", "-pthread"]
+    needed = ["-lfmt", "-lminizip", "-lsimdjson", "-lbenchmark", "-pthread"]
+    libraries = [str(options.build / "libdimly.a"), *needed]
     run([*compiler(), "in_process.o", *libraries, "-o", program])
     return program
 

@@ -252,7 +252,7 @@ Exit run(const ModelOptions& options, const Context& context) {
   std::vector<Error> errors;
   Paths files = gather_models(options.paths, errors);
   const Exit status = report(errors);
-  if (files.empty()) return errors.empty() ? report_usage("there is no *.onnx file there") : status;
+  if (files.empty()) return errors.empty() ? report_usage("there is no model file there") : status;
   if (files.size() > 1 && !options.output.empty())
     return report_usage("-o takes the result of one model, not of several");
   if (is_standard_output(options.output) && isatty(STDOUT_FILENO) != 0)

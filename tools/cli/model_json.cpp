@@ -71,6 +71,12 @@ std::string problem_json(const Problem& problem) {
   return text + '}';
 }
 
+std::string measure_json(const Measure& measure) {
+  return R"({"size": )" + json_string(measure.size) + R"(, "input": )" +
+         json_string(measure.input) + R"(, "axis": )" +
+         (measure.axis ? std::to_string(*measure.axis) : "null") + '}';
+}
+
 /// The members of an object, each on a line of its own unless `newline` is empty.
 class Members {
  public:
@@ -117,6 +123,8 @@ std::string model_json(const GraphInference& inference, std::string_view file, b
   report.add("file", json_string(file));
   report.add("inputs", array(inference.inputs(), name_json));
   report.add("outputs", array(inference.outputs(), name_json));
+  if (const std::vector<Measure> measures = measures_of(inference); !measures.empty())
+    report.add("symbols", array(measures, measure_json));
   report.add("tensors", tensors.object());
   report.add("subgraphs", subgraphs.object());
   report.add("unresolved", array(unresolved, json_string));

@@ -16,6 +16,15 @@ struct TensorCounts {
 TensorCounts count_tensors(const GraphInference& inference);
 
 /// Inputs, outputs, counts, constraints, assumptions and problems; with `all`, every tensor.
+/// Where a size of the inputs first stands: at an axis, or else as the value of an integer.
+struct Measure {
+  std::string size;
+  std::string_view input;
+  std::optional<std::size_t> axis;
+};
+/// None for a model whose authors have named its sizes.
+std::vector<Measure> measures_of(const GraphInference& inference);
+
 std::string model_summary(const GraphInference& inference, bool all);
 /// Without `all`, only the first few of a kind are shown.
 std::string model_problems(const GraphInference& inference, std::string_view indent, bool all);

@@ -5,6 +5,8 @@
 #include <dimly/stats_calculator.hpp>
 #include <numeric>
 
+#include "interpreter/graph/findings.hpp"
+#include "interpreter/graph/preconditions.hpp"
 #include "interpreter/support/text.hpp"
 #include "model_report.hpp"
 
@@ -64,6 +66,15 @@ std::string list(std::string_view title, const std::vector<std::string>& lines) 
   return text;
 }
 
+std::string legend(const GraphInference& inference) {
+  std::vector<std::string> lines;
+  for (const auto& [size, input, axis] : measures_of(inference)) {
+    lines.push_back(size + " = " + std::string(input) +
+                    (axis ? ".size(" + std::to_string(*axis) + ')' : ""));
+  }
+  return list("symbols", lines);
+}
+
 std::string count_line(const GraphInference& inference) {
   const TensorCounts counts = count_tensors(inference);
   std::string text = fmt::format("{} of {} tensors resolved", counts.resolved, counts.total);
@@ -101,6 +112,23 @@ TensorCounts count_tensors(const GraphInference& inference) {
   return counts;
 }
 
+std::vector<Measure> measures_of(const GraphInference& inference) {
+  const detail::Findings& findings = detail::GraphAccess::findings(inference);
+  if (!findings.program->has_numbered_symbols) return {};
+  std::vector<Measure> measures;
+  std::set<std::string> seen;
+  for (std::size_t at = 0; at < findings.inputs.types.size(); ++at) {
+    const Type& type = findings.inputs.types[at];
+    const std::vector<Dim> sizes = detail::sizes_in(type);
+    for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
+      if (!sizes[axis].is_symbolic() || !seen.insert(sizes[axis].to_string()).second) continue;
+      measures.push_back({sizes[axis].to_string(), inference.value(inference.inputs()[at]).name,
+                          axis < type.dims.size() ? std::optional(axis) : std::nullopt});
+    }
+  }
+  return measures;
+}
+
 std::string shape_text(const Type& type) {
   if (!type.contents) return type.to_string();
   return Type{type.kind, type.dtype, type.has_rank, type.dims, {}, type.inner}.to_string();
@@ -131,7 +159,7 @@ std::string model_problems(const GraphInference& inference, std::string_view ind
 
 std::string model_summary(const GraphInference& inference, bool all) {
   std::string text = table(inference, "inputs", inference.inputs(), false) +
-                     table(inference, "outputs", inference.outputs(), false);
+                     table(inference, "outputs", inference.outputs(), false) + legend(inference);
   std::vector<std::uint32_t> every(all ? inference.value_count() : 0);
   std::iota(every.begin(), every.end(), 0);
   text += table(inference, "tensors", every, true);

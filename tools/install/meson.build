@@ -7,7 +7,7 @@ abi_version = version_parts[0] == '0' ? '0.' + version_parts[1] : version_parts[
 dimly_shared = shared_library(
   'dimly',
   link_whole: dimly_library,
-  dependencies: [fmt, threads],
+  dependencies: library_dependencies,
   link_args: cpp.get_supported_link_arguments(
     '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
   ),
@@ -33,7 +33,7 @@ import('pkgconfig').generate(
   description: 'Shape inference for tensor ops and ONNX models',
   libraries: ['-L${libdir}', '-ldimly'],
   libraries_private: runtime_libraries + '-pthread',
-  requires_private: fmt,
+  requires_private: [fmt] + format_libraries,
   variables: {'rulesdir': '${prefix}' / rules_dir},
 )
 
@@ -44,6 +44,7 @@ foreach part : cmake_dir.split('/')
   to_prefix += '..'
 endforeach
 cmake_values = {
+  'format_libraries': with_pt2 ? 'minizip;simdjson' : '',
   'version': meson.project_version(),
   'abi_version': abi_version,
   'to_prefix': fs.is_absolute(cmake_dir) ? get_option('prefix') : '/'.join(to_prefix),

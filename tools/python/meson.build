@@ -21,13 +21,16 @@ python.install_sources(
 )
 install_data(meson.project_source_root() / 'NOTICE', install_dir: package_dir)
 
-# Systems often have fmt only as a shared library. The wheel carries a copy, so that it works where
-# fmt is not installed.
-fmt_file = 'libfmt.so.' + fmt.version().split('.')[0]
-fmt_path = fmt.get_variable(pkgconfig: 'libdir', default_value: '') / fmt_file
-if fs.is_file(fmt_path)
-  fs.copyfile(fmt_path, fmt_file, install: true, install_dir: package_dir)
-endif
+# Systems often have these only as shared libraries. The wheel carries a copy of each, under the
+# name that programs ask for, so that it works where they are not installed.
+foreach library : [fmt] + format_libraries
+  link = library.get_variable(pkgconfig: 'libdir', default_value: '') / 'lib@0@.so'.format(library.name())
+  if fs.is_file(link)
+    headers = run_command('objdump', '-p', link, check: true).stdout()
+    soname = headers.split('SONAME')[1].split()[0]
+    fs.copyfile(fs.parent(link) / soname, soname, install: true, install_dir: package_dir)
+  endif
+endforeach
 # Which of the two ends up in the wheel depends on the versions of meson and meson-python.
 beside_itself = {'build_rpath': '$ORIGIN', 'install_rpath': '$ORIGIN'}
 

@@ -272,15 +272,23 @@ Value run_outputs(const Node& node, Evaluator& evaluator, Value* frame) {
   return evaluator.checked(node, status.is_failed() ? status : outputs);
 }
 
+/// The work of an op multiplies several sizes, and so may be this many times as long as one.
+constexpr std::size_t kProductOfSizes = 20;
+
 Value first_shape(Value outputs) {
   const bool has_one = outputs.is_list() && outputs.size != 0 && outputs.first->is(Kind::Tensor);
   return has_one ? outputs.first->tensor->shape : Value::unknown();
 }
 
-/// Like contents, the work teaches nothing, and is unknown if it cannot be computed.
+/// Like contents, the work teaches nothing, and is unknown if it cannot be computed. Unlike them it
+/// is no machine's integer, so its formula need not stay clear of 64 bits.
 [[gnu::noinline]] void count_flops(const Node& node, Evaluator& evaluator, Value* frame) {
   const bool may_assume = std::exchange(evaluator.may_assume, false);
-  const Value flops = evaluate_contents(node[1], evaluator, frame);
+  evaluator.algebra.set_max_size(kProductOfSizes * evaluator.limits.expression_size);
+  const Facts::Mark start = evaluator.facts.mark();
+  const Value flops = evaluate(node[1], evaluator, frame);
+  evaluator.facts.undo(start);
+  evaluator.algebra.set_max_size(evaluator.limits.expression_size);
   evaluator.may_assume = may_assume;
   if (flops.is_int(0)) return;
   const bool is_count = flops.is(Kind::Symbolic) || (flops.is_int() && flops.integer > 0);

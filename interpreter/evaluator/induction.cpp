@@ -11,6 +11,7 @@
 #include "interpreter/evaluator/builtins.hpp"
 #include "interpreter/evaluator/trip_count.hpp"
 #include "interpreter/values/arithmetic.hpp"
+#include "interpreter/values/knowledge.hpp"
 #include "interpreter/values/rewriting.hpp"
 #include "interpreter/values/tensors.hpp"
 

@@ -53,8 +53,10 @@ Value BoundGrouping::run(Evaluator& evaluator, const dimly::Op& rule,
   if (!convert(evaluator, std::span(values).first(value_count_))) return Value::failed();
   const std::vector<Value> arguments = gathered(evaluator, values);
   if (std::ranges::any_of(arguments, &Value::is_failed)) return Value::failed();
+  const Meter::Mark efforts = evaluator.meter.mark();
   Value results = evaluator.run(OpAccess::binding(rule), arguments);
   if (results.is_list() && learn_lengths(evaluator, results)) {
+    evaluator.meter.take(efforts);
     results = evaluator.run(OpAccess::binding(rule), arguments);
   }
   if (results.is_list()) return spread(evaluator, results);

@@ -17,6 +17,7 @@ struct InferOptions {
   std::string inputs;
   bool origins = false;
   bool trace = false;
+  bool cost = false;
   bool json = false;
 };
 Exit run(const InferOptions& options, const Context& context);
@@ -52,6 +53,10 @@ struct ModelOptions {
   bool no_assume = false;
   bool trust_annotations = false;
   bool profile = false;
+  bool cost = false;
+  bool is_static = false;
+  std::vector<std::string> expect;
+  std::string html;
 };
 Exit run(const ModelOptions& options, const Context& context);
 

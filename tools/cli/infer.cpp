@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <dimly/cost.hpp>
+
 #include "commands.hpp"
 #include "trace.hpp"
 
@@ -39,6 +41,23 @@ void print_text(const Inference& result, bool origins) {
   for (const std::string& claim : result.assumptions()) print_note("assumes " + printable(claim));
 }
 
+/// The work of a graph that has just this node.
+Dim flops_of(const Registry& registry, std::string_view op, std::span<const Type> inputs,
+             std::size_t outputs) {
+  Graph graph{.nodes = {{*OpReference::parse(op, registry.limits())}}};
+  Node& node = graph.nodes[0];
+  for (const Type& type : inputs) {
+    const bool is_given = type.kind != Type::Kind::Absent;
+    node.inputs.push_back(is_given ? fmt::format("in{}", node.inputs.size()) : "");
+    if (is_given) graph.inputs.push_back({node.inputs.back(), type});
+  }
+  while (node.outputs.size() < outputs)
+    node.outputs.push_back(fmt::format("out{}", node.outputs.size()));
+  const Result<GraphInference> inference = infer_graph(registry, graph);
+  const Result<Cost> cost = inference ? cost_of(*inference) : inference.error();
+  return cost ? cost->flops.total() : Dim();
+}
+
 Exit fail(const Error& error, const InferOptions& options) {
   if (!options.json) return report(error);
   print_line(fmt::format(R"({{"error": {}}})", json_of(error)));
@@ -53,13 +72,18 @@ Exit run(const InferOptions& options, const Context& context) {
   const Result<std::vector<Type>> inputs = parse_types(options.inputs);
   if (!inputs) return fail(inputs.error(), options);
   const Inference result = op->infer(*inputs);
+  const bool has_cost = options.cost && result;
+  const Dim flops =
+      has_cost ? flops_of(context.registry, options.op, *inputs, result.outputs().size()) : Dim();
   if (options.json) {
+    const std::string cost = has_cost ? R"(, "flops": )" + size_json(flops) : "";
     const std::string steps =
         options.trace ? R"(, "trace": )" + trace_json(trace(*op, *inputs)) : "";
-    print_line(fmt::format("{{{}{}}}", fields_json(result, options.origins), steps));
+    print_line(fmt::format("{{{}{}{}}}", fields_json(result, options.origins), cost, steps));
   } else {
     if (options.trace) print_line(trace_text(trace(*op, *inputs)));
     print_text(result, options.origins);
+    if (has_cost) print_note("flops " + printable(flops.to_string()));
   }
   return result ? Exit::Success : exit_for(result.error());
 }

@@ -13,6 +13,7 @@ void declare(CLI::App& app, InferOptions& options) {
   app.add_option("inputs", options.inputs, "Its inputs, such as '[b,3];float32[3,?]'");
   app.add_flag("--origins", options.origins, "Print what is passed through as in0 and d0_1");
   app.add_flag("--trace", options.trace, "Show the arm, the names and the facts beside the rule");
+  app.add_flag("--cost", options.cost, "Also tell the op's FLOPs");
   app.add_flag("--json", options.json, "Print JSON");
 }
 
@@ -57,20 +58,28 @@ void declare(CLI::App& app, ModelOptions& options) {
                  "Write the model with its shapes; - is standard output")
       ->type_name("FILE");
   repeated("--input", options.inputs, "NAME=TYPE", "Replace an input's type: 'x=float32[n,3]'");
-  repeated("--dim", options.dims, "NAME=SIZE", "Give a symbol a value: batch=4");
+  repeated("--dim", options.dims, "NAME=SIZE",
+           "Give a symbol a value, or check a range: batch=4, seq=1..4096");
   repeated("--distinct", options.distinct, "NAME",
            "Take the inputs' sizes of this name as unrelated");
   repeated("--explain", options.explain, "TENSOR", "Say how it got its shape, or where it lost it");
-  app.add_flag("--all", options.all, "List every tensor and every problem");
+  app.add_flag("--all", options.all, "List every tensor, problem and op, and draw every node");
   CLI::Option* json = app.add_flag("--json", options.json, "Print JSON");
   app.add_flag("--dot", options.dot, "Print the graph for Graphviz")->excludes(json);
+  app.add_option("--html", options.html,
+                 "Write a page to explore the model in; - is standard output")
+      ->type_name("FILE");
+  app.add_flag("--cost", options.cost, "Print the parameters, the FLOPs and the peak of memory");
   app.add_flag("--strict", options.strict, "Also fail if a tensor is not resolved");
+  app.add_flag("--static", options.is_static, "Also fail if a size is not a number");
+  repeated("--expect", options.expect, "NAME=TYPE", "Also fail unless a tensor has this type");
   app.add_flag("--use-defaults", options.use_defaults,
                "Take inputs with initializers as constants");
   app.add_flag("--no-assume", options.no_assume, "Infer only what holds without any assumption");
   app.add_flag("--trust-annotations", options.trust_annotations,
                "Use a declared type wherever inference cannot tell");
-  app.add_flag("--profile", options.profile, "Print the time that each node and op type takes");
+  app.add_flag("--profile", options.profile,
+               "Print the time that dimly, not the model, takes for each node");
 }
 
 void declare(CLI::App& app, CheckOptions& options) {

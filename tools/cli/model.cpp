@@ -10,6 +10,7 @@
 #include "commands.hpp"
 #include "interpreter/platform/files.hpp"
 #include "model_report.hpp"
+#include "model_review.hpp"
 #include "read_ahead.hpp"
 #include "rules.hpp"
 
@@ -19,7 +20,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Both a name and a type with contents may have a `=` in them.
-Result<NamedType> parse_input(std::string_view text, const Limits& limits) {
+Result<NamedType> parse_input(std::string_view flag, std::string_view text, const Limits& limits) {
   std::optional<Error> first_error;
   for (std::size_t at = text.find('='); at != std::string_view::npos; at = text.find('=', at + 1)) {
     Result<Type> type = Type::parse(text.substr(at + 1), limits);
@@ -28,7 +29,7 @@ Result<NamedType> parse_input(std::string_view text, const Limits& limits) {
   }
   return first_error.value_or(
       Error{Error::Kind::Usage,
-            fmt::format("--input takes NAME=TYPE, such as 'x=float32[batch,3]', not '{}'", text)});
+            fmt::format("{} takes NAME=TYPE, such as 'x=float32[batch,3]', not '{}'", flag, text)});
 }
 
 bool parse_size(std::string_view text, Sizes& sizes) {
@@ -46,16 +47,43 @@ Result<GraphOptions> graph_options(const ModelOptions& options, const Limits& li
                       .trust_annotations = options.trust_annotations,
                       .distinct = options.distinct};
   for (const std::string& text : options.inputs) {
-    Result<NamedType> input = parse_input(text, limits);
+    Result<NamedType> input = parse_input("--input", text, limits);
     if (!input) return input.error();
     result.inputs.push_back(*std::move(input));
   }
   for (const std::string& text : options.dims) {
-    if (parse_size(text, result.sizes)) continue;
+    if (is_range(text) || parse_size(text, result.sizes)) continue;
     return Error{Error::Kind::Usage,
                  fmt::format("--dim takes NAME=SIZE, such as batch=4, not '{}'", text)};
   }
   return result;
+}
+
+Result<Questions> questions_in(const ModelOptions& options, const Limits& limits) {
+  Questions questions{options.cost, options.is_static};
+  for (const std::string& text : options.expect) {
+    Result<NamedType> expected = parse_input("--expect", text, limits);
+    if (!expected) return expected.error();
+    questions.expected.push_back(*std::move(expected));
+  }
+  for (const std::string& text : options.dims) {
+    if (!is_range(text)) continue;
+    Result<SizeRange> range = parse_range(text);
+    if (!range) return range.error();
+    questions.ranges.push_back(*std::move(range));
+  }
+  return questions;
+}
+
+/// Why the page cannot be written where the options say, if it cannot.
+std::optional<std::string> objection_to_page(const ModelOptions& options, const Paths& files) {
+  if (options.html.empty()) return std::nullopt;
+  if (files.size() > 1) return "--html shows one model, not several";
+  std::error_code ignored;
+  if (fs::equivalent(options.html, files[0], ignored)) return "--html would overwrite the model";
+  const bool share_output = is_standard_output(options.html) && is_standard_output(options.output);
+  if (share_output || options.html == options.output) return "--html and -o need a file each";
+  return std::nullopt;
 }
 
 /// External data is looked for beside a model, and may be a link into where the model is.
@@ -99,13 +127,15 @@ class ProgressBar {
 
 class ModelRun {
  public:
-  ModelRun(const ModelOptions& options, GraphOptions graph_options, const Registry& registry,
-           Paths files)
+  ModelRun(const ModelOptions& options, GraphOptions graph_options, Questions questions,
+           const Registry& registry, Paths files)
       : options_(options),
         graph_options_(std::move(graph_options)),
+        questions_(std::move(questions)),
         registry_(registry),
         files_(std::move(files)),
-        output_(claim_output(options.output)) {}
+        output_(claim_output(options.output)),
+        page_(claim_output(options.html)) {}
 
   Exit run() {
     if (files_.size() == 1) return conclude(files_[0], infer(open(files_[0])));
@@ -129,6 +159,7 @@ class ModelRun {
   struct Inferred {
     ModelInference inference;
     bool has_external_data;
+    Review review;
   };
 
   Exit run_queued(ReadAhead<Result<Model>>& queue) {
@@ -157,14 +188,27 @@ class ModelRun {
     if (!model) return model.error();
     Result<ModelInference> inference = model->infer(registry_, graph_options_);
     if (!inference) return inference.error();
-    return Inferred{*std::move(inference), model->has_external_data()};
+    const auto infer_at = [&](const Sizes& sizes) -> Result<GraphInference> {
+      GraphOptions narrowed = graph_options_;
+      narrowed.sizes.insert(sizes.begin(), sizes.end());
+      Result<ModelInference> there = model->infer(registry_, narrowed);
+      return there ? Result<GraphInference>(*std::move(there)) : there.error();
+    };
+    Result<Review> review = review_model(*inference, questions_, infer_at);
+    if (!review) return review.error();
+    return Inferred{*std::move(inference), model->has_external_data(), *std::move(review)};
   }
 
   Exit conclude(const fs::path& file, const Result<Inferred>& result) const {
     if (!result) return fail(file, result.error());
     const ModelInference& inference = result->inference;
     Exit status = options_.output.empty() ? Exit::Success : write(file, *result);
-    status = std::max(status, show(file, inference));
+    if (!page_.empty()) status = std::max(status, write_page(file, inference));
+    status = std::max(status, show(file, inference, result->review));
+    for (const FailedCheck& failure : result->review.failures) {
+      print_note("error: " + printable(failure.message));
+      status = std::max(status, Exit::Failure);
+    }
     if (!inference.ok() || (options_.strict && !is_complete(inference)))
       status = std::max(status, Exit::Failure);
     return status;
@@ -189,9 +233,9 @@ class ModelRun {
 
   bool is_for_programs() const { return options_.json || options_.dot; }
 
-  Exit show(const fs::path& file, const GraphInference& inference) const {
-    if (options_.json) print(model_json(inference, file.string(), files_.size() > 1));
-    if (options_.dot) print(model_dot(inference, file.string()));
+  Exit show(const fs::path& file, const GraphInference& inference, const Review& review) const {
+    if (options_.json) print(model_json(inference, review, file.string(), files_.size() > 1));
+    if (options_.dot) print(model_dot(inference, file.string(), options_.all));
     if (!is_for_programs() && options_.explain.empty()) {
       print(model_summary(inference, options_.all));
     } else {
@@ -205,6 +249,7 @@ class ModelRun {
       if (explanation) add(*explanation);
       if (!explanation) status = report(explanation.error());
     }
+    add(review_text(options_.json ? Review{.verdict = review.verdict} : review, options_.all));
     if (options_.profile) add(model_profile(inference));
     return status;
   }
@@ -237,11 +282,20 @@ class ModelRun {
     return Exit::Success;
   }
 
+  Exit write_page(const fs::path& file, const GraphInference& inference) const {
+    const Box ranges = *named_ranges(inference, questions_.ranges);
+    const Result<std::string> page = model_page(inference, file.string(), ranges);
+    const std::optional<Error> error = page ? write_file(page_, *page) : page.error();
+    return error ? report(*error) : Exit::Success;
+  }
+
   const ModelOptions& options_;
   const GraphOptions graph_options_;
+  const Questions questions_;
   const Registry& registry_;
   const Paths files_;
   const std::string output_;
+  const std::string page_;
 };
 
 }  // namespace
@@ -249,6 +303,8 @@ class ModelRun {
 Exit run(const ModelOptions& options, const Context& context) {
   Result<GraphOptions> parsed = graph_options(options, context.registry.limits());
   if (!parsed) return report(parsed.error());
+  Result<Questions> questions = questions_in(options, context.registry.limits());
+  if (!questions) return report(questions.error());
   std::vector<Error> errors;
   Paths files = gather_models(options.paths, errors);
   const Exit status = report(errors);
@@ -257,8 +313,10 @@ Exit run(const ModelOptions& options, const Context& context) {
     return report_usage("-o takes the result of one model, not of several");
   if (is_standard_output(options.output) && isatty(STDOUT_FILENO) != 0)
     return report_usage("a model is not written to a terminal; redirect standard output");
-  return std::max(status,
-                  ModelRun(options, *std::move(parsed), context.registry, std::move(files)).run());
+  if (const auto objection = objection_to_page(options, files)) return report_usage(*objection);
+  return std::max(status, ModelRun(options, *std::move(parsed), *std::move(questions),
+                                   context.registry, std::move(files))
+                              .run());
 }
 
 }  // namespace dimly::cli

@@ -3,6 +3,7 @@
 
 #include "interpreter/support/text.hpp"
 #include "model_report.hpp"
+#include "model_review.hpp"
 
 namespace dimly::cli {
 namespace {
@@ -94,9 +95,68 @@ class Members {
   std::string text_;
 };
 
+std::string sizes_json(const std::optional<Sizes>& sizes) {
+  Members members("");
+  for (const auto& [name, size] : sizes.value_or(Sizes())) members.add(name, std::to_string(size));
+  return sizes ? members.object() : "null";
+}
+
+/// An amount that lacks a part is null, and what could be counted of it stands apart.
+void add_amounts(Members& members, const Amounts& amounts) {
+  Members partial("");
+  const auto add = [&](std::string_view name, const Amount& amount) {
+    members.add(name, dim_json(amount.total()));
+    if (!amount.is_complete) partial.add(name, dim_json(amount.counted));
+  };
+  add("parameters", amounts.parameters);
+  add("parameter_bytes", amounts.parameter_bytes);
+  add("flops", amounts.flops);
+  add("peak_bytes", amounts.peak_bytes);
+  if (const std::string text = partial.object(); text != "{}") members.add("at_least", text);
+}
+
+std::string gap_json(const Cost::Uncounted& gap) {
+  constexpr std::array<std::string_view, 3> kAmounts = {"parameter_bytes", "flops", "peak_bytes"};
+  return fmt::format(R"({{"amount": "{}", "subject": {}, "reason": {}}})",
+                     kAmounts.at(static_cast<std::size_t>(gap.kind)), json_string(gap.subject),
+                     json_string(gap.reason));
+}
+
+std::string cost_json(const Cost& cost, const std::optional<Review::Places>& worst_at,
+                      Members members, Members ops) {
+  add_amounts(members, cost);
+  if (worst_at) {
+    members.add("worst_at",
+                fmt::format(R"({{"flops": {}, "peak_bytes": {}}})", sizes_json(worst_at->flops),
+                            sizes_json(worst_at->peak_bytes)));
+  }
+  for (const Cost::OfOp& op : cost.ops) {
+    Members own("");
+    own.add("nodes", std::to_string(op.nodes));
+    add_amounts(own, op);
+    ops.add(op.op, own.object());
+  }
+  members.add("ops", ops.object());
+  Members data_sizes("");
+  for (const auto& [name, node] : cost.data_sizes) data_sizes.add(name, json_string(node));
+  members.add("data_sizes", data_sizes.object());
+  members.add("uncounted", array(cost.uncounted, gap_json));
+  return members.object();
+}
+
+std::string failure_json(const FailedCheck& failure) {
+  Members members("");
+  members.add("check", json_string(failure.check));
+  members.add("message", json_string(failure.message));
+  if (!failure.tensor.empty()) members.add("tensor", json_string(failure.tensor));
+  if (!failure.sizes.empty()) members.add("sizes", sizes_json(failure.sizes));
+  return members.object();
+}
+
 }  // namespace
 
-std::string model_json(const GraphInference& inference, std::string_view file, bool one_line) {
+std::string model_json(const GraphInference& inference, const Review& review, std::string_view file,
+                       bool one_line) {
   const auto at_depth = [&](std::size_t depth) {
     return Members(one_line ? "" : '\n' + std::string(2 * depth, ' '));
   };
@@ -131,6 +191,9 @@ std::string model_json(const GraphInference& inference, std::string_view file, b
   report.add("constraints", array(inference.constraints(), json_string));
   report.add("assumptions", array(inference.assumptions(), json_string));
   report.add("problems", array(inference.problems(), problem_json));
+  if (!review.failures.empty()) report.add("failed_checks", array(review.failures, failure_json));
+  if (review.cost)
+    report.add("cost", cost_json(*review.cost, review.worst_at, at_depth(1), at_depth(2)));
   return report.object() + '\n';
 }
 

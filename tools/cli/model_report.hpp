@@ -6,6 +6,8 @@
 
 namespace dimly::cli {
 
+struct Review;
+
 /// Of the values that nodes compute, in the subgraphs that run too.
 struct TensorCounts {
   std::size_t total = 0;
@@ -29,8 +31,10 @@ std::string model_summary(const GraphInference& inference, bool all);
 /// Without `all`, only the first few of a kind are shown.
 std::string model_problems(const GraphInference& inference, std::string_view indent, bool all);
 /// With `one_line`, the results of several files form JSON Lines.
-std::string model_json(const GraphInference& inference, std::string_view file, bool one_line);
-std::string model_dot(const GraphInference& inference, std::string_view file);
+std::string model_json(const GraphInference& inference, const Review& review, std::string_view file,
+                       bool one_line);
+/// Without `all`, it has no constants and no arithmetic on shapes.
+std::string model_dot(const GraphInference& inference, std::string_view file, bool all);
 std::string model_profile(const GraphInference& inference);
 
 /// The notation without contents.

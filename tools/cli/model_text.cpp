@@ -194,7 +194,9 @@ std::string model_profile(const GraphInference& inference) {
     clock += time;
   }
   stats.UpdateRunTotalUs(clock);
-  return stats.GetOutputString();
+  return "These are the times that dimly took to infer each node, not those of running the "
+         "model.\n" +
+         stats.GetOutputString();
 }
 
 }  // namespace dimly::cli

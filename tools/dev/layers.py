@@ -22,7 +22,7 @@ LAYERS = [
     ["interpreter/checker"],
     ["interpreter/registry"],
     ["interpreter/graph"],
-    ["interpreter/formats", "interpreter/conformance"],
+    ["interpreter/cost", "interpreter/formats", "interpreter/conformance"],
     ["interpreter/c", "interpreter/pch"],
     ["tools"],
 ]

@@ -4,15 +4,17 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
 python3 tools/dev/layers.py
-git ls-files -z '*.cpp' '*.hpp' '*.c' '*.h' | xargs -0 clang-format --dry-run --Werror
+git ls-files -z '*.cpp' '*.hpp' '*.c' '*.h' '*.js' | xargs -0 clang-format --dry-run --Werror
 ruff check --quiet .
 ruff format --quiet --check .
 git ls-files -z '*.py' ':!tests' | xargs -0 mypy --no-error-summary
+# Only Debian's own node looks there by itself.
+NODE_PATH=/usr/share/nodejs eslint --format unix --max-warnings 0 tools/cli/page
 build/dimly fmt --check stdlib ops examples tests
 
 # Release 22 skips system headers, which makes it five times as quick as Debian's default.
 tidy=$(command -v clang-tidy-22 || command -v clang-tidy)
-flags=(-std=c++20 -Wall -Wextra -I. -Iinterpreter/include -DDIMLY_VERSION='"0"' -DDIMLY_SOURCE='"."'
+flags=(-std=c++20 -Wall -Wextra -I. -Ibuild -Iinterpreter/include -DDIMLY_VERSION='"0"' -DDIMLY_SOURCE='"."'
   -isystem "$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')")
 each() { xargs -d '\n' -P "$(nproc)" -I{} "$@"; }
 files_of() { sed -n 's/^#include "\(.*\)"$/\1/p' "$@"; }

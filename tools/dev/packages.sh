@@ -7,7 +7,7 @@ BUILD_PACKAGES=(g++ meson ninja-build pkg-config python3 dpkg-dev
   libsimdjson-dev)
 TEST_PACKAGES=(doctest-dev librapidcheck-dev cmake git ccache neovim python3-dev python3-venv)
 CLANG_PACKAGES=(clang libclang-rt-dev)
-LINT_PACKAGES=(clang-format clang-tidy-22 pybind11-dev libbenchmark-dev)
+LINT_PACKAGES=(clang-format clang-tidy-22 pybind11-dev libbenchmark-dev eslint)
 
 # need PACKAGE...: installs through apt those that are missing. Without apt it names them, and
 # leaves it to the build to find them.

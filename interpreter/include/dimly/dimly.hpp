@@ -5,6 +5,7 @@
 // says otherwise, so objects may be destroyed in any order.
 #pragma once
 
+#include <dimly/cost.hpp>
 #include <dimly/dim.hpp>
 #include <dimly/error.hpp>
 #include <dimly/expression.hpp>

@@ -1,0 +1,37 @@
+#include "interpreter/cost/replay.hpp"
+
+#include "interpreter/graph/conclusions.hpp"
+
+namespace dimly::detail {
+
+Replay::Replay(const Findings& findings, bool is_metered)
+    : findings(findings),
+      program(*findings.program),
+      walker(*findings.registry, program, findings.inputs, false) {
+  if (is_metered) {
+    ledger = walker.run_metered();
+  } else {
+    walker.run();
+  }
+  validity = validity_of(facts, algebra);
+  for (TypeRef& type : std::span(walker.values).first(program.own_values)) {
+    if (type != nullptr) type = walker.types.current(type);
+  }
+  name_invented_symbols(walker, program, findings.inputs);
+  algebra.set_max_size(kLongerThanSizes * walker.evaluator.limits.expression_size);
+  learn(validity.constraints);
+  learn(validity.assumptions);
+}
+
+void Replay::learn(const Conditions& lines) {
+  for (const Condition* line : lines) {
+    const Facts::Mark before = facts.mark();
+    if (!facts.learn(line)) facts.undo(before);
+  }
+}
+
+const Expr* Replay::simplest(const Expr* expr) {
+  return expr == nullptr ? nullptr : shortener_.shorten(facts.simplify(expr));
+}
+
+}  // namespace dimly::detail

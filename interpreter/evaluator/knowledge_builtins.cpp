@@ -65,6 +65,11 @@ Value fresh(Evaluator& evaluator, Arguments arguments) {
                      evaluator.lacks.lost != nullptr ? Atom::Source::Lost : Atom::Source::Data);
 }
 
+inline Value in_graph(Evaluator& evaluator, Arguments /*arguments*/) {
+  if (evaluator.active.is_binding) return evaluator.fault("there is no graph yet");
+  return Value::boolean(evaluator.host != nullptr);
+}
+
 const Atom* symbol_in(Value value) {
   const Atom* atom = value.is(Kind::Symbolic) ? value.expr->as_atom() : nullptr;
   return atom != nullptr && atom->kind == Atom::Kind::Symbol ? atom : nullptr;
@@ -97,6 +102,7 @@ constexpr auto kKnowledgeBuiltins = table_of({
     {"kind", 1, 1, {kAnyKind}, kStrings, kind},
     inlined<anew, kAnyKind>("new", kAnyKind),
     {"fresh", 0, 2, {kIntegers}, kIntegers, fresh},
+    {"in_graph", 0, 0, {}, kTruths, in_graph},
     {"without", 2, 2, {kAnyKind, kIntegers}, kAnyKind, without},
     {"substitute", 3, 3, {kAnyKind, kIntegers}, kAnyKind, substitute},
     {"iterate", 3, 3, {kLists, kClosures}, kLists, iterate},

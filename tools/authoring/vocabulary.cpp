@@ -46,6 +46,7 @@ constexpr Entry kBuiltins[] = {
     {"kind(x)", "The kind of a value as a string, such as `\"int\"` or `\"tensor\"`."},
     {"new(x)", "The value without its origins."},
     {"fresh(low = 0, high = ?)", "A new symbol for a size that depends on data."},
+    {"in_graph()", "Whether the op is a node of a graph, and not asked about by itself."},
     {"without(x, symbol)", "`x` with `?` for each size that has this fresh symbol or a later one."},
     {"substitute(x, symbol, value)", "`x` with a value in place of a symbol."},
     {"scoped(e)", "The value of `e` under the facts that it learns, which are then forgotten."},

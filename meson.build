@@ -164,7 +164,7 @@ if standalone
   subdir('tools/install')
 endif
 
-tests_wanted = get_option('tests').require(standalone and with_onnx and with_pt2)
+tests_wanted = get_option('tests').require(standalone and with_onnx and with_pt2 and with_tensorflow)
 if dependency('doctest', required: tests_wanted).found()
   subdir('tests')
 endif

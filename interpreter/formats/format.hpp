@@ -28,6 +28,9 @@ struct ModelFile {
 
   // The format fills these in.
   Program program = {};
+  /// In place of `program`, for a format that leaves its nodes' outputs to the ops' signatures:
+  /// builds the program for these rules. Throws a `GraphFailure`.
+  std::function<void(const Registry&, Program&)> link = {};
   /// Null for a format that is only read.
   std::unique_ptr<const Annotator> annotator = {};
   bool has_external_data = false;
@@ -51,8 +54,11 @@ class Format {
 
 const Format& onnx_format();
 const Format& pt2_format();
+const Format& tensorflow_format();
 
 inline bool is_zip_archive(std::string_view bytes) { return bytes.starts_with("PK\x03\x04"); }
+/// By the name of its first entry.
+bool is_keras_archive(std::string_view bytes);
 
 /// What bytes that no format recognises are, if that can be told from their start.
 std::optional<std::string> describe_foreign_format(std::string_view bytes);

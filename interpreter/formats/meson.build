@@ -1,4 +1,10 @@
-library_sources += files('exported_size.cpp', 'external_data.cpp', 'foreign_formats.cpp', 'model.cpp')
+library_sources += files(
+  'constants.cpp',
+  'exported_size.cpp',
+  'external_data.cpp',
+  'foreign_formats.cpp',
+  'model.cpp',
+)
 
 # Each format is a feature option, and has a line in model.cpp.
 format_args = []
@@ -9,6 +15,12 @@ with_onnx = get_option('onnx').require(
 if with_onnx
   format_args += '-DDIMLY_WITH_ONNX'
   subdir('onnx')
+endif
+with_tensorflow = get_option('tensorflow').disable_auto_if(not with_onnx).allowed()
+if with_tensorflow
+  assert(cpp.has_header('protozero/version.hpp'), 'TensorFlow graphs need protozero, which Debian has in libprotozero-dev')
+  format_args += '-DDIMLY_WITH_TENSORFLOW'
+  subdir('tensorflow')
 endif
 
 # The compiled libraries that whoever links dimly needs for the formats.

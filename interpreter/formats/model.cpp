@@ -20,6 +20,9 @@ std::vector<const Format*> formats() {
 #ifdef DIMLY_WITH_PT2
       &detail::pt2_format(),
 #endif
+#ifdef DIMLY_WITH_TENSORFLOW
+      &detail::tensorflow_format(),
+#endif
   };
 }
 
@@ -34,6 +37,9 @@ Error not_a_model(std::string_view what) {
 #endif
 #ifndef DIMLY_WITH_PT2
   message += "; this build of dimly leaves PyTorch's programs out (meson option: pt2)";
+#endif
+#ifndef DIMLY_WITH_TENSORFLOW
+  message += "; this build of dimly leaves TensorFlow out (meson option: tensorflow)";
 #endif
   return {known.empty() ? Error::Kind::Usage : Error::Kind::Malformed, std::move(message)};
 }
@@ -81,6 +87,21 @@ Result<std::shared_ptr<const ModelFile>> read_file(Snapshot source,
   return *std::move(error);
 }
 
+/// It keeps the file alive.
+Result<std::shared_ptr<const detail::Program>> program_of(std::shared_ptr<const ModelFile> file,
+                                                          const Registry& registry) {
+  using Pointer = std::shared_ptr<const detail::Program>;
+  if (!file->link) return Pointer(file, &file->program);
+  const auto linked = std::make_shared<std::pair<decltype(file), detail::Program>>();
+  try {
+    file->link(registry, linked->second);
+  } catch (GraphFailure& failure) {
+    return std::move(failure.error);
+  }
+  linked->first = std::move(file);
+  return Pointer(linked, &linked->second);
+}
+
 Result<detail::Rope> annotate(const ModelFile& file, const GraphInference& inference) {
   if (!file.annotator) return Error{Error::Kind::Usage, "a model in this format cannot be written"};
   try {
@@ -115,8 +136,9 @@ Result<Model> Model::view(std::string_view bytes, const Limits& limits,
 }
 
 Result<ModelInference> Model::infer(const Registry& registry, const GraphOptions& options) const {
-  Result<GraphInference> inference =
-      detail::infer_program(registry, {file_, &file_->program}, options);
+  const auto program = program_of(file_, registry);
+  if (!program) return program.error();
+  Result<GraphInference> inference = detail::infer_program(registry, *program, options);
   if (!inference) return inference.error();
   return ModelInference(*std::move(inference), file_);
 }

@@ -46,11 +46,21 @@ FunctionName ProgramBuilder::open_subgraph(NodeId owner, std::string_view attrib
   return key;
 }
 
+FunctionName ProgramBuilder::open_region(NodeId owner) {
+  FunctionName key = open_subgraph(owner, {});
+  scopes_.back().is_region = true;
+  return key;
+}
+
 void ProgramBuilder::close_body() {
   resolve_dangling();
   if (scopes_.size() == 1 && !std::exchange(is_in_order_, true))
     sort_nodes(program_, current_body());
-  for (const auto& [name, outer] : scopes_.back().hidden) names_[name] = outer;
+  if (const Scope& scope = scopes_.back(); scope.is_region) {
+    std::ranges::copy(scope.hidden, std::back_inserter(scopes_[scopes_.size() - 2].hidden));
+  } else {
+    for (const auto& [name, outer] : scope.hidden) names_[name] = outer;
+  }
   if (current_body() == kMainBody) {
     program_.own_values = program_.values.size();
     program_.own_nodes = program_.nodes.size();

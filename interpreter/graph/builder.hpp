@@ -18,6 +18,8 @@ class ProgramBuilder {
   void open_main();
   void open_function(std::string_view op_name, Attributes defaults);
   FunctionName open_subgraph(NodeId owner, std::string_view attribute);
+  /// A subgraph whose names stay defined after it. What uses them there sees its last run.
+  FunctionName open_region(NodeId owner);
   void close_body();
   BodyId current_body() const { return scopes_.back().body; }
   /// A hint: about this many more nodes and other values will come.
@@ -55,6 +57,7 @@ class ProgramBuilder {
     std::size_t first_dangling;
     /// What the names of this body meant before it.
     std::vector<std::pair<std::string_view, ValueId>> hidden = {};
+    bool is_region = false;
   };
 
   BodyId open(Program::Body body);

@@ -154,7 +154,9 @@ Renamings gather_types(Walker& walker, const Inputs& inputs, const Validity& val
       entry = static_cast<std::uint32_t>(findings.entries.size());
       findings.entries.push_back(maker.make(types[id]->value));
     }
-    findings.values[id].entry = entry;
+    const bool is_idle =
+        id >= program.first_aside && findings.entries[entry].status == Status::Unresolved;
+    findings.values[id].entry = is_idle ? 0 : entry;
   }
   for (std::size_t at = 0; at < inputs.changed.size(); ++at) {
     findings.values[program.main().inputs[at]].outdated = inputs.changed[at];

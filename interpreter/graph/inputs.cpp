@@ -25,12 +25,20 @@ Type declared_type(const Program& program, const Program::Value& input, bool use
   return type;
 }
 
+/// The position of the input that has this other name, or the number of inputs.
+std::size_t also_called(const Program& program, std::string_view name) {
+  const std::vector<ValueId>& ids = program.main().inputs;
+  const auto is_meant = [&](ValueId id) { return program.is_also_called(id, name); };
+  return static_cast<std::size_t>(std::ranges::find_if(ids, is_meant) - ids.begin());
+}
+
 void override_types(const Program& program, const GraphOptions& options, Inputs& inputs) {
   if (options.inputs.empty()) return;
   std::vector<std::string_view> names;
   for (const ValueId input : program.main().inputs) names.push_back(program.values[input].name);
   for (const auto& [name, type] : options.inputs) {
-    const auto at = static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
+    auto at = static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
+    if (at == names.size()) at = also_called(program, name);
     if (at == names.size()) fail_unknown("input", name, names);
     const Type declared = std::exchange(inputs.types[at], type);
     if (type.dtype == ScalarType::Undefined && type.kind == declared.kind)
@@ -179,7 +187,7 @@ Inputs prepare_inputs(const Program& program, const GraphOptions& options) {
   list_expressions(program, inputs);
   separate_sizes(program, options, inputs);
   for (std::size_t at = 0; at < ids.size(); ++at) {
-    name_anonymous_sizes(program.values[ids[at]].name, inputs.types[at], inputs);
+    name_anonymous_sizes(program.short_name(ids[at]), inputs.types[at], inputs);
   }
   bind_sizes(inputs);
   // What an earlier inference wrote under assumptions would bring those back in.

@@ -70,8 +70,10 @@ Problem ProblemLog::describe(const Entry& entry) const {
   std::string path = program_.scope(program_.nodes[outermost].body);
   for (std::size_t at = entry.callers.size(); at-- > 0;) {
     const NodeId inner = at == 0 ? entry.site.node : entry.callers[at - 1];
-    path += fmt::format("{}{}/{}", path.empty() ? "" : "/", program_.label(entry.callers[at]),
-                        program_.bodies[program_.nodes[inner].body].name);
+    const std::string_view body = program_.bodies[program_.nodes[inner].body].name;
+    if (body.empty()) continue;
+    path +=
+        fmt::format("{}{}/{}", path.empty() ? "" : "/", program_.label(entry.callers[at]), body);
   }
   Problem problem{
       entry.kind, entry.error,

@@ -20,11 +20,22 @@ std::string_view Program::label(NodeId node) const {
   return "(unnamed)";
 }
 
+std::string_view Program::short_name(ValueId value) const {
+  const std::string_view name = values[value].name;
+  return name.substr(0, name.size() - (name.ends_with(implied_suffix) ? implied_suffix.size() : 0));
+}
+
+bool Program::is_also_called(ValueId value, std::string_view name) const {
+  const auto key = keys.find(value);
+  return short_name(value) == name || (key != keys.end() && key->second == name);
+}
+
 std::string Program::scope(BodyId body) const {
   if (body == kMainBody) return {};
   const Body& inner = bodies[body];
   if (inner.owner == kNoId) return std::string(inner.name);
-  const std::string outer = scope(nodes[inner.owner].body);
+  std::string outer = scope(nodes[inner.owner].body);
+  if (inner.name.empty()) return outer;
   return fmt::format("{}{}{}/{}", outer, outer.empty() ? "" : "/", label(inner.owner), inner.name);
 }
 

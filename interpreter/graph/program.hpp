@@ -68,6 +68,7 @@ struct Program {
 
   /// A graph, a subgraph or a function.
   struct Body {
+    /// Empty for the main graph, and for a region: a subgraph that has the scope of its owner.
     std::string_view name = {};
     /// The node that holds a subgraph.
     NodeId owner = kNoId;
@@ -102,6 +103,10 @@ struct Program {
 
   /// The node's own name, or else that of its first output.
   std::string_view label(NodeId node) const;
+  /// The value's name without the `implied_suffix`.
+  std::string_view short_name(ValueId value) const;
+  /// Whether a name is the value's key or its short name.
+  bool is_also_called(ValueId value, std::string_view name) const;
   /// The nodes and attributes that lead to a subgraph, as in `loop/body`.
   std::string scope(BodyId body) const;
   /// A node's label, after its scope.
@@ -119,6 +124,12 @@ struct Program {
   /// The main graph and its subgraphs come first, with this many values and nodes; then functions.
   std::size_t own_values = 0;
   std::size_t own_nodes = 0;
+  /// The own values from here on serve no output. One that is not resolved counts as unreached.
+  ValueId first_aside = kNoId;
+  /// What a signature calls the inputs and outputs. The options may use these names too.
+  std::map<ValueId, std::string_view> keys;
+  /// An ending that a name may be given without, and that a symbol made from it does not have.
+  std::string_view implied_suffix;
   /// Functions by their op's name, and subgraphs by their `FunctionName`.
   NameTable callables;
   /// The sizes that the source writes as text, each with its meaning; those of the inputs first.

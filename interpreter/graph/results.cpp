@@ -18,10 +18,14 @@ ValueId find_value(const detail::Findings& findings, std::string_view name) {
     findings.index.reserve(program.values.size());
     for (ValueId id = 0; id < findings.values.size(); ++id) {
       ValueId& first = findings.index[program.values[id].name];
-      if (first == kNoId || program.values[id].body == detail::kMainBody) first = id;
+      if (first == kNoId || findings.scopes[program.values[id].body].empty()) first = id;
     }
   });
-  return findings.index.find(name);
+  if (const ValueId id = findings.index.find(name); id != kNoId) return id;
+  for (const auto& [id, key] : program.keys) {
+    if (key == name) return id;
+  }
+  return findings.index.find(std::string(name).append(program.implied_suffix));
 }
 
 }  // namespace
@@ -79,7 +83,12 @@ ValueView GraphInference::value(std::size_t position) const {
   const ValueView::Role role = value.producer != kNoId ? ValueView::Role::Computed
                                : value.is_input        ? ValueView::Role::Input
                                                        : ValueView::Role::Constant;
-  return {value.name, findings_->scopes[value.body], &entry.type, role, entry.status};
+  ValueView view{value.name, findings_->scopes[value.body], &entry.type, role, entry.status};
+  const auto& keys = findings_->program->keys;
+  if (const auto key = keys.find(static_cast<ValueId>(position)); key != keys.end()) {
+    view.key = key->second;
+  }
+  return view;
 }
 
 std::size_t GraphInference::node_count() const { return findings_->program->own_nodes; }

@@ -60,7 +60,7 @@ class Settler {
   }
 
   bool settle_rank(std::size_t input) {
-    const std::string_view name = program_.values[program_.main().inputs[input]].name;
+    const std::string_view name = program_.short_name(program_.main().inputs[input]);
     std::optional<Inputs> only;
     for (std::size_t rank = 0; rank <= kHighestRankTried; ++rank) {
       Inputs trial = inputs_;

@@ -154,7 +154,10 @@ FileKind kind_of_file(const fs::path& path) {
   }
   if (extension == ".shape") return FileKind::Rules;
   if (extension == ".infer") return FileKind::Cases;
-  return extension == ".onnx" || extension == ".pt2" ? FileKind::Model : FileKind::Other;
+  const bool is_saved_model =
+      path.stem() == "saved_model" && (extension == ".pb" || extension == ".pbtxt");
+  return extension == ".onnx" || extension == ".pt2" || is_saved_model ? FileKind::Model
+                                                                       : FileKind::Other;
 }
 
 Paths find_files(const Paths& paths, std::initializer_list<FileKind> kinds,

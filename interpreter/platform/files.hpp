@@ -16,7 +16,8 @@ using Paths = std::vector<std::filesystem::path>;
 
 enum class FileKind : std::uint8_t { Other, Rules, Cases, Model };
 
-/// By its extension, in either case: `.shape`, `.infer`, `.onnx` or `.pt2`.
+/// By its extension, in either case: `.shape`, `.infer`, `.onnx` or `.pt2`. A `saved_model.pb` is a
+/// model too, but not any `.pb`, which may be the test data beside one.
 FileKind kind_of_file(const std::filesystem::path& path);
 
 /// The files among `paths`, and their folders' files of these kinds, at any depth, sorted and each

@@ -45,6 +45,8 @@ struct ModelOptions {
   std::vector<std::string> dims;
   std::vector<std::string> distinct;
   std::vector<std::string> explain;
+  std::string signature;
+  std::vector<std::string> tags;
   bool all = false;
   bool json = false;
   bool dot = false;

@@ -63,6 +63,9 @@ void declare(CLI::App& app, ModelOptions& options) {
   repeated("--distinct", options.distinct, "NAME",
            "Take the inputs' sizes of this name as unrelated");
   repeated("--explain", options.explain, "TENSOR", "Say how it got its shape, or where it lost it");
+  app.add_option("--signature", options.signature, "Of a SavedModel; serving_default by default")
+      ->type_name("KEY");
+  repeated("--tag", options.tags, "TAG", "Choose a SavedModel's graph by its tags");
   app.add_flag("--all", options.all, "List every tensor, problem and op, and draw every node");
   CLI::Option* json = app.add_flag("--json", options.json, "Print JSON");
   app.add_flag("--dot", options.dot, "Print the graph for Graphviz")->excludes(json);

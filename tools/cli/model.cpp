@@ -178,7 +178,8 @@ class ModelRun {
 
   Result<Model> open(const fs::path& file) const {
     try {
-      return Model::open(file == "-" ? "/dev/stdin" : file, registry_.limits());
+      return Model::open(file == "-" ? "/dev/stdin" : file, registry_.limits(),
+                         {.signature = options_.signature, .tags = options_.tags});
     } catch (const std::bad_alloc&) {
       return Error{Error::Kind::Limit, "out of memory"};
     }

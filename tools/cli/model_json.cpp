@@ -88,6 +88,7 @@ class Members {
     if (!newline_.empty()) text_.append(newline_).append("  ");
     text_.append(json_string(name)).append(": ").append(value);
   }
+  bool empty() const { return text_.empty(); }
   std::string object() const { return text_.empty() ? "{}" : '{' + text_ + newline_ + '}'; }
 
  private:
@@ -163,6 +164,7 @@ std::string model_json(const GraphInference& inference, const Review& review, st
   TypeTexts types(type_json);
   Members tensors = at_depth(1);
   std::map<std::string_view, Members> scopes;
+  Members keys = at_depth(1);
   std::vector<std::string_view> unresolved;
   for (std::size_t at = 0; at < inference.value_count(); ++at) {
     const ValueView value = inference.value(at);
@@ -170,6 +172,7 @@ std::string model_json(const GraphInference& inference, const Review& review, st
     Members& members =
         value.scope.empty() ? tensors : scopes.try_emplace(value.scope, at_depth(2)).first->second;
     members.add(value.name, types(value.type));
+    if (!value.key.empty()) keys.add(value.name, json_string(value.key));
     if (value.status == ValueView::Status::Unresolved && value.role == ValueView::Role::Computed)
       unresolved.push_back(value.name);
   }
@@ -185,6 +188,7 @@ std::string model_json(const GraphInference& inference, const Review& review, st
   report.add("outputs", array(inference.outputs(), name_json));
   if (const std::vector<Measure> measures = measures_of(inference); !measures.empty())
     report.add("symbols", array(measures, measure_json));
+  if (!keys.empty()) report.add("keys", keys.object());
   report.add("tensors", tensors.object());
   report.add("subgraphs", subgraphs.object());
   report.add("unresolved", array(unresolved, json_string));

@@ -43,6 +43,7 @@ std::string table(const GraphInference& inference, std::string_view title,
   for (const std::uint32_t position : positions) {
     const ValueView value = inference.value(position);
     names.push_back(full_name(value.scope, value.name));
+    if (!value.key.empty()) names.back() += " (" + printable(value.key) + ')';
     name_width = std::max(name_width, std::min(names.back().size(), kWidestColumn));
     shape_width = std::max(shape_width, std::min(shapes(value.type).size(), kWidestColumn));
   }

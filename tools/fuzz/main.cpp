@@ -50,12 +50,13 @@ extern "C" int LLVMFuzzerInitialize(int* /*count*/, char*** /*arguments*/) {
   const char* name = std::getenv("DIMLY_FUZZ_TARGET");
   target = find_target(name != nullptr ? name : "");
   if (target == find_target("ops")) next_input = next_call;
-  if (target == find_target("onnx")) next_input = next_model;
+  if (target == find_target("onnx") || target == find_target("tensorflow")) next_input = next_model;
   // Reading the project's cases is slow, and should not count as fuzzing time.
   if (next_input != nullptr) call_maker();
   if (target == find_target("rules")) next_input = change_rules;
   if (target != nullptr) return 0;
-  std::fputs("DIMLY_FUZZ_TARGET must be notation, rules, conformance, onnx or ops\n", stderr);
+  std::fputs("DIMLY_FUZZ_TARGET must be notation, rules, conformance, onnx, tensorflow or ops\n",
+             stderr);
   std::exit(2);
 }
 

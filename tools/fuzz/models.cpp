@@ -11,6 +11,8 @@ namespace dimly::fuzz {
 namespace {
 
 using namespace detail::onnx;
+using detail::Fields;
+using detail::find_bytes;
 
 std::string bytes_field(std::uint32_t key, std::string_view bytes) {
   std::string field;

@@ -1,5 +1,5 @@
-// Changes to ONNX models that keep them well-formed. Changing bytes at random breaks the lengths
-// of the messages around them, and so seldom gets past the reader.
+// Changes to protocol buffers that keep them well-formed. Changing bytes at random breaks the
+// lengths of the messages around them, and so seldom gets past the reader.
 #pragma once
 
 #include "calls.hpp"

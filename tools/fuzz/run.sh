@@ -6,7 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 cd "$root"
 source tools/dev/packages.sh
 
-targets=(notation rules conformance onnx ops)
+targets=(notation rules conformance onnx tensorflow ops)
 if [[ " ${targets[*]} " == *" ${1:-} "* ]]; then
   targets=("$1")
   shift
@@ -36,6 +36,8 @@ for target in "${targets[@]}"; do
     -artifact_prefix="$build/findings/$target/")
   if [[ $target == onnx ]]; then
     options+=(-max_len=4096 -len_control=0)
+  elif [[ $target == tensorflow ]]; then
+    options+=(-max_len=32768 -len_control=0)
   else
     options+=(-max_len=2048 -dict="$build/words.dict")
   fi

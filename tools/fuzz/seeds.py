@@ -48,6 +48,8 @@ def ops() -> Iterator[str]:
 def seeds(target: str) -> list[bytes]:
     if target == "onnx":
         return [path.read_bytes() for path in sorted(ROOT.glob("tests/**/*.onnx"))]
+    if target == "tensorflow":
+        return [path.read_bytes() for path in sorted(ROOT.glob("tests/**/*.pb"))]
     makers: list[Callable[[], Iterator[str]]] = [rules, conformance, notation, ops]
     found = list(dict.fromkeys({maker.__name__: maker for maker in makers}[target]()))
     return [text.encode() for text in found[:: 1 + len(found) // MOST_SEEDS]]

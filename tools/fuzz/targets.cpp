@@ -142,6 +142,13 @@ void onnx(std::string_view input) {
   expect(false, "a written model can be read", again.error().to_string());
 }
 
+void tensorflow(std::string_view input) {
+  const Result<Model> model = Model::view(input, registry().limits());
+  if (!model) return check_error(model.error());
+  const Result<ModelInference> inference = model->infer(registry());
+  inference ? check_report(*inference) : check_error(inference.error());
+}
+
 /// One call a line.
 void ops(std::string_view input) {
   for (std::size_t start = 0, end = 0; start < input.size(); start = end + 1) {
@@ -162,11 +169,9 @@ void ops(std::string_view input) {
 }  // namespace
 
 Target find_target(std::string_view name) {
-  static const std::map<std::string_view, Target> kTargets = {{"notation", notation},
-                                                              {"rules", rules},
-                                                              {"conformance", conformance},
-                                                              {"onnx", onnx},
-                                                              {"ops", ops}};
+  static const std::map<std::string_view, Target> kTargets = {
+      {"notation", notation}, {"rules", rules},           {"conformance", conformance},
+      {"onnx", onnx},         {"tensorflow", tensorflow}, {"ops", ops}};
   return kTargets.contains(name) ? kTargets.at(name) : nullptr;
 }
 

@@ -6,15 +6,8 @@ namespace dimly::detail {
 namespace onnx {
 namespace {
 
-/// Moves on to the next field, once its key and its length or number are loaded.
-bool next_loaded(Fields& fields, Snapshot& source) {
-  const std::size_t head = 2 * static_cast<std::size_t>(protozero::max_varint_length);
-  source.load({fields.position(), std::min(head, fields.length())});
-  return fields.next();
-}
-
-class StructureLoader {
- public:
+/// Where a model keeps its weights.
+struct Structure {
   enum class Part : std::uint8_t {
     Model,
     Function,
@@ -27,74 +20,32 @@ class StructureLoader {
     Bulk
   };
 
-  /// A page is loaded whole in any case, and so are the elements that inference may want.
-  StructureLoader(Snapshot& source, const Limits& limits)
-      : source_(source),
-        small_(std::max<std::size_t>(4096, std::min<std::size_t>(limits.contents, 1U << 28U) *
-                                               protozero::max_varint_length)),
-        deepest_(limits.graph_nesting) {}
-
-  void load(std::string_view message, Part part, std::size_t graphs = 0) {
-    if (message.size() <= small_ || part == Part::Plain) return source_.load(message);
-    // The reader refuses a graph that is too deep before it looks inside.
-    if (part == Part::Bulk || graphs > deepest_ + 1) return;
-    try {
-      for (Fields fields(message); next_loaded(fields, source_);) {
-        if (fields.wire_type() != protozero::pbf_wire_type::length_delimited) {
-          fields.skip();
-          continue;
-        }
-        const Part inner = inner_part(part, fields.field());
-        load(fields.bytes(), inner, graphs + (inner == Part::Graph ? 1 : 0));
-      }
-    } catch (const protozero::exception&) {
-      // The reader will meet the same bytes, and report them.
-      return;
-    }
-  }
-
- private:
-  static Part inner_part(Part outer, std::uint32_t field) {
-    using enum Part;
-    struct Edge {
-      Part outer;
-      std::uint32_t field;
-      Part inner;
-    };
-    static constexpr Edge kEdges[] = {
-        {Graph, graph_proto::kNode, Node},
-        {Graph, graph_proto::kInitializer, Tensor},
-        {Graph, graph_proto::kSparseInitializer, Sparse},
-        {Tensor, tensor_proto::kRawData, Bulk},
-        {Tensor, tensor_proto::kPackedFloats, Bulk},
-        {Tensor, tensor_proto::kPackedDoubles, Bulk},
-        {Tensor, tensor_proto::kPackedInt32s, Bulk},
-        {Tensor, tensor_proto::kPackedInt64s, Bulk},
-        {Tensor, tensor_proto::kPackedUInt64s, Bulk},
-        {Node, node_proto::kAttribute, Attribute},
-        {Attribute, attribute_proto::kTensor, Tensor},
-        {Attribute, attribute_proto::kTensors, Tensor},
-        {Attribute, attribute_proto::kGraph, Graph},
-        {Attribute, attribute_proto::kGraphs, Graph},
-        {Attribute, attribute_proto::kSparseTensor, Sparse},
-        {Attribute, attribute_proto::kSparseTensors, Sparse},
-        {Sparse, sparse_tensor_proto::kValues, Tensor},
-        {Sparse, sparse_tensor_proto::kIndices, Tensor},
-        {Function, function_proto::kNode, Node},
-        {Function, function_proto::kAttributeDefault, Attribute},
-        {Model, model_proto::kGraph, Graph},
-        {Model, model_proto::kFunctions, Function},
-        {Model, model_proto::kTrainingInfo, Bulk},
-    };
-    for (const Edge& edge : kEdges) {
-      if (edge.outer == outer && edge.field == field) return edge.inner;
-    }
-    return Plain;
-  }
-
-  Snapshot& source_;
-  std::size_t small_;
-  std::size_t deepest_;
+  using enum Part;
+  static constexpr MessageEdge<Part> kEdges[] = {
+      {Graph, graph_proto::kNode, Node},
+      {Graph, graph_proto::kInitializer, Tensor},
+      {Graph, graph_proto::kSparseInitializer, Sparse},
+      {Tensor, tensor_proto::kRawData, Bulk},
+      {Tensor, tensor_proto::kPackedFloats, Bulk},
+      {Tensor, tensor_proto::kPackedDoubles, Bulk},
+      {Tensor, tensor_proto::kPackedInt32s, Bulk},
+      {Tensor, tensor_proto::kPackedInt64s, Bulk},
+      {Tensor, tensor_proto::kPackedUInt64s, Bulk},
+      {Node, node_proto::kAttribute, Attribute},
+      {Attribute, attribute_proto::kTensor, Tensor},
+      {Attribute, attribute_proto::kTensors, Tensor},
+      {Attribute, attribute_proto::kGraph, Graph},
+      {Attribute, attribute_proto::kGraphs, Graph},
+      {Attribute, attribute_proto::kSparseTensor, Sparse},
+      {Attribute, attribute_proto::kSparseTensors, Sparse},
+      {Sparse, sparse_tensor_proto::kValues, Tensor},
+      {Sparse, sparse_tensor_proto::kIndices, Tensor},
+      {Function, function_proto::kNode, Node},
+      {Function, function_proto::kAttributeDefault, Attribute},
+      {Model, model_proto::kGraph, Graph},
+      {Model, model_proto::kFunctions, Function},
+      {Model, model_proto::kTrainingInfo, Bulk},
+  };
 };
 
 class SiteAnnotator final : public Annotator {
@@ -140,7 +91,7 @@ class OnnxFormat final : public Format {
     const std::string_view bytes = file.source.bytes();
     if (bytes.size() > kLargest) fail_limit("bytes in a model", "model_bytes", kLargest);
     if (!file.source.is_whole()) {
-      StructureLoader(file.source, file.limits).load(bytes, StructureLoader::Part::Model);
+      load_structure<Structure>(file.source, file.limits, bytes, Structure::Model);
     }
     file.annotator = std::make_unique<SiteAnnotator>(read_model(file));
   }

@@ -3,19 +3,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <protozero/pbf_reader.hpp>
 #include <string_view>
-#include <vector>
 
-#include "interpreter/support/arena.hpp"
+#include "interpreter/formats/protobuf.hpp"
 
 namespace dimly::detail::onnx {
-
-/// Fields are named by tag and wire type together, so one of the wrong type is skipped as unknown.
-constexpr std::uint32_t varint_field(std::uint32_t tag) { return tag << 3U; }
-constexpr std::uint32_t fixed64_field(std::uint32_t tag) { return tag << 3U | 1U; }
-constexpr std::uint32_t bytes_field(std::uint32_t tag) { return tag << 3U | 2U; }
-constexpr std::uint32_t fixed32_field(std::uint32_t tag) { return tag << 3U | 5U; }
 
 namespace model_proto {
 constexpr auto kIrVersion = varint_field(1), kGraph = bytes_field(7), kOpsetImport = bytes_field(8),
@@ -93,79 +85,6 @@ inline char* write_varint(char* out, std::uint64_t value) {
 }
 inline char* write_sized(char* out, std::string_view bytes) {
   return std::copy(bytes.begin(), bytes.end(), write_varint(out, bytes.size()));
-}
-
-/// A message's fields one by one. Malformed bytes throw a `protozero::exception`.
-class Fields : public protozero::pbf_reader {
- public:
-  explicit Fields(std::string_view message) : pbf_reader(message.data(), message.size()) {}
-
-  std::uint32_t field() const { return tag_and_type(); }
-  std::string_view bytes() {
-    const protozero::data_view view = get_view();
-    return {view.data(), view.size()};
-  }
-  /// Where the next field starts.
-  const char* position() const { return data().data(); }
-};
-
-/// The last occurrence of a string field; its `data()` is null if there is none.
-inline std::string_view find_bytes(std::string_view message, std::uint32_t field) {
-  std::string_view found;
-  for (Fields fields(message); fields.next();) {
-    if (fields.field() == field) {
-      found = fields.bytes();
-    } else {
-      fields.skip();
-    }
-  }
-  return found;
-}
-
-/// The last occurrence of an integer field, or 0.
-inline std::int64_t find_integer(std::string_view message, std::uint32_t field) {
-  std::int64_t found = 0;
-  for (Fields fields(message); fields.next();) {
-    if (fields.field() == field) {
-      found = fields.get_int64();
-    } else {
-      fields.skip();
-    }
-  }
-  return found;
-}
-
-/// Calls `visit` with each occurrence of a string or message field.
-template <typename Visit>
-void for_each_bytes(std::string_view message, std::uint32_t field, Visit visit) {
-  for (Fields fields(message); fields.next();) {
-    if (fields.field() == field) {
-      visit(fields.bytes());
-    } else {
-      fields.skip();
-    }
-  }
-}
-
-using Messages = std::vector<std::string_view>;
-
-inline Messages find_all(std::string_view message, std::uint32_t field) {
-  Messages found;
-  for_each_bytes(message, field, [&](std::string_view bytes) { found.push_back(bytes); });
-  return found;
-}
-
-/// A message field. Protobuf merges one that is given several times, which is to join its parts;
-/// `room` then holds them. Its `data()` is null if there is none.
-inline std::string_view find_message(std::string_view message, std::uint32_t field, Arena& room) {
-  std::string_view last;
-  std::size_t size = 0;
-  for_each_bytes(message, field, [&](std::string_view part) { size += (last = part).size(); });
-  if (size == last.size()) return last;
-  char* const start = room.allocate<char>(size);
-  char* end = start;
-  for_each_bytes(message, field, [&](auto part) { end = std::ranges::copy(part, end).out; });
-  return {start, size};
 }
 
 }  // namespace dimly::detail::onnx

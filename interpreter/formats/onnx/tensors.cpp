@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <bit>
-#include <cmath>
 #include <utility>
 
 #include "interpreter/formats/onnx/element_types.hpp"
@@ -12,89 +10,6 @@
 
 namespace dimly::detail::onnx {
 namespace {
-
-/// Longer float and 8-bit tensors are weights. Leaving them unread lets repeated layers share
-/// types.
-constexpr std::size_t kMostScaleElements = 16;
-
-std::size_t most_elements(ScalarType dtype, const Limits& limits) {
-  using enum ScalarType;
-  switch (dtype) {
-    case Bool:
-    case Short:
-    case Int:
-    case Long:
-    case UInt16:
-    case UInt32:
-    case UInt64:
-      return limits.contents;
-    case Char:
-    case Byte:
-    case Half:
-    case BFloat16:
-    case Float:
-    case Double:
-    case String:
-      return std::min(limits.contents, kMostScaleElements);
-    default:
-      return 0;
-  }
-}
-
-double half_value(std::uint64_t bits) {
-  const auto exponent = static_cast<int>(bits >> 10U & 0x1fU);
-  const auto fraction = static_cast<double>(bits & 0x3ffU);
-  double size = std::ldexp(exponent == 0 ? 2 * fraction : 1024 + fraction, exponent - 25);
-  if (exponent == 0x1f) size = fraction == 0 ? HUGE_VAL : std::nan("");
-  return (bits & 0x8000U) != 0 ? -size : size;
-}
-
-Element element_of(ScalarType dtype, std::uint64_t bits) {
-  using enum ScalarType;
-  const auto low_bits = static_cast<std::uint32_t>(bits);
-  switch (dtype) {
-    case Bool:
-      return bits != 0;
-    case Char:
-      return Dim(static_cast<std::int8_t>(bits));
-    case Short:
-      return Dim(static_cast<std::int16_t>(bits));
-    case Int:
-      return Dim(static_cast<std::int32_t>(bits));
-    case Long:
-      return Dim(static_cast<std::int64_t>(bits));
-    case Half:
-      return half_value(bits);
-    case BFloat16:
-      return double{std::bit_cast<float>(low_bits << 16U)};
-    case Float:
-      return double{std::bit_cast<float>(low_bits)};
-    case Double:
-      return std::bit_cast<double>(bits);
-    case String:
-      return Dim();
-    default:
-      return std::in_range<std::int64_t>(bits) ? Dim(static_cast<std::int64_t>(bits)) : Dim();
-  }
-}
-
-std::size_t byte_width(ScalarType dtype) {
-  return dtype == ScalarType::Bool ? 1 : static_cast<std::size_t>(bit_width(dtype)) / 8;
-}
-
-/// Raw data is little-endian.
-std::vector<Element> raw_elements(ScalarType dtype, std::size_t count, std::string_view data) {
-  const std::size_t width = byte_width(dtype);
-  std::vector<Element> elements;
-  if (width == 0 || data.size() != count * width) return elements;
-  elements.reserve(count);
-  for (; !data.empty(); data.remove_prefix(width)) {
-    std::uint64_t bits = 0;
-    for (std::size_t at = width; at-- > 0;) bits = bits << 8U | static_cast<std::uint8_t>(data[at]);
-    elements.push_back(element_of(dtype, bits));
-  }
-  return elements;
-}
 
 /// Where each of a sparse tensor's values lies. `indices` has that, or else its coordinates.
 std::optional<std::size_t> sparse_position(const Contents& indices, std::size_t value,
@@ -117,10 +32,6 @@ void append_bytes(std::string& key, std::span<const T> items) {
 }
 
 }  // namespace
-
-void check_rank(std::size_t rank, const Limits& limits) {
-  if (rank > limits.rank) fail_limit("dimensions", "rank", limits.rank);
-}
 
 void TensorReader::add_dim(std::int64_t size) {
   dims_.push_back(size);
@@ -182,15 +93,7 @@ void TensorReader::load_sparse(std::string_view message) {
 }
 
 std::optional<std::size_t> TensorReader::count_worth_reading() const {
-  const std::size_t most = most_elements(dtype_, file_.limits);
-  if (most == 0) return std::nullopt;
-  std::size_t count = 1;
-  for (const std::int64_t size : dims_) {
-    if (static_cast<std::size_t>(size) > most / std::max<std::size_t>(count, 1))
-      return std::nullopt;
-    count *= static_cast<std::size_t>(size);
-  }
-  return count;
+  return detail::count_worth_reading(dtype_, dims_, file_.limits);
 }
 
 void TensorReader::append_key(std::string& key) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "interpreter/formats/constants.hpp"
 #include "interpreter/formats/format.hpp"
 
 namespace dimly::detail::onnx {
@@ -39,8 +40,5 @@ class TensorReader {
   bool is_sparse_ = false;
   mutable std::string unread_;
 };
-
-/// Fails the graph if a shape has more dimensions than the limit.
-void check_rank(std::size_t rank, const Limits& limits);
 
 }  // namespace dimly::detail::onnx

@@ -23,7 +23,8 @@ class Pt2Format final : public Format {
 
   /// Any zip archive will do, so that one of another kind is told what it is.
   bool recognises(Snapshot& source) const override {
-    return is_zip_archive(source.bytes()) || is_program_json(source.bytes());
+    const std::string_view bytes = source.bytes();
+    return (is_zip_archive(bytes) && !is_keras_archive(bytes)) || is_program_json(bytes);
   }
 
   void read(ModelFile& file) const override {

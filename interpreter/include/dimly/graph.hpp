@@ -134,6 +134,8 @@ struct ValueView {
   const Type* type = nullptr;
   Role role = Role::Computed;
   Status status = Status::Unresolved;
+  /// What the model's signature calls this input or output, if it has one.
+  std::string_view key = {};
 };
 
 /// One node of an inferred graph. Its views live as long as the `GraphInference`.

@@ -12,6 +12,12 @@ struct ReadOptions {
   /// Takes a graph that is still being built or was cut out of another. A value that nothing
   /// defines is one more input, of its annotated type, and a name may be defined again.
   bool partial = false;
+  /// Of a SavedModel: the signature whose inputs and outputs are the model's. Without one, it is
+  /// `serving_default`, or the only one.
+  std::string signature = {};
+  /// Of a SavedModel with several graphs: tags that the graph must have. Without any, it is
+  /// `serve`.
+  std::vector<std::string> tags = {};
 };
 
 /// The inferred types of a model. It keeps the model alive.

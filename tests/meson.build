@@ -23,6 +23,18 @@ foreach folder : pytest.found() ? ['audit', 'cli', 'docs'] : []
   )
 endforeach
 
+if pytest.found()
+  test(
+    'page',
+    pytest,
+    args: ['-q', '-p', 'no:cacheprovider', meson.current_source_dir() / 'page'],
+    env: {'DIMLY': dimly_cli.full_path()},
+    depends: dimly_cli,
+    suite: 'slow',
+    timeout: 600,
+  )
+endif
+
 test(
   'warnings',
   dimly_cli,

@@ -1,4 +1,5 @@
 // Graphs, models and what is inferred of them.
+#include <dimly/cost.hpp>
 #include <dimly/model.hpp>
 
 #include "interpreter/c/boundary.hpp"
@@ -16,6 +17,12 @@ struct dimly_graph_inference {
   std::optional<dimly::ModelInference> of_model;
   /// One for each problem.
   std::vector<dimly_error> errors;
+};
+
+struct dimly_cost {
+  dimly::Cost cost;
+  /// Has the names of the nodes.
+  dimly::GraphInference inference;
 };
 
 namespace dimly::c {
@@ -69,6 +76,14 @@ const ModelInference& of_model(const dimly_graph_inference* handle) {
 }
 
 dimly_view to_view(std::string_view text) { return {std::to_address(text.begin()), text.size()}; }
+
+dimly_cost_row to_row(const Amounts& all, std::string_view op, std::string_view node) {
+  const auto lent = [](const Amount& one) {
+    return dimly_amount{lend(&one.counted), one.is_complete};
+  };
+  return {to_view(op),     to_view(node),       lent(all.parameters), lent(all.parameter_bytes),
+          lent(all.flops), lent(all.peak_bytes)};
+}
 
 }  // namespace
 }  // namespace dimly::c
@@ -230,5 +245,43 @@ bool dimly_graph_inference_write(const dimly_graph_inference* inference, const c
                                  dimly_error** error) {
   return succeeds(error, [&] {
     if (std::optional<Error> failure = of_model(inference).write(text(path))) fail(*failure);
+  });
+}
+
+dimly_cost* dimly_graph_inference_cost(const dimly_graph_inference* inference,
+                                       dimly_error** error) {
+  return guarded(error, [&] {
+    const GraphInference& inferred = required(inference).inference;
+    return new dimly_cost{take(cost_of(inferred)), inferred};
+  });
+}
+
+void dimly_cost_free(dimly_cost* cost) { delete cost; }
+
+bool dimly_cost_total(const dimly_cost* cost, dimly_cost_row* row) {
+  return succeeds([&] { required(row) = to_row(required(cost).cost, "", ""); });
+}
+
+bool dimly_cost_op(const dimly_cost* cost, size_t position, dimly_cost_row* row) {
+  return succeeds([&] {
+    const Cost::OfOp& op = required(item_at(required(cost).cost.ops, position));
+    required(row) = to_row(op, op.op, "");
+  });
+}
+
+bool dimly_cost_node(const dimly_cost* cost, size_t position, dimly_cost_row* row) {
+  return succeeds([&] {
+    const Cost::OfNode& own = required(item_at(required(cost).cost.nodes, position));
+    const NodeView node = cost->inference.node(own.node);
+    required(row) = to_row(own, node.op, node.name);
+  });
+}
+
+bool dimly_cost_uncounted(const dimly_cost* cost, size_t position, const char** subject,
+                          const char** reason) {
+  return succeeds([&] {
+    const Cost::Uncounted& gap = required(item_at(required(cost).cost.uncounted, position));
+    required(subject) = gap.subject.c_str();
+    required(reason) = gap.reason.c_str();
   });
 }

@@ -271,6 +271,45 @@ static void test_graph(const dimly_registry* registry) {
   dimly_graph_inference_free(result);
 }
 
+static bool is_amount(dimly_amount amount, const char* expected, bool is_complete) {
+  char* text = dimly_dim_to_string(amount.counted);
+  const bool is_it = text != NULL && strcmp(text, expected) == 0;
+  dimly_string_free(text);
+  return is_it && amount.is_complete == is_complete;
+}
+
+static void test_cost(const dimly_registry* registry) {
+  dimly_graph* graph = dimly_graph_new(NULL);
+  dimly_type* type = dimly_type_parse("float32[n,n]", NULL);
+  dimly_graph_add_input(graph, "x", type);
+  dimly_type_free(type);
+  const char* names[] = {"x", "x", "y", "z"};
+  dimly_node node = {.op = "onnx.MatMul",
+                     .inputs = names,
+                     .input_count = 2,
+                     .outputs = names + 2,
+                     .output_count = 1};
+  CHECK(dimly_graph_add_node(graph, &node, NULL));
+  node.op = "my.Mystery";
+  node.outputs = names + 3;
+  CHECK(dimly_graph_add_node(graph, &node, NULL));
+  dimly_graph_inference* result = dimly_graph_infer(registry, graph, NULL, NULL);
+  dimly_cost* cost = dimly_graph_inference_cost(result, NULL);
+  dimly_graph_inference_free(result);
+  dimly_graph_free(graph);
+
+  dimly_cost_row row = {0};
+  CHECK(dimly_cost_total(cost, &row) && is_amount(row.flops, "2*n*n*n", false));
+  CHECK(dimly_cost_node(cost, 0, &row) && is_amount(row.peak_bytes, "8*n*n", true));
+  CHECK(dimly_cost_op(cost, 1, &row) && strncmp(row.op.data, "onnx.MatMul", row.op.size) == 0);
+  CHECK(!dimly_cost_op(cost, 2, &row) && !dimly_cost_node(cost, 2, &row));
+  const char* subject = "";
+  const char* reason = "";
+  CHECK(dimly_cost_uncounted(cost, 0, &subject, &reason) && strstr(subject, "my.Mystery"));
+  CHECK(!dimly_cost_total(NULL, &row) && dimly_graph_inference_cost(NULL, NULL) == NULL);
+  dimly_cost_free(cost);
+}
+
 static void test_model(const dimly_registry* shipped, const char* path) {
   dimly_registry* registry = dimly_registry_copy(shipped);
   const char* rules =
@@ -494,6 +533,7 @@ int main(int argc, char** argv) {
   test_limits(result);
   test_host_function(result);
   test_graph(registry);
+  test_cost(registry);
   test_model(registry, argv[1]);
   test_bad_arguments(registry, result);
   test_for_hosts(result);

@@ -285,7 +285,7 @@ class ModelRun {
 
   Exit write_page(const fs::path& file, const GraphInference& inference) const {
     const Box ranges = *named_ranges(inference, questions_.ranges);
-    const Result<std::string> page = model_page(inference, file.string(), ranges);
+    const Result<std::string> page = model_page(inference, file.filename().string(), ranges);
     const std::optional<Error> error = page ? write_file(page_, *page) : page.error();
     return error ? report(*error) : Exit::Success;
   }

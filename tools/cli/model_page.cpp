@@ -127,6 +127,7 @@ class PageData {
     const TensorCounts counts = count_tensors(inference_);
     add("resolved", fmt::format(R"("{} of {} tensors resolved")", counts.resolved, counts.total));
     add("isComplete", fmt::to_string(is_fully_inferred(inference_)));
+    add("hasNumberedSymbols", fmt::to_string(program_.has_numbered_symbols));
     add("symbols", symbols(ranges));
     add("inputs", list_of(inference_.inputs(), std::identity()));
     add("outputs", list_of(inference_.outputs(), std::identity()));

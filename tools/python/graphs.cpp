@@ -114,11 +114,49 @@ py::tuple names_of(const GraphInference& inference, std::span<const std::uint32_
   return tuple_of(positions, [&](std::uint32_t at) { return text(inference.value(at).name); });
 }
 
+py::tuple from_amounts(const Amounts& all) {
+  const std::array amounts = {&all.parameters, &all.parameter_bytes, &all.flops, &all.peak_bytes};
+  return tuple_of(amounts, [](const Amount* amount) {
+    const Dim& size = amount->counted;
+    return py::make_tuple(
+        size.is_number() ? py::object(py::int_(size.number())) : text(size.to_string()),
+        amount->is_complete);
+  });
+}
+
+std::string_view label_of(const GraphInference& inference, const NodeView& node) {
+  const auto first =
+      std::ranges::find_if(node.outputs, [](auto at) { return at != NodeView::absent; });
+  return node.name.empty() && first != node.outputs.end() ? inference.value(*first).name
+                                                          : node.name;
+}
+
+py::tuple counted_cost(const GraphInference& inference) {
+  const Cost cost = take(without_gil([&] { return cost_of(inference); }));
+  const auto from_op = [](const Cost::OfOp& op) {
+    return py::make_tuple(from_amounts(op), text(op.op), op.nodes);
+  };
+  const auto from_node = [&](const Cost::OfNode& own) {
+    const NodeView node = inference.node(own.node);
+    return py::make_tuple(from_amounts(own), text(label_of(inference, node)), text(node.op));
+  };
+  const auto from_gap = [](const Cost::Uncounted& gap) {
+    return py::make_tuple(static_cast<int>(gap.kind), text(gap.subject), text(gap.reason));
+  };
+  const auto from_size = [](const Cost::DataSize& size) {
+    return py::make_tuple(text(size.name), text(size.node));
+  };
+  return py::make_tuple(from_amounts(cost), tuple_of(cost.ops, from_op),
+                        tuple_of(cost.nodes, from_node), tuple_of(cost.uncounted, from_gap),
+                        tuple_of(cost.data_sizes, from_size));
+}
+
 void define_graph_inference(py::module_& module) {
   using Self = const GraphInference&;
   py::class_<GraphInference>(module, "GraphInference")
       .def(py::init(&infer_host_graph))
       .def("values", &values_of)
+      .def("cost", &counted_cost)
       .def("inputs", [](Self self) { return names_of(self, self.inputs()); })
       .def("outputs", [](Self self) { return names_of(self, self.outputs()); })
       .def("problems", [](Self self) { return tuple_of(self.problems(), from_problem); })

@@ -5,6 +5,7 @@ package_dir = python.get_install_dir() / 'dimly'
 python.install_sources(
   'dimly/__init__.py',
   'dimly/__main__.py',
+  'dimly/_cost.py',
   'dimly/_errors.py',
   'dimly/_expressions.py',
   'dimly/_graphs.py',
@@ -14,6 +15,7 @@ python.install_sources(
   'dimly/_rules.py',
   'dimly/_scope.py',
   'dimly/_signature.py',
+  'dimly/_tables.py',
   'dimly/_types.py',
   'dimly/onnx.py',
   'dimly/py.typed',

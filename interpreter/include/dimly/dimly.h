@@ -52,6 +52,8 @@ typedef struct dimly_graph dimly_graph;
 typedef struct dimly_model dimly_model;
 /// What is known of every value of a graph or a model.
 typedef struct dimly_graph_inference dimly_graph_inference;
+/// What it takes to run an inferred graph.
+typedef struct dimly_cost dimly_cost;
 
 /// The value of a symbol or of a limit.
 typedef struct dimly_named_number {
@@ -487,6 +489,38 @@ DIMLY_API char* dimly_graph_inference_annotated(const dimly_graph_inference* inf
 /// Writes the same to a file, which may be the model's own. After a failure the file is untouched.
 DIMLY_API bool dimly_graph_inference_write(const dimly_graph_inference* inference, const char* path,
                                            dimly_error** error);
+
+// Cost
+
+/// A count of which a part may be missing. Its pointer is borrowed from the cost.
+typedef struct dimly_amount {
+  /// All that could be counted, and so a lower bound.
+  const dimly_dim* counted;
+  bool is_complete;
+} dimly_amount;
+
+/// As `dimly::Amounts`, for the whole graph, an op or a node. Its pointers are borrowed.
+typedef struct dimly_cost_row {
+  /// Both are empty for the whole graph, and `node` is for an op.
+  dimly_view op;
+  dimly_view node;
+  dimly_amount parameters;
+  dimly_amount parameter_bytes;
+  dimly_amount flops;
+  dimly_amount peak_bytes;
+} dimly_cost_row;
+
+/// Infers the graph once more, this time counting. It fails only if that passes a limit.
+DIMLY_API dimly_cost* dimly_graph_inference_cost(const dimly_graph_inference* inference,
+                                                 dimly_error** error);
+DIMLY_API void dimly_cost_free(dimly_cost* cost);
+DIMLY_API bool dimly_cost_total(const dimly_cost* cost, dimly_cost_row* row);
+/// These three give false past the last. The nodes are those of the main graph, as they run.
+DIMLY_API bool dimly_cost_op(const dimly_cost* cost, size_t position, dimly_cost_row* row);
+DIMLY_API bool dimly_cost_node(const dimly_cost* cost, size_t position, dimly_cost_row* row);
+/// Something that is missing from the amounts, and why.
+DIMLY_API bool dimly_cost_uncounted(const dimly_cost* cost, size_t position, const char** subject,
+                                    const char** reason);
 
 // Sizes and conditions as trees
 

@@ -1,6 +1,7 @@
 """Models from Python, and the stand-ins for `onnx.shape_inference`."""
 
 import inspect
+import pickle
 from pathlib import Path
 
 import dimly
@@ -86,3 +87,36 @@ def test_infer_shapes_path(tmp_path: Path) -> None:
     assert onnx.load(path) == make_model()
     dimly.onnx.infer_shapes_path(str(path))
     assert onnx.load(path) == onnx.load(output) == dimly.onnx.infer_shapes(make_model())
+
+
+def test_cost() -> None:
+    result = dimly.infer_model(make_model())
+    cost = result.cost
+    assert (cost.parameters, cost.flops, cost.peak_bytes) == (0, "30*n", "max(28*n,60)+32*n")
+    assert [(node.name, node.op, node.flops) for node in cost.nodes] == [
+        ("y", "onnx.MatMul", "30*n"),
+        ("z", "onnx.Concat", 0),
+    ]
+    assert (cost.ops["onnx.Concat"].nodes, cost.ops["onnx.Concat"].peak_bytes) == (1, "60*n")
+    assert dimly.infer_model(make_model(), sizes={"n": 2}).cost.flops == 60
+    assert pickle.loads(pickle.dumps(cost)) == cost
+    with pytest.raises(dimly.UsageError):
+        _ = pickle.loads(pickle.dumps(result)).cost
+
+
+def test_what_a_cost_lacks() -> None:
+    cost = dimly.infer_model(make_model(columns=4)).cost
+    assert (cost.flops, cost.at_least["flops"]) == (None, 0)
+    assert cost.uncounted[0] == ("flops", "node 'y' (onnx.MatMul)", "it failed")
+
+
+def test_tables_for_notebooks_keep_names_as_text() -> None:
+    model = make_model(columns=4)
+    model.graph.node[0].output[0] = model.graph.node[1].input[0] = "<img src=x>"
+    model.graph.node[1].input[1] = "<img src=x>"
+    result = dimly.infer_model(model)
+    for markup in (result._repr_html_(), result.cost._repr_html_()):
+        assert "&lt;img src=x&gt;" in markup
+        assert "<img" not in markup
+    assert "float32[n,4]</td>" in result._repr_html_()
+    assert "k == 3</td>" in dimly.infer("onnx.MatMul", "[m,k];[3,n]")._repr_html_()

@@ -35,6 +35,9 @@ const tensors = data.values.map(([name, scope, type, producer, role, status, los
 // An amount is a formula, and whether that has all of it.
 const timeline =
     data.timeline.map(([node, flops, live]) => Object.assign(nodes[node], {flops, live}));
+const opCosts = data.byOp.map(
+    ([op, count, [parameters, bytes, flops, peak]]) =>
+        ({op, count, parameters, bytes, flops, peak}));
 // A node's work goes with its first output.
 for (const tensor of tensors) {
   if (!tensor.node || tensor.node.first) continue;
@@ -190,6 +193,15 @@ function chooseSizes() {
   }
 }
 
+/** A name such as `s77` says nothing, so its field tells where it stands. */
+function hintFor(name) {
+  const axisIn = ({type}) => (type.dims || []).findIndex((size) => size.text === name);
+  const input = data.inputs.map((at) => tensors[at]).find((tensor) => axisIn(tensor) >= 0);
+  if (!data.hasNumberedSymbols || !input) return "";
+  const title = `${input.name}[${axisIn(input)}]`;
+  return element("small", {title}, title);
+}
+
 function field(name) {
   const input = element("input", {name, inputMode: "numeric", value: chosen.get(name)});
   input.oninput = () => {
@@ -199,7 +211,7 @@ function field(name) {
     chosen.set(name, isSize ? BigInt(text) : null);
     update();
   };
-  return element("label", {}, name, input);
+  return element("label", {}, name, hintFor(name), input);
 }
 
 function addFields() {
@@ -260,19 +272,15 @@ function showCost() {
   });
   byId("totals").replaceChildren(...cards);
 
-  const weight =
-      ([, , [, bytes, flops]]) => [flops, bytes].map(([formula]) => Number(values[formula]));
-  const counts = ([formula, isComplete]) => !isComplete || values[formula] !== 0n;
-  const rows =
-      data.byOp.filter(([, , [parameters, , flops]]) => counts(parameters) || counts(flops))
-          .sort((a, b) => weight(b)[0] - weight(a)[0] || weight(b)[1] - weight(a)[1])
-          .map(([op, count, [parameters, , flops, peak]]) => {
-            const cells = [
-              op, count, amountText(parameters, COUNT), amountText(peak, BYTES),
-              amountText(flops, COUNT)
-            ];
-            return element("tr", {}, ...cells.map((text) => element("td", {}, text)));
-          });
+  const valueOf = ([formula]) => Number(values[formula]);
+  const counts = (amount) => !amount[1] || valueOf(amount) !== 0;
+  const shown = opCosts.filter(({parameters, flops}) => counts(parameters) || counts(flops));
+  shown.sort((a, b) => valueOf(b.flops) - valueOf(a.flops) || valueOf(b.bytes) - valueOf(a.bytes));
+  const rows = shown.map(({op, count, parameters, flops, peak}) => {
+    const amounts =
+        [amountText(flops, COUNT), amountText(parameters, COUNT), amountText(peak, BYTES)];
+    return element("tr", {}, ...[op, ...amounts, count].map((text) => element("td", {}, text)));
+  });
   byId("by-op").replaceChildren(...rows);
 }
 
@@ -411,7 +419,8 @@ function buildScopes() {
 function withoutLoneScopes(item) {
   if (!item.items) return item;
   item.items = item.items.map(withoutLoneScopes);
-  item.isOpen = tensors.length <= 40;
+  // What holds most of the model would otherwise be the one row to start from.
+  item.isOpen = tensors.length <= 40 || item.members.length > tensors.length / 2;
   return item.items.length > 1 ?
       item :
       Object.assign(item.items[0], {label: item.label + item.items[0].label});

@@ -8,6 +8,7 @@ functions as methods, for rules of your own.
 """
 
 from . import _native, onnx
+from ._cost import Cost, NodeCost, OpCost, Uncounted
 from ._errors import (
     Error,
     FileError,
@@ -40,6 +41,7 @@ __version__: str = _native.version
 __all__ = [
     "CaseResult",
     "Computed",
+    "Cost",
     "DType",
     "Error",
     "Expression",
@@ -52,7 +54,9 @@ __all__ = [
     "MalformedError",
     "ModelInference",
     "Node",
+    "NodeCost",
     "Op",
+    "OpCost",
     "Parameter",
     "Port",
     "Problem",
@@ -62,6 +66,7 @@ __all__ = [
     "Scope",
     "Signature",
     "Type",
+    "Uncounted",
     "UsageError",
     "infer",
     "infer_graph",

@@ -6,8 +6,10 @@ from functools import cached_property, partial
 from typing import Any, Literal, NamedTuple, NoReturn, Protocol, Self, TypeAlias, get_args
 
 from . import _native
+from ._cost import Cost, to_cost
 from ._errors import Error, UsageError
 from ._expressions import Identified
+from ._tables import listing, table
 from ._types import Input, Type, to_type, wrap
 
 Path: TypeAlias = str | os.PathLike[str]
@@ -99,15 +101,17 @@ class Pickled:
             setattr(self, name, partial(tuple, getattr(native, name)()))
 
     def explain(self, *arguments: object) -> NoReturn:
-        raise UsageError("a result that was pickled has no graph to explain or write; infer again")
+        raise UsageError(
+            "a result that was pickled has no graph to explain, count or write; infer again"
+        )
 
-    annotated = write = explain
+    annotated = cost = write = explain
 
 
 class GraphInference(Mapping[str, Type]):
     """The types of a graph's values by name, in the order of their definition.
 
-    Its pickle holds what was inferred and not the graph, so the copy cannot `explain`.
+    Its pickle holds what was inferred and not the graph, so the copy has no `explain` or `cost`.
     """
 
     def __init__(self, native: _native.GraphInference) -> None:
@@ -184,6 +188,23 @@ class GraphInference(Mapping[str, Type]):
     def explain(self, name: str) -> str:
         """A few lines on how a value got its shape, or on which node lost it and why."""
         return self._inference.explain(name)
+
+    @cached_property
+    def cost(self) -> Cost:
+        """The parameters, the FLOPs and the peak of memory. They are worked out on first use."""
+        return to_cost(self._inference.cost())
+
+    def _repr_html_(self) -> str:
+        roles = dict.fromkeys(self.inputs, "input") | dict.fromkeys(self.outputs, "output")
+        roles |= dict.fromkeys(self.unresolved, "not resolved")
+        names = [name for name in dict.fromkeys([*roles, *self]) if name in self]
+        rows = [(name, self[name], roles.get(name, "")) for name in names]
+        return (
+            table("Tensors", ["name", "type", ""], rows)
+            + listing("Constraints", self.constraints)
+            + listing("Assumptions", self.assumptions)
+            + listing("Problems", self.problems)
+        )
 
 
 class ModelInference(GraphInference):

@@ -14,6 +14,15 @@ _Port: TypeAlias = tuple[str, bool, bool, bool, bool, tuple[int, ...], str, str,
 _Parameter: TypeAlias = tuple[str, _Texts, _Texts, _Texts, _Value | None, bool, bool]
 _NamedTypes: TypeAlias = Sequence[tuple[str, Type]]
 _SavedScope: TypeAlias = tuple[list[tuple[str, int]], list[tuple[str, list[str]]], list[str]]
+# Each is what could be counted, and whether that is all.
+_Amounts: TypeAlias = tuple[tuple[_Size, bool], ...]
+_Cost: TypeAlias = tuple[
+    _Amounts,
+    tuple[tuple[_Amounts, str, int], ...],
+    tuple[tuple[_Amounts, str, str], ...],
+    tuple[tuple[int, str, str], ...],
+    tuple[tuple[str, str], ...],
+]
 _Sizes: TypeAlias = Sequence[object] | None
 
 version: str
@@ -171,6 +180,7 @@ class GraphInference(metaclass=_Bound):
     def constraints(self) -> _Texts: ...
     def assumptions(self) -> _Texts: ...
     def explain(self, name: str, /) -> str: ...
+    def cost(self) -> _Cost: ...
 
 class ModelInference(GraphInference):
     def __init__(

@@ -19,6 +19,7 @@ from ._models import (
 )
 from ._rules import Rules
 from ._signature import Signature, read_signature
+from ._tables import listing, table
 from ._types import Input, Type, to_attributes, to_inputs, wrap
 
 Inputs: TypeAlias = Input | Sequence[Input]
@@ -37,6 +38,10 @@ class Inference(tuple[Type, ...]):
 
     def __str__(self) -> str:
         return ";".join(map(str, self))
+
+    def _repr_html_(self) -> str:
+        outputs = table("Outputs", [], list(enumerate(self)))
+        return outputs + listing("Requires", self.facts) + listing("Assumes", self.assumptions)
 
 
 def to_inference(native: "_native._Inference") -> Inference:

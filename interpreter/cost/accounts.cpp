@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "interpreter/cost/lifetimes.hpp"
 #include "interpreter/cost/parameters.hpp"
 #include "interpreter/graph/conclusions.hpp"
 #include "interpreter/values/arithmetic.hpp"
@@ -25,8 +24,13 @@ std::string_view why_no_bytes(Value value) {
   if (tensor.dtype != ScalarType::Undefined && stored_bits(tensor.dtype) == 0) {
     return "its elements have no fixed size";
   }
-  return value.tensor->is_container() ? "the sizes of its items are not known"
-                                      : "its type is not resolved";
+  if (value.tensor->is_container()) return "the sizes of its items are not known";
+  bool is_resolved = tensor.dtype != ScalarType::Undefined && tensor.shape.is_list();
+  const auto visit = [&](const Atom& symbol) {
+    is_resolved &= symbol.source != Atom::Source::Lost;
+  };
+  for_each_symbol(value, visit);
+  return is_resolved ? kTooLarge : "its type is not resolved";
 }
 
 }  // namespace
@@ -62,13 +66,14 @@ class Accounts::Memory {
   }
 
   /// Puts the peaks of a subgraph on top of what is live.
-  void raise(Share& share) const {
-    for (const Expr*& peak : share.peaks) peak = algebra_.add(peak, live_);
-    if (std::erase(share.peaks, nullptr) != 0) {
-      accounts_.lack(Gap::PeakBytes, "the sum", std::string(kTooLarge));
-      share.has_all_peaks = false;
+  Tally raised(Tally tally) const {
+    for (auto& [op, share] : tally) {
+      for (const Expr*& peak : share.peaks) peak = algebra_.add(peak, live_);
+      const bool overflows = std::erase(share.peaks, nullptr) != 0;
+      if (overflows) accounts_.lack(Gap::PeakBytes, "the sum", std::string(kTooLarge));
+      share.has_all_peaks &= uncounted_ == 0 && !overflows;
     }
-    share.has_all_peaks &= uncounted_ == 0;
+    return tally;
   }
 
   void measure(Share& share) const {
@@ -87,12 +92,13 @@ class Accounts::Memory {
 };
 
 Accounts::Accounts(Replay& replay)
-    : has_run(replay.program.nodes.size()),
+    : aside(replay.program),
+      has_run(replay.program.nodes.size()),
       replay_(replay),
       program_(replay.program),
       algebra_(replay.algebra),
       ranking_(replay.algebra, replay.facts),
-      last_uses_(last_uses(replay.program)) {}
+      last_uses_(last_uses(replay.program, aside)) {}
 
 // Bodies and nodes
 
@@ -107,22 +113,41 @@ Tally Accounts::of_run(const Ledger::Run& run, const NodeVisitor& visit) {
   Memory memory(*this, body.nodes.size());
   Tally total;
   if (run.body == kMainBody) {
-    for (const ValueId input : body.inputs) memory.allocate(input, replay_.walker.values[input]);
+    for (const ValueId input : body.inputs) {
+      memory.allocate(input, replay_.walker.values[input]);
+      replay_.count_work();
+    }
     if (body.nodes.empty()) memory.measure(total[""]);
   }
   auto type = run.outputs.begin();
   for (std::size_t place = 0; place < body.nodes.size(); ++place) {
     const NodeId node = body.nodes[place];
-    Tally own = of_node(node, run.efforts[place]);
-    for (auto& [op, share] : own) memory.raise(share);
+    if (aside.has_node(node)) {
+      type += program_.nodes[node].output_count;
+      continue;
+    }
+    const Effort* effort = run.efforts[place];
+    if (visit && is_plain_call(effort, node)) {
+      const auto inside = [&](NodeId id, Tally own) { visit(id, memory.raised(std::move(own))); };
+      merge(total, memory.raised(of_run(replay_.ledger.runs[effort->number], inside)));
+      effort = nullptr;
+    }
+    Tally own = memory.raised(of_node(node, effort));
     for (const ValueId id : program_.outputs_of(program_.nodes[node])) memory.allocate(id, *type++);
     memory.measure(own[op_of(node)]);
     memory.free_after(place);
     if (visit) visit(node, own);
     merge(total, own);
+    replay_.count_work();
   }
   for (auto& [op, share] : total) ranking_.prune(share.peaks);
   return total;
+}
+
+/// Whether the node does no more than run a subgraph of its own once.
+bool Accounts::is_plain_call(const Effort* effort, NodeId node) const {
+  return effort != nullptr && effort->kind == Effort::Kind::Call &&
+         program_.bodies[replay_.ledger.runs[effort->number].body].owner == node;
 }
 
 Tally Accounts::of_node(NodeId node, const Effort* effort) {
@@ -187,7 +212,7 @@ Tally Accounts::dearer(Tally one, Tally other, NodeId node) {
     return sum != nullptr ? sum : algebra_.number(0);
   };
   const Exprs sums = {sum_of(one), sum_of(other)};
-  const Expr* most = ranking_.largest(sums);
+  const Expr* most = ranking_.larger(sums[0], sums[1]);
   const bool is_first = most == sums[0];
   const bool is_second = most == sums[1] && !is_first;
   for (auto& [op, share] : one) share.flops.sum = is_first ? share.flops.sum : nullptr;
@@ -276,6 +301,19 @@ const Expr* Accounts::elements_in(const Tensor& tensor) {
   return count;
 }
 
+/// A handle that is merely passed on takes no memory. What lies behind a new one does.
+bool Accounts::makes_handle(ValueId id, TypeRef type) const {
+  const auto is_handle = [](TypeRef one) {
+    return one != nullptr && one->value.is(Value::Kind::Tensor) &&
+           one->value.tensor->dtype == ScalarType::Resource;
+  };
+  const NodeId producer = program_.values[id].producer;
+  if (!is_handle(type) || producer == kNoId) return false;
+  return std::ranges::none_of(program_.inputs_of(program_.nodes[producer]), [&](ValueId input) {
+    return input != kNoId && is_handle(replay_.walker.values[input]);
+  });
+}
+
 const Expr* Accounts::bytes_in(Value value) {
   if (value.is_none()) return algebra_.number(0);
   if (value.is_list()) {
@@ -306,6 +344,10 @@ const Expr* Accounts::bytes_in(Value value) {
 
 Count Accounts::bytes_of(TypeRef type, ValueId id, Gap kind) {
   if (type == nullptr) type = replay_.walker.types.unknown();
+  if (kind == Gap::PeakBytes && makes_handle(id, type)) {
+    return lack(kind, fmt::format("tensor '{}'", program_.values[id].name),
+                "it is a handle to tensors of unknown size");
+  }
   const auto [entry, is_new] = bytes_.try_emplace(type);
   if (is_new) entry->second = bytes_in(type->value);
   if (entry->second != nullptr) return {entry->second};
@@ -345,7 +387,8 @@ Count Accounts::flops_of(const Tally& tally) {
 
 Count Accounts::peak_of(const Share& share) {
   if (share.peaks.empty()) return {nullptr, share.has_all_peaks};
-  if (const Expr* peak = ranking_.largest(share.peaks)) return {peak, share.has_all_peaks};
+  if (const Expr* peak = ranking_.formula_of_largest(share.peaks))
+    return {peak, share.has_all_peaks};
   lack(Gap::PeakBytes, "the maximum", "too many nodes may be the highest; give the sizes values");
   return {share.peaks.back(), false};
 }

@@ -4,6 +4,7 @@
 #include <dimly/cost.hpp>
 #include <unordered_map>
 
+#include "interpreter/cost/lifetimes.hpp"
 #include "interpreter/cost/ranking.hpp"
 #include "interpreter/cost/replay.hpp"
 
@@ -33,17 +34,18 @@ class Accounts {
 
   explicit Accounts(Replay& replay);
 
-  /// Gives the tally of the main graph, and shows that of each of its nodes to `visit`.
-  using NodeVisitor = std::function<void(NodeId, const Tally&)>;
+  /// Gives the tally of the main graph, and shows `visit` that of each node that `Cost::nodes` has.
+  using NodeVisitor = std::function<void(NodeId, Tally)>;
   Tally main_graph(const NodeVisitor& visit);
 
   Count flops_of(const Tally& tally);
-  Count peak_of(const Share& share);
+  /// No arithmetic may be done on a peak.
   Count peak_of(const Tally& tally);
   Count elements_of(const Type& type, ValueId id);
   Count bytes_of(const Type& type, ValueId id);
   void add(Count& total, Count more, Gap kind);
 
+  const Aside aside;
   /// All that the results so far lack, each once.
   std::vector<Cost::Uncounted> uncounted;
   /// By node.
@@ -52,7 +54,9 @@ class Accounts {
  private:
   class Memory;
 
+  Count peak_of(const Share& share);
   Tally of_run(const Ledger::Run& run, const NodeVisitor& visit);
+  bool is_plain_call(const Effort* effort, NodeId node) const;
   Tally of_node(NodeId node, const Effort* effort);
   Tally of_effort(const Effort* effort, NodeId node);
   const Tally& of_call(std::uint32_t run);
@@ -64,6 +68,7 @@ class Accounts {
   void merge(Tally& total, const Tally& more);
 
   Count bytes_of(TypeRef type, ValueId id, Gap kind);
+  bool makes_handle(ValueId id, TypeRef type) const;
   const Expr* bytes_in(Value value);
   const Expr* elements_in(const Tensor& tensor);
   const Expr* resolved(const Expr* expr);

@@ -15,10 +15,15 @@ class CostReport {
       : replay_(findings, true), program_(replay_.program), accounts_(replay_) {}
 
   Cost make() && {
-    count_parameters();
     const Tally tally = accounts_.main_graph([&](NodeId node, const Tally& own) {
-      cost_.nodes.push_back({amounts(by_main_node_[node], own), node});
+      cost_.nodes.push_back({amounts({}, own), node});
+      by_node_[node] = {};
     });
+    count_parameters();
+    for (Cost::OfNode& own : cost_.nodes) {
+      own.parameters = amount(by_node_[own.node].elements);
+      own.parameter_bytes = amount(by_node_[own.node].bytes);
+    }
     static_cast<Amounts&>(cost_) = amounts(all_, tally);
     add_ops(tally);
     cost_.uncounted = std::move(accounts_.uncounted);
@@ -42,6 +47,7 @@ class CostReport {
     std::vector<NodeId> readers(program_.values.size(), kNoId);
     for (const Program::Body& body : program_.bodies) {
       for (const NodeId node : body.nodes) {
+        if (accounts_.aside.has_node(node)) continue;
         for (const ValueId input : program_.inputs_of(program_.nodes[node])) {
           if (input != kNoId && readers[input] == kNoId) readers[input] = node;
         }
@@ -50,9 +56,9 @@ class CostReport {
     return readers;
   }
 
-  /// The node of the main graph that a node lies in; `kNoId` for one of a function.
-  NodeId outermost(NodeId node) const {
-    while (node != kNoId && program_.nodes[node].body != kMainBody) {
+  /// The innermost of the listed nodes that is or holds this one; `kNoId` for one of a function.
+  NodeId listed(NodeId node) const {
+    while (node != kNoId && !by_node_.contains(node)) {
       node = program_.bodies[program_.nodes[node].body].owner;
     }
     return node;
@@ -62,12 +68,12 @@ class CostReport {
     const std::vector<NodeId> readers = first_readers();
     for (ValueId id = 0; id < program_.values.size(); ++id) {
       const Type* type = parameter_type(replay_.findings, id);
-      if (type == nullptr) continue;
+      if (type == nullptr || accounts_.aside.has_value(id)) continue;
       const Stored own = {accounts_.elements_of(*type, id), accounts_.bytes_of(*type, id)};
       add(all_, own);
       if (readers[id] == kNoId) continue;
       add(by_op_[op_of(readers[id])], own);
-      add(by_main_node_[outermost(readers[id])], own);
+      add(by_node_[listed(readers[id])], own);
     }
   }
 
@@ -97,6 +103,7 @@ class CostReport {
     const auto [entry, is_new] = dims_.try_emplace(count.sum);
     if (is_new) {
       entry->second = DimAccess::from_expr(count.sum);
+      replay_.exported_bytes += DimAccess::steps(entry->second).size_bytes();
       const auto note = [&](const Atom& symbol) { symbols_.insert(&symbol); };
       for_each_symbol(*count.sum, note);
     }
@@ -119,7 +126,7 @@ class CostReport {
   Accounts accounts_;
   Stored all_;
   std::map<std::string_view, Stored> by_op_;
-  std::unordered_map<NodeId, Stored> by_main_node_;
+  std::unordered_map<NodeId, Stored> by_node_;
   std::unordered_map<const Expr*, Dim> dims_;
   std::set<const Atom*> symbols_;
   Cost cost_;

@@ -12,9 +12,15 @@
 namespace dimly::detail {
 namespace {
 
-/// More candidates than this are compared only with the latest ones, and only in pairs.
+/// A candidate is compared with so many of the latest ones.
 constexpr std::size_t kMostRivals = 96;
-constexpr std::size_t kLongestExpansion = 100'000;
+/// More are not worth the prover's time; no formula of so many is short. Real models leave a dozen.
+constexpr std::size_t kMostProved = 24;
+/// In terms and operators: some hundreds of kilobytes of text.
+constexpr std::size_t kLongestFormula = 50'000;
+/// Past these, a sum is not expanded, and so neither drops another nor is dropped.
+constexpr std::size_t kLongestExpansion = 20'000;
+constexpr std::size_t kMostExpansionBytes = std::size_t{128} << 20;
 
 /// Only for guessing which factors are the larger, and by how much.
 std::int64_t magnitude(const Expr* factor) {
@@ -64,7 +70,7 @@ bool mean_outweighs(const Expr* a, const Expr* b, const Expr* c) {
 
 struct Candidate {
   const Expr* sum;
-  /// In terms of slacks; null if that overflows.
+  /// In terms of slacks; null if that is too large.
   const Expr* expanded;
 };
 
@@ -107,11 +113,16 @@ class Ranking::Basis {
   }
 
   const Expr* expand(const Expr& sum) {
-    const Expr* expanded = slacks_.number(sum.constant);
+    // Adding in pairs keeps the memory for a long sum from growing as its square.
+    Exprs parts = {slacks_.number(sum.constant)};
     for (const Term& term : sum.terms) {
-      expanded = slacks_.combine(expanded, 1, expand(*term.atom), term.coefficient);
+      if (slacks_.kept_bytes() > kMostExpansionBytes) return nullptr;
+      parts.push_back(slacks_.scale(expand(*term.atom), term.coefficient));
     }
-    return expanded;
+    for (std::size_t at = 0; at + 1 < parts.size(); at += 2) {
+      parts.push_back(slacks_.add(parts[at], parts[at + 1]));
+    }
+    return parts.back();
   }
 
  private:
@@ -182,7 +193,7 @@ void Ranking::prune(Exprs& candidates) {
   std::vector<Candidate> kept;
   for (const Expr* sum : candidates) offer(kept, {sum, basis.expand(*sum)});
   // One goes only for others that are still there, so that no two can excuse each other.
-  for (std::size_t turns = kept.size() <= kMostRivals ? kept.size() : 0; turns > 0; --turns) {
+  for (std::size_t turns = kept.size() <= kMostProved ? kept.size() : 0; turns > 0; --turns) {
     const Candidate first = kept.front();
     kept.erase(kept.begin());
     if (!is_outdone(first, kept, facts_)) kept.push_back(first);
@@ -204,15 +215,28 @@ const Expr* Ranking::common_part(const Exprs& sums) {
   return common;
 }
 
-const Expr* Ranking::largest(Exprs candidates) {
+const Expr* Ranking::larger(const Expr* one, const Expr* other) {
+  Exprs both = {one, other};
+  prune(both);
+  return algebra_.apply(Atom::Kind::Max, both.front(), both.back());
+}
+
+/// The algebra would compare all pairs of the operands again, and takes only a few of them.
+const Expr* Ranking::formula_of_largest(Exprs candidates) {
   prune(candidates);
   if (candidates.size() == 1) return candidates.front();
   const Expr* common = common_part(candidates);
-  const Expr* most = algebra_.subtract(candidates.front(), common);
-  for (const Expr* sum : std::span(candidates).subspan(1)) {
-    most = algebra_.apply(Atom::Kind::Max, most, algebra_.subtract(sum, common));
+  std::size_t length = 0;
+  for (const Expr*& sum : candidates) {
+    sum = algebra_.subtract(sum, common);
+    if (sum == nullptr) return nullptr;
+    length += sum->summary.size;
   }
-  return algebra_.add(common, most);
+  if (length > kLongestFormula) return nullptr;
+  std::vector<Term> terms(common->terms.begin(), common->terms.end());
+  const auto operands = formulas_.copy<const Expr*>(candidates);
+  terms.push_back({1, formulas_.make(Atom{.kind = Atom::Kind::Max, .operands = operands})});
+  return formulas_.make(Expr{common->constant, formulas_.copy<Term>(terms)});
 }
 
 }  // namespace dimly::detail

@@ -15,8 +15,11 @@ class Ranking {
 
   /// Drops only candidates that are nowhere larger than all of those that stay.
   void prune(Exprs& candidates);
-  /// The maximum of the candidates, of which there must be one. Null if it is too long.
-  const Expr* largest(Exprs candidates);
+  /// One of the two, or else their maximum; null if that is too long.
+  const Expr* larger(const Expr* one, const Expr* other);
+  /// The maximum of one or more candidates, or null. It is not interned, and so is only fit to be
+  /// made into a `Dim`.
+  const Expr* formula_of_largest(Exprs candidates);
 
  private:
   class Basis;
@@ -31,6 +34,7 @@ class Ranking {
 
   Algebra& algebra_;
   Facts& facts_;
+  Arena formulas_;
   std::map<std::pair<const Expr*, const Expr*>, std::optional<Margin>> margins_;
 };
 

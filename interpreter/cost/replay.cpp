@@ -21,6 +21,16 @@ Replay::Replay(const Findings& findings, bool is_metered)
   algebra.set_max_size(kLongerThanSizes * walker.evaluator.limits.expression_size);
   learn(validity.constraints);
   learn(validity.assumptions);
+  counted_ = {walker.evaluator.steps, algebra.kept_bytes()};
+}
+
+void Replay::count_work() {
+  // That is enough for a sum of a few hundred terms.
+  constexpr Budget::Work kOrdinary = {16'000, 65'536};
+  const Budget::Work total = {walker.evaluator.steps, algebra.kept_bytes() + exported_bytes};
+  walker.budget.count_excess({total.steps - counted_.steps, total.bytes - counted_.bytes},
+                             kOrdinary);
+  counted_ = total;
 }
 
 void Replay::learn(const Conditions& lines) {

@@ -19,6 +19,11 @@ class Replay {
 
   /// As short as the facts make it; null for null.
   const Expr* simplest(const Expr* expr);
+  /// Holds what the algebra did since the last call, as the work for one node, to the graph's
+  /// budget.
+  void count_work();
+  /// The memory of the formulas that were made for the public, which counts too.
+  std::size_t exported_bytes = 0;
   /// Adds those to the facts that do not contradict them.
   void learn(const Conditions& lines);
 
@@ -32,6 +37,7 @@ class Replay {
   Validity validity;
 
  private:
+  Budget::Work counted_;
   Shortener shortener_{algebra, validity.assumed_sizes};
 };
 

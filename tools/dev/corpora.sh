@@ -28,3 +28,4 @@ score --min-resolved 100 $shared/programs
 score --min-resolved 97.9 $cases/onnx/graphs
 
 python3 tools/dev/large_sizes.py "$dimly" $shared/models $shared/producers
+python3 -B tools/dev/simulate_peak.py "$dimly" $shared/models

@@ -1,6 +1,7 @@
 #include "targets.hpp"
 
 #include <dimly/conformance.hpp>
+#include <dimly/cost.hpp>
 #include <dimly/model.hpp>
 
 #include "calls.hpp"
@@ -125,6 +126,7 @@ void check_report(const GraphInference& inference) {
   for (std::size_t at = 0; at < inference.value_count(); ++at)
     inference.value(at).type->to_string();
   for (std::size_t at = 0; at < inference.node_count(); ++at) inference.node(at);
+  if (const Result<Cost> cost = cost_of(inference); !cost) check_error(cost.error());
   if (inference.value_count() == 0) return;
   (void)inference.explain(inference.value(inference.value_count() - 1).name);
 }

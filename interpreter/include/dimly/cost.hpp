@@ -34,7 +34,8 @@ struct Cost : Amounts {
     std::string op;
     std::size_t nodes = 0;
   };
-  /// One node of the main graph, with the subgraphs and functions that it runs.
+  /// One node of the main graph, with the loops, branches and functions that it runs. A subgraph
+  /// that simply runs once has its nodes listed too, before its owner and apart from it.
   struct OfNode : Amounts {
     /// A position for `GraphInference::node`.
     std::uint32_t node = 0;

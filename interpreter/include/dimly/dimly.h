@@ -515,7 +515,7 @@ DIMLY_API dimly_cost* dimly_graph_inference_cost(const dimly_graph_inference* in
                                                  dimly_error** error);
 DIMLY_API void dimly_cost_free(dimly_cost* cost);
 DIMLY_API bool dimly_cost_total(const dimly_cost* cost, dimly_cost_row* row);
-/// These three give false past the last. The nodes are those of the main graph, as they run.
+/// These three give false past the last. The nodes are those of `dimly::Cost::nodes`.
 DIMLY_API bool dimly_cost_op(const dimly_cost* cost, size_t position, dimly_cost_row* row);
 DIMLY_API bool dimly_cost_node(const dimly_cost* cost, size_t position, dimly_cost_row* row);
 /// Something that is missing from the amounts, and why.

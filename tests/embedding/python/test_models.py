@@ -120,3 +120,17 @@ def test_tables_for_notebooks_keep_names_as_text() -> None:
         assert "<img" not in markup
     assert "float32[n,4]</td>" in result._repr_html_()
     assert "k == 3</td>" in dimly.infer("onnx.MatMul", "[m,k];[3,n]")._repr_html_()
+
+
+def test_a_subgraph_that_runs_once_has_its_nodes_listed() -> None:
+    model = onnx.parser.parse_model("""
+        <ir_version: 9, opset_import: ["": 18]>
+        graph (float[n,2] x) => (float[] z) <bool yes = {1}, float[2,1] w = {1, 2}> {
+          z = If(yes) <then_branch = a () => (float[] p) { p = MatMul(x, w) },
+                       else_branch = b () => (float[] q) { q = Relu(x) }>
+        }""")
+    nodes = dimly.infer_model(model).cost.nodes
+    assert [(node.name, node.parameters, node.flops, node.peak_bytes) for node in nodes] == [
+        ("p", 2, "4*n", "12*n"),
+        ("z", 1, 0, "12*n"),
+    ]

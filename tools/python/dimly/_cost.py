@@ -49,7 +49,11 @@ class OpCost(Amounts):
 
 @dataclass(frozen=True)
 class NodeCost(Amounts):
-    """One node of the main graph, with all that it runs. Its peak is what is live meanwhile."""
+    """One node, with the loops, branches and functions that it runs.
+
+    A subgraph that simply runs once has its nodes listed too, before its owner and apart from it.
+    The peak is the most that is live while the node runs.
+    """
 
     #: The node's own name, or else that of its first output.
     name: str

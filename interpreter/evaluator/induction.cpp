@@ -74,7 +74,7 @@ class Loop {
         trip_(*arguments[2].closure) {}
 
   Value run() {
-    if (!add_guard(starts_, Value::number(0), initial_)) return Value::failed();
+    if (skipped_ == 0 && !add_guard(starts_, Value::number(0), initial_)) return Value::failed();
     first_trip_ = meter_.mark();
     if (is_false(starts_.stated)) return without_trips();
     lacks_ = evaluator_.lacks;
@@ -106,6 +106,17 @@ class Loop {
     const Effort* effort = nullptr;
   };
 
+  /// What is left of a loop after its first trip.
+  Loop(const Loop& whole, const Trip& first)
+      : evaluator_(whole.evaluator_),
+        facts_(whole.facts_),
+        meter_(whole.meter_),
+        initial_(first.states),
+        goes_on_(whole.goes_on_),
+        trip_(whole.trip_),
+        starts_(first.goes_on),
+        skipped_(1) {}
+
   const Atom& i() const { return *i_.expr->as_atom(); }
   Value plus(Value size, std::int64_t more) {
     return compute<Arithmetic::Add>(evaluator_, size, Value::number(more));
@@ -118,11 +129,12 @@ class Loop {
   }
 
   bool add_guard(Guard& guard, Value number, Value states) {
-    return guard.add(evaluator_, call_closure(evaluator_, goes_on_, std::array{number, states}));
+    const std::array arguments = {plus(number, skipped_), states};
+    return guard.add(evaluator_, call_closure(evaluator_, goes_on_, arguments));
   }
 
   std::optional<Trip> run_trip(Value number, Value states) {
-    const Value given = call_closure(evaluator_, trip_, std::array{number, states});
+    const Value given = call_closure(evaluator_, trip_, std::array{plus(number, skipped_), states});
     if (given.is_failed()) return std::nullopt;
     const bool is_triple = given.is_list() && given.size == 3;
     const Value next = is_triple ? given.first[0] : given;
@@ -283,6 +295,8 @@ class Loop {
     if (count.is_failed() || !require_of_trips(proof, count)) return Value::failed();
     Value outcome = list({count, final_states(proof, count)});
     if (!outcome.is_failed()) outcome = checked_by_running(proof, outcome);
+    if (!outcome.is_failed() && may_settle(first, proof, outcome))
+      outcome = settled(proof, outcome);
     if (outcome.is_failed()) return outcome;
     meter_trips(proof, count);
     const Value results =
@@ -341,7 +355,9 @@ class Loop {
     if (count.is_exact || count.most.is_failed()) return count.most;
     const bool sees_data = lacks_.data != nullptr || proof.lacks.data != nullptr ||
                            mentions_data(proof.trip.goes_on.stated);
-    const bool sees_loss = lacks_.lost != nullptr || proof.lacks.lost != nullptr;
+    // Flags that start as a fill are lost only until a trip has put data into them.
+    const bool sees_loss =
+        proof.lacks.lost != nullptr || (lacks_.lost != nullptr && proof.lacks.data == nullptr);
     count_source_ = sees_data && !sees_loss ? Source::Data : Source::Lost;
     const Value least = Value::number(is_true(starts_.truth()) ? 1 : 0);
     return invent_size(evaluator_, least, count.most, count_source_);
@@ -422,6 +438,57 @@ class Loop {
         evaluator_, goes_on, [&] { return run_from(made, onward, true); }, stop);
   }
 
+  // A size that the first trip changes and no later one does, as when a state is broadcast, is no
+  // straight line. But it is one in the loop that starts after that trip.
+
+  bool is_new(Value value) const {
+    bool found = false;
+    for_each_invented(value, [&](const Atom& symbol) { found |= symbol.id > i().id; });
+    return found;
+  }
+
+  /// Whether a size is lost that is known after the first trip.
+  bool may_settle(const Round& first, const Round& proof, Value outcome) const {
+    for (std::size_t state = 0; skipped_ == 0 && state < initial_.size; ++state) {
+      for (std::size_t axis = 0; axis < sizes_of(proof.guess.first[state]).size(); ++axis) {
+        const auto is_open = [&](Value states) {
+          const Value size = size_of(states, state, axis);
+          return size.is_unknown() || is_new(size);
+        };
+        if (is_open(proof.guess) && is_open(outcome.first[1]) && !is_open(first.trip.states))
+          return true;
+      }
+    }
+    return false;
+  }
+
+  Value settled(const Round& proof, Value outcome) {
+    const Facts::Mark start = facts_.mark();
+    const auto after_first_trip = [&] {
+      const std::optional<Trip> trip = run_trip(Value::number(0), initial_);
+      const Value rest = trip ? Loop(*this, *trip).run() : Value::failed();
+      return rest.is_list() ? rest.first[1] : rest;
+    };
+    // This loop stays on the stack below the other.
+    constexpr std::size_t kDepth = 4;
+    evaluator_.depth += kDepth;
+    const Value later =
+        both_ways(evaluator_, starts_.truth(), after_first_trip, [&] { return initial_; });
+    evaluator_.depth -= kDepth;
+    facts_.undo(start);
+    if (later.is_failed() && !evaluator_.rejected()) return later;
+    // As above, the last trip that is run must stand for all.
+    const bool ran = run_round(proof.guess, Source::Lost).has_value();
+    evaluator_.lacks = lacks_;
+    if (!ran && can_start_ && !evaluator_.rejected()) return Value::failed();
+    if (!later.is_list() || !outcome.first[1].is_list()) return outcome;
+    const Value states = evaluator_.build_list(later.size, [&](std::size_t at) {
+      const Value before = outcome.first[1].first[at];
+      return is_new(later.first[at]) ? before : sharpened(evaluator_, later.first[at], before);
+    });
+    return list({outcome.first[0], states});
+  }
+
   Evaluator& evaluator_;
   Facts& facts_;
   Meter& meter_;
@@ -429,6 +496,8 @@ class Loop {
   const Closure& goes_on_;
   const Closure& trip_;
   Guard starts_;
+  /// The trips that were made before `initial_`.
+  std::int64_t skipped_ = 0;
   bool can_start_ = true;
   /// What the rule lacked before the first trip.
   Lacks lacks_;

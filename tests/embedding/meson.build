@@ -12,6 +12,19 @@ test('c_interface', c_interface, args: example_model)
 threads_test = executable('threads', 'threads.cpp', dependencies: dimly_dep, build_by_default: false)
 test('threads', threads_test, args: example_model, timeout: 300)
 
+gtest = dependency('gtest', main: true, required: get_option('tests'))
+if gtest.found()
+  tensorflow_style = executable(
+    'tensorflow_style',
+    'tensorflow_style.cpp',
+    meson.project_source_root() / 'examples/pad_test.cpp',
+    dependencies: [dimly_dep, gtest],
+    override_options: ['optimization=0'],
+    build_by_default: false,
+  )
+  test('tensorflow_style', tensorflow_style)
+endif
+
 # These work in temporary folders, on an installed copy or a copy of the sources.
 if pytest.found()
   foreach name : ['install', 'subproject', 'thread_sanitizer', 'wheel']

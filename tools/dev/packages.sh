@@ -5,8 +5,9 @@
 BUILD_PACKAGES=(g++ meson ninja-build pkg-config python3 dpkg-dev
   tao-pegtl-dev libfmt-dev libcli11-dev libprotozero-dev nlohmann-json3-dev libminizip-dev
   libsimdjson-dev)
-TEST_PACKAGES=(doctest-dev librapidcheck-dev cmake git ccache neovim python3-dev python3-venv)
 BROWSER_PACKAGES=(chromium chromium-driver fonts-dejavu-core)
+TEST_PACKAGES=(doctest-dev libgtest-dev librapidcheck-dev cmake git ccache neovim python3-dev
+  python3-venv)
 CLANG_PACKAGES=(clang libclang-rt-dev)
 LINT_PACKAGES=(clang-format clang-tidy-22 pybind11-dev libbenchmark-dev eslint)
 

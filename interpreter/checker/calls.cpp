@@ -23,6 +23,8 @@ const Builtin* find_builtin(std::string_view name) {
 
 const Node* Resolver::call(const SyntaxTree& tree) {
   const std::string_view name = tree[0].text;
+  // A call without arguments may invent a symbol, which all uses of its result must then share.
+  if (tree.children.size() == 1) oldest_varying_read_ = 0;
   const Variable* variable = lookup(name);
   if (variable != nullptr && variable->is_only_called) return call_value(tree);
   if (const Function* function = scope_.function(name, file_))

@@ -26,6 +26,7 @@ score --min-resolved 99.3 $shared/producers
 score --min-resolved 100 $shared/programs
 # Two of these 99 tensors vary in rank.
 score --min-resolved 97.9 $cases/onnx/graphs
+score --min-resolved 100 $shared/graphs
 
 python3 tools/dev/large_sizes.py "$dimly" $shared/models $shared/producers
 python3 -B tools/dev/simulate_peak.py "$dimly" $shared/models

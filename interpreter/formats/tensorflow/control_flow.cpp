@@ -170,8 +170,9 @@ class Planner {
 
   void find_frame(Index node) {
     FrameId& frame = frame_of_[node];
+    const bool leaves = leaves_loop(node);
     for (const Need& need : needs_[node]) {
-      if (role(node) == Role::Exit && need.through.output == kControlEdge) continue;
+      if (leaves && need.through.output == kControlEdge) continue;
       FrameId other = frame_of(need.through);
       if (frames_[other].depth > frames_[frame].depth) std::swap(frame, other);
       if (other != frame && other != kOutermost) fail(node, "has inputs from different loops");
@@ -182,11 +183,16 @@ class Planner {
          is_back_edge(node, input(node, 0)) == is_back_edge(node, input(node, 1)))) {
       fail(node, "must merge one Enter and one NextIteration");
     }
-    if (role(node) != Role::Exit) return;
-    const Edge left = body_.origin_of(input(node, 0));
-    if (left.output != 0 || !is_loop_switch(left.node)) {
+    if (role(node) == Role::Exit && !leaves) {
       fail(node, "leaves a loop other than through a Switch on its LoopCond");
     }
+  }
+
+  /// Such a node runs once, after the loop, though it may wait for nodes within.
+  bool leaves_loop(Index node) const {
+    if (role(node) != Role::Exit && role(node) != Role::Identity) return false;
+    const Edge origin = body_.origin_of(input(node, 0));
+    return origin.output == 0 && is_loop_switch(origin.node);
   }
 
   FrameId frame_entered_by(Index enter) {

@@ -103,7 +103,17 @@ class Linker {
     return shared_type(constants_, tensor, read_tensor);
   }
 
+  /// TensorFlow declares some handles as pairs that are scalars, and no model depends on which.
+  static bool gives_handle(const NodeDef& node) {
+    const auto& signature = node.callee->signature;
+    return dtype_of(find_integer(value_of(node.attributes, "T"), attr_value::kType)) ==
+               ScalarType::Resource ||
+           (signature && !signature->outputs.empty() &&
+            std::ranges::count(signature->outputs[0].dtypes, ScalarType::Resource) != 0);
+  }
+
   void annotate(const Body& body, Index node) {
+    if (body.nodes[node].shapes.empty() || gives_handle(body.nodes[node])) return;
     Edge output{node};
     for_each_bytes(body.nodes[node].shapes, attr_value::kShape, [&](std::string_view shape) {
       if (output.output < body.nodes[node].output_count && !body.name_of(output).empty()) {
@@ -207,12 +217,8 @@ class Linker {
       warn_once(name, "the graph has no function '{}'");
       return nullptr;
     }
-    const std::string_view signature = find_bytes(definition->second, function_def::kSignature);
-    const bool is_generic = find_bytes(signature, op_def::kAttributes).data() != nullptr;
     std::vector<std::string_view> key = {name};
-    for (const Entry& entry : arguments) {
-      if (is_generic) key.insert(key.end(), {entry.key, entry.value});
-    }
+    for (const Entry& entry : arguments) key.insert(key.end(), {entry.key, entry.value});
     const auto [entry, is_new] = functions_.try_emplace(std::move(key));
     if (is_new) entry->second = read_function(name, definition->second, arguments);
     return &entry->second;
@@ -365,7 +371,7 @@ class Linker {
   BodyReader reader_;
   const GivenTypeId unknown_type_ = builder_.add_type({});
   const GivenTypeId index_type_ = builder_.add_type(Type::tensor(ScalarType::Int, {}));
-  /// By name and, if the function has attributes, their values.
+  /// By name, and the attributes that a call gives.
   std::map<std::vector<std::string_view>, Function> functions_;
   std::deque<std::function<void()>> postponed_;
   std::size_t postponed_count_ = 0;

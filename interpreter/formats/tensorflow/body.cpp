@@ -118,33 +118,44 @@ std::size_t annotated_count(const NodeDef& node) {
   return count;
 }
 
+/// Of an op with no rule, only the annotations tell.
+void count_outputs(NodeDef& node, const Limits& limits) {
+  if (!node.callee->signature) return node.lengths.push_back(annotated_count(node));
+  const std::vector<Signature::Port>& ports = node.callee->signature->outputs;
+  if (std::ranges::none_of(ports, &Signature::Port::is_variadic)) return;
+  for (const Signature::Port& port : ports) node.lengths.push_back(length_of(port, node, limits));
+}
+
 /// The only output of an op needs no name.
-std::optional<Stretch> stretch_of(const NodeDef& node, std::string_view name,
-                                  const Limits& limits) {
+std::optional<Stretch> stretch_of(const NodeDef& node, std::string_view name) {
   if (node.callee == nullptr) return std::nullopt;
   if (!node.callee->signature) {
-    return annotated_count(node) == 1 ? std::optional(Stretch{0, 1}) : std::nullopt;
+    return node.lengths.front() == 1 ? std::optional(Stretch{0, 1}) : std::nullopt;
   }
   const std::vector<Signature::Port>& ports = node.callee->signature->outputs;
   Stretch stretch;
-  for (const Signature::Port& port : ports) {
-    stretch.length = length_of(port, node, limits);
-    if (port.name == name || ports.size() == 1) return stretch;
+  for (std::size_t at = 0; at < ports.size(); ++at) {
+    stretch.length = node.lengths.empty() ? 1 : node.lengths[at];
+    if (ports.size() == 1 || ports[at].name == name) return stretch;
     if (!stretch.length) break;
     stretch.start += *stretch.length;
   }
   return std::nullopt;
 }
 
-std::size_t declared_count(const NodeDef& node, const Limits& limits) {
-  if (!node.callee->signature) return annotated_count(node);
+std::size_t declared_count(const NodeDef& node) {
+  if (node.lengths.empty() && node.callee->signature) return node.callee->signature->outputs.size();
   std::size_t count = 0;
-  for (const Signature::Port& port : node.callee->signature->outputs) {
-    const std::optional<std::size_t> length = length_of(port, node, limits);
+  for (const std::optional<std::size_t>& length : node.lengths) {
     if (!length) return std::max(count, annotated_count(node));
     count += *length;
   }
   return count;
+}
+
+std::size_t ports_of(const NodeDef& node) {
+  return node.callee != nullptr && node.callee->signature ? node.callee->signature->outputs.size()
+                                                          : 0;
 }
 
 /// A node has at least the outputs that are used. If its rule gives fewer, that rejects it.
@@ -169,8 +180,8 @@ Index node_named(const Body& body, std::string_view name, std::string_view user)
 /// What lies there depends on the device.
 bool is_scratch(const NodeDef& node, std::size_t output) {
   if (node.callee == nullptr || !node.callee->signature) return false;
-  const std::vector<Signature::Port>& ports = node.callee->signature->outputs;
-  return ports.size() == node.output_count && ports[output].name.starts_with("reserve_space");
+  return ports_of(node) == node.output_count &&
+         node.callee->signature->outputs[output].name.starts_with("reserve_space");
 }
 
 template <typename Visit>
@@ -197,6 +208,13 @@ void spread(NodeSet& set, const Neighbours& for_each_next) {
 }
 
 }  // namespace
+
+bool Callee::ignores(std::string_view attribute) const {
+  if (rule == nullptr) return false;
+  const auto [entry, is_new] = ignored.try_emplace(attribute);
+  if (is_new) entry->second = RegistryAccess::ignores(*rule, attribute);
+  return entry->second;
+}
 
 Edge Body::origin_of(Edge edge) const {
   // Far more than inlining leaves in a row. A longer chain only hides that two tensors are one.
@@ -245,8 +263,9 @@ const Callee& BodyReader::callee_of(std::string_view op) {
   }
   callee.role = role_of(op);
   const OpReference reference{"tf." + std::string(op), parts_.version};
-  if (const OpEntry* rule = RegistryAccess::find(registry_, reference.name, reference.version)) {
-    const Result<Op> bound = RegistryAccess::bind(registry_, *rule, reference);
+  callee.rule = RegistryAccess::find(registry_, reference.name, reference.version);
+  if (callee.rule != nullptr) {
+    const Result<Op> bound = RegistryAccess::bind(registry_, *callee.rule, reference);
     if (bound) callee.signature = signature_of(*bound);
   }
   return callee;
@@ -299,7 +318,8 @@ Messages BodyReader::read_node(std::string_view message, const Entries& argument
   }
   node.callee = &callee_of(node.op);
   node.role = node.callee->role;
-  extend_outputs(node, declared_count(node, allowance_.limits), allowance_.limits);
+  count_outputs(node, allowance_.limits);
+  extend_outputs(node, declared_count(node), allowance_.limits);
   add_node(std::move(node), body);
   return references;
 }
@@ -335,8 +355,8 @@ void BodyReader::add_named_outputs(std::string_view reference, std::string_view 
   const Index node = node_named(body, reference.substr(0, first), user);
   const std::string_view rest = reference.substr(first + 1);
   const std::size_t second = rest.find(':');
-  const std::optional<Stretch> stretch =
-      stretch_of(body.nodes[node], rest.substr(0, second), allowance_.limits);
+  allowance_.spend(ports_of(body.nodes[node]) / 64);
+  const std::optional<Stretch> stretch = stretch_of(body.nodes[node], rest.substr(0, second));
   if (!stretch) return edges.push_back(unplaced_output(reference, node, body));
   std::size_t start = stretch->start;
   std::size_t count = stretch->length.value_or(1);

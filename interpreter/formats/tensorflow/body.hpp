@@ -5,6 +5,10 @@
 
 #include "interpreter/formats/tensorflow/parts.hpp"
 
+namespace dimly::detail {
+struct OpEntry;
+}
+
 namespace dimly::detail::tensorflow {
 
 /// A position in `Body::nodes`.
@@ -41,10 +45,16 @@ enum class Role : std::uint8_t {
 
 /// What is known of an op's or a function's outputs and attributes.
 struct Callee {
-  /// Null for an op with no rule.
+  /// None for an op with no rule.
   std::optional<Signature> signature = {};
   bool is_function = false;
   Role role = Role::Plain;
+  const OpEntry* rule = nullptr;
+  /// What `ignores` has answered.
+  mutable std::map<std::string_view, bool> ignored = {};
+
+  /// Whether its rule accepts the attribute and never reads it.
+  bool ignores(std::string_view attribute) const;
 };
 
 struct NodeDef {
@@ -58,6 +68,9 @@ struct NodeDef {
   Entries attributes = {};
   /// The list of `_output_shapes`.
   std::string_view shapes = {};
+  /// For each output of its signature, the number of tensors if that is told. Empty if all have
+  /// one.
+  std::vector<std::optional<std::size_t>> lengths = {};
   std::uint32_t output_count = 0;
   /// Where its outputs start in `Body::names`.
   std::uint32_t first_output = 0;

@@ -147,7 +147,10 @@ class Linker {
       key_.append(std::to_string(part.size())).append(":").append(part);
       return true;
     };
-    const auto add_entry = [&](const Entry& entry) { return add(entry.key) && add(entry.value); };
+    // Variables that differ only in their names then share an op.
+    const auto add_entry = [&](const Entry& entry) {
+      return node.callee->ignores(entry.key) || (add(entry.key) && add(entry.value));
+    };
     const bool fits = add(node.op) && add(std::to_string(node.output_count)) &&
                       std::ranges::all_of(node.attributes, add_entry);
     return fits ? key_ : std::string_view();
@@ -183,6 +186,7 @@ class Linker {
     if (name_of_op(node) != node.op) return attributes;
     for (const Entry& entry : node.attributes) {
       constexpr std::size_t kBytesPerStep = 64;
+      if (node.callee->ignores(entry.key)) continue;
       const auto read_function = [&](std::string_view message, std::optional<std::size_t> item) {
         return function_attribute(node, id, entry.key, item, message);
       };

@@ -295,7 +295,7 @@ class GraphReader {
     for (std::size_t at = 0; at < call.operands.size(); ++at) {
       const Call::Operand& operand = call.operands[at];
       if (!is_tensor(inputs[at])) continue;
-      const bool is_opaque = !is_aten && call.graphs.empty();
+      const bool is_opaque = !is_aten && call.callee != Callee::Python && call.graphs.empty();
       if (is_opaque || operand.is_keyword || (writes_first && operand.is_first)) write(inputs[at]);
       if (!is_aten || operand.is_keyword || operand.is_first) sources.push_back(inputs[at]);
     }

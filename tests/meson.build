@@ -55,7 +55,7 @@ test(
     ['--known-failures', 'tests/missing-facts.txt'],
   ],
   workdir: meson.project_source_root(),
-  timeout: 300,
+  timeout: 600,
 )
 subdir('embedding')
 subdir('properties')

@@ -15,6 +15,7 @@ CASES = [
         "op onnx.ml.B@3(v=tensor(float32[1]=[0.5]), t=type(seq(int64[2])), x=[-1.5]) outputs 2",
         'seq(float32[2],3);_;optional(seq(bool[]));map(int64,float32[]);string[]="é" -> in0',
     ),
+    ("op aten.index.Tensor", "float32[2,3];list(_,int64[4]) -> in0"),
     ("op ort.C", "-> in0"),
 ]
 TEXT = "".join(f"{op}\n{case}\n" for op, case in CASES)

@@ -26,6 +26,11 @@ class Tensor(NamedTuple):
         return self.shape is not None and UNKNOWN not in self.shape
 
 
+# A list of tensors has this for its type, and its items as `held`.
+LIST = "list"
+GAP = Tensor(dtype="_")
+
+
 class DType(str):
     """An element type as an attribute's value."""
 

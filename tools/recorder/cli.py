@@ -14,7 +14,7 @@ from recorder.notation import test_text
 from recorder.reader import read_nodes
 from recorder.recording import Recording, record, record_rejections
 
-PACKS = ("tf", "onnx", "onnx.ml", "ort")
+PACKS = ("tf", "onnx", "onnx.ml", "ort", "aten")
 
 
 def positive(text: str) -> int:
@@ -29,7 +29,7 @@ def parse_arguments(arguments: Sequence[str] | None) -> argparse.Namespace:
         description="Makes inputs for ops, asks the real framework, and writes *.infer files.",
     )
     add = parser.add_argument
-    add("pack", choices=PACKS, help="tf asks TensorFlow; the others run on onnxruntime")
+    add("pack", choices=PACKS, help="tf asks TensorFlow, aten PyTorch, and the others onnxruntime")
     add("ops", nargs="*", help="names or globs (default: the ops of --from or --library, or all)")
     add("-o", "--output", type=Path, help="a .infer file, or a directory for one file an initial")
     add("--seed", type=int, default=1, help="default: %(default)s")
@@ -62,9 +62,14 @@ def open_backend(options: argparse.Namespace, examples: dict[str, list[Node]]) -
 
         return TensorFlow(pack, options.library)
     try:
+        if options.pack == "aten":
+            from recorder.pytorch.backend import PyTorch
+
+            return PyTorch(options.library)
         from recorder.ort.backend import OnnxRuntime
     except ModuleNotFoundError as error:
-        command = f"{sys.executable} -m pip install onnx onnxruntime"
+        packages = "torch" if options.pack == "aten" else "onnx onnxruntime"
+        command = f"{sys.executable} -m pip install {packages}"
         raise RecorderError(f"{error.name} is not installed; run: {command}") from None
     return OnnxRuntime(pack, options.library, examples)
 

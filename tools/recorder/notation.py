@@ -5,7 +5,20 @@ import math
 import textwrap
 from collections.abc import Iterable, Sequence
 
-from recorder.case import Answer, Dims, DType, Element, Func, Node, Shape, Tensor, TypeOf, Value
+from recorder.case import (
+    GAP,
+    LIST,
+    Answer,
+    Dims,
+    DType,
+    Element,
+    Func,
+    Node,
+    Shape,
+    Tensor,
+    TypeOf,
+    Value,
+)
 
 MAX_REMARK = 100  # characters
 
@@ -42,8 +55,10 @@ def type_text(dtype: str, shape: str, length: int | None = None) -> str:
 
 
 def tensor_text(tensor: Tensor | None) -> str:
-    if tensor is None:
+    if tensor is None or tensor == GAP:
         return "_"
+    if tensor.dtype == LIST:
+        return f"list({','.join(map(tensor_text, tensor.held))})"
     text = type_text(tensor.dtype, shape_text(tensor.shape), tensor.length)
     if tensor.held:
         text += "<" + ",".join(map(tensor_text, tensor.held)) + ">"

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from recorder.case import (
+    GAP,
+    LIST,
     UNKNOWN,
     Dims,
     DType,
@@ -102,6 +104,9 @@ class Parser:
         return shape, data
 
     def container(self, kind: str) -> Tensor:
+        if kind == LIST:
+            items = self.items(lambda: GAP if self.accept("_") else self.tensor(), ")")
+            return Tensor((), held=tuple(items), dtype=LIST)
         key = ""
         if kind == "map":
             key = self.take() + self.take()
@@ -163,7 +168,10 @@ class Parser:
         return name, self.value()
 
     def op(self, default_pack: str) -> Node:
-        pack, _, name = self.take().rpartition(".")
+        whole = self.take()
+        pack, _, name = whole.rpartition(".")
+        if "aten" in (default_pack, whole.partition(".")[0]):  # There a dot starts the overload.
+            pack, name = "aten", whole.removeprefix("aten.").removesuffix(".default")
         version = self.size_token() if self.accept("@") else None
         attrs = dict(self.items(self.attr, ")")) if self.accept("(") else {}
         outputs = self.size_token() if self.accept("outputs") else None

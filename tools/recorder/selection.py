@@ -72,6 +72,10 @@ def _features(finding: Finding) -> Features:
         features["sizes", finding.behaviour] = min(computed, 2) + min(constants, 3)
         features["sharp", all(t is None or t.known for t in node.inputs), "?" in text] = 2.0
         features["varied", text] = 0.4 * len(set(re.findall(r"\b[2-9]\d*", text)))
+    if node.pack == "aten":  # There the inputs' types may differ, and promote.
+        tensors = [item for tensor in node.inputs if tensor for item in tensor.held or (tensor,)]
+        types = tuple(dict.fromkeys(tensor.dtype for tensor in tensors))
+        features["types", types] = 0.5 + 3.0 * (len(types) > 1)
     crowd = (1 + len(node.attrs)) ** 0.3
     for name, value in node.attrs.items():
         if isinstance(value, list) and _is_telling(value):

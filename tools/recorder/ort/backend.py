@@ -10,9 +10,10 @@ from random import Random
 import onnx
 import onnxruntime
 
+from recorder import spoiling
 from recorder.case import Answer, Case, Node, RecorderError, Tensor
 from recorder.dice import MAX_CONTENTS
-from recorder.ort import execution, limits, model, spoiling, truth
+from recorder.ort import execution, limits, model, truth
 from recorder.ort.schemas import Schemas, signature_from_examples
 from recorder.reader import read_nodes
 from recorder.signature import VERSION, Signature

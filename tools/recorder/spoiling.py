@@ -12,6 +12,7 @@ SETS_SIZES = re.compile(
     r"(\w+_)?(ax[ie]s|shape|sizes?|dims?|heads|groups?|length|strides|dilations|pads|padding)"
     r"|[kKN]|perm|split|repeats|starts|ends|steps|limit|start|delta|depth|scales|blocksize|border"
     r"|indices|position|frame_step|num_\w+|output_(height|width)|inputdimensions"
+    r"|dim[012]|dimension|stride|dilation|sections|chunks"
 )
 # Those of them that only tune how an op computes, or that hold data.
 TUNES = re.compile(

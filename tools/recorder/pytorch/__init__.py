@@ -1,0 +1,1 @@
+"""The back end that runs ATen ops in PyTorch."""

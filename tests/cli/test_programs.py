@@ -42,8 +42,10 @@ def test_the_report_says_what_each_symbol_measures(dimly: Dimly) -> None:
     assert report(dimly, linear())["symbols"][1] == {"size": "s1", "input": "x", "axis": 1}
 
 
-def test_an_archive_that_pytorch_wrote(dimly: Dimly) -> None:
-    result = dimly("model", str(ROOT / "tests/models/attention.pt2"), "--strict")
+@pytest.mark.parametrize("name", ["attention", "regions"])
+def test_an_archive_that_pytorch_wrote(dimly: Dimly, name: str) -> None:
+    """It has PyTorch's own types, and any that differed would be reported as stale."""
+    result = dimly("model", str(ROOT / f"tests/models/{name}.pt2"), "--strict")
     assert (result.returncode, result.stderr) == (0, "")
     assert "problems" not in result.stdout
 

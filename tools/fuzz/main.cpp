@@ -2,6 +2,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "json.hpp"
 #include "models.hpp"
 #include "rules.hpp"
 #include "targets.hpp"
@@ -51,12 +52,14 @@ extern "C" int LLVMFuzzerInitialize(int* /*count*/, char*** /*arguments*/) {
   target = find_target(name != nullptr ? name : "");
   if (target == find_target("ops")) next_input = next_call;
   if (target == find_target("onnx") || target == find_target("tensorflow")) next_input = next_model;
+  if (name != nullptr && std::string_view(name) == "pt2") next_input = change_json;
   // Reading the project's cases is slow, and should not count as fuzzing time.
   if (next_input != nullptr) call_maker();
   if (target == find_target("rules")) next_input = change_rules;
   if (target != nullptr) return 0;
-  std::fputs("DIMLY_FUZZ_TARGET must be notation, rules, conformance, onnx, tensorflow or ops\n",
-             stderr);
+  std::fputs(
+      "DIMLY_FUZZ_TARGET must be notation, rules, conformance, onnx, tensorflow, pt2 or ops\n",
+      stderr);
   std::exit(2);
 }
 

@@ -13,6 +13,7 @@ fuzz_targets = declare_dependency(
 if cpp.get_id() == 'clang'
   executable(
     'fuzzer',
+    'json.cpp',
     'main.cpp',
     'models.cpp',
     'rules.cpp',

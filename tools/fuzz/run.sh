@@ -6,7 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 cd "$root"
 source tools/dev/packages.sh
 
-targets=(notation rules conformance onnx tensorflow ops)
+targets=(notation rules conformance onnx tensorflow pt2 ops)
 if [[ " ${targets[*]} " == *" ${1:-} "* ]]; then
   targets=("$1")
   shift
@@ -36,7 +36,7 @@ for target in "${targets[@]}"; do
     -artifact_prefix="$build/findings/$target/")
   if [[ $target == onnx ]]; then
     options+=(-max_len=4096 -len_control=0)
-  elif [[ $target == tensorflow ]]; then
+  elif [[ $target == tensorflow || $target == pt2 ]]; then
     options+=(-max_len=32768 -len_control=0)
   else
     options+=(-max_len=2048 -dict="$build/words.dict")

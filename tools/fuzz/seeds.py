@@ -3,8 +3,10 @@
 usage: seeds.py TARGET FOLDER
 """
 
+import json
 import re
 import sys
+import zipfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -45,9 +47,22 @@ def ops() -> Iterator[str]:
     yield "onnx.Concat@13(axis=0): float32[n,2];float32[1,?]"
 
 
+def programs() -> Iterator[bytes]:
+    """Each archive, and its graph alone without the fields that are not read."""
+    unread = ("metadata", "strides", "storage_offset", "module_call_graph")
+    for path in sorted(ROOT.glob("tests/**/*.pt2")):
+        yield path.read_bytes()
+        with zipfile.ZipFile(path) as archive:
+            text = archive.read(f"{path.stem}/models/model.json")
+        graph = json.loads(text, object_hook=lambda o: {k: o[k] for k in o if k not in unread})
+        yield json.dumps(graph, separators=(",", ":")).encode()
+
+
 def seeds(target: str) -> list[bytes]:
     if target == "onnx":
         return [path.read_bytes() for path in sorted(ROOT.glob("tests/**/*.onnx"))]
+    if target == "pt2":
+        return list(programs())
     if target == "tensorflow":
         return [path.read_bytes() for path in sorted(ROOT.glob("tests/**/*.pb"))]
     makers: list[Callable[[], Iterator[str]]] = [rules, conformance, notation, ops]

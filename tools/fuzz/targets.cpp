@@ -144,7 +144,8 @@ void onnx(std::string_view input) {
   expect(false, "a written model can be read", again.error().to_string());
 }
 
-void tensorflow(std::string_view input) {
+/// For the formats that are not written.
+void infer_model(std::string_view input) {
   const Result<Model> model = Model::view(input, registry().limits());
   if (!model) return check_error(model.error());
   const Result<ModelInference> inference = model->infer(registry());
@@ -171,9 +172,13 @@ void ops(std::string_view input) {
 }  // namespace
 
 Target find_target(std::string_view name) {
-  static const std::map<std::string_view, Target> kTargets = {
-      {"notation", notation}, {"rules", rules},           {"conformance", conformance},
-      {"onnx", onnx},         {"tensorflow", tensorflow}, {"ops", ops}};
+  static const std::map<std::string_view, Target> kTargets = {{"notation", notation},
+                                                              {"rules", rules},
+                                                              {"conformance", conformance},
+                                                              {"onnx", onnx},
+                                                              {"tensorflow", infer_model},
+                                                              {"pt2", infer_model},
+                                                              {"ops", ops}};
   return kTargets.contains(name) ? kTargets.at(name) : nullptr;
 }
 

@@ -23,6 +23,9 @@ def setting(chosen: options.Options) -> str:
     if "tf" in chosen.rows:
         script = "from recorder.tf.shim import Shim; print('TensorFlow', Shim().version())"
         parts.append(meters.run([os.environ["DIMLY_TF_PYTHON"], "-c", script]).strip())
+    if "pytorch" in chosen.rows:
+        script = "from importlib.metadata import version; print('PyTorch', version('torch'))"
+        parts.append(meters.run([os.environ["DIMLY_TORCH_PYTHON"], "-c", script]).strip())
     return "; ".join(parts)
 
 

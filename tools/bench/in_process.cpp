@@ -1,5 +1,5 @@
 // Times the library: in_process [BENCHMARK_OPTION...] FILE...
-// Each *.onnx file is one benchmark, and all *.infer files together are two.
+// Each *.onnx or *.pt2 file is one benchmark, and all *.infer files together are two.
 #include <benchmark/benchmark.h>
 
 #include <dimly/conformance.hpp>
@@ -74,6 +74,16 @@ void time_model(const fs::path& file, const Registry& registry) {
   });
 }
 
+/// The program is read once, as PyTorch's is for its propagation.
+void time_program(const fs::path& file, const Registry& registry) {
+  const dimly::Model model = dimly::Model::open(file).value();
+  const dimly::ModelInference first = model.infer(registry).value();
+  if (!first.ok()) throw std::runtime_error(first.problems().front().to_string());
+  benchmark::RegisterBenchmark(file.stem().c_str(), [model, &registry](benchmark::State& state) {
+    while (state.KeepRunning()) benchmark::DoNotOptimize(model.infer(registry));
+  });
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -82,6 +92,7 @@ int main(int argc, char** argv) try {
   std::vector<Prepared> cases;
   for (const fs::path file : std::span(argv + 1, argv + argc)) {
     if (file.extension() == ".onnx") time_model(file, registry);
+    if (file.extension() == ".pt2") time_program(file, registry);
     if (file.extension() == ".infer") add_accepted_cases(file, registry, cases);
   }
   if (!cases.empty()) time_cases(cases, registry);

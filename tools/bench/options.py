@@ -11,6 +11,7 @@ ROWS = {
     "models": "each model in process, against onnx",
     "symbolic": "each model in process, against the two symbolic Python tools",
     "command": "the whole of `dimly model`, against onnx in process",
+    "pytorch": "an exported program, against FakeTensorProp and torch.export.load",
     "startup": "the whole of `dimly infer`",
     "scaling": "graphs, rule files and conformance files of growing size",
     "weights": "a model with 1.5 GB of weights",
@@ -67,4 +68,5 @@ def parse() -> Options:
 
 
 if __name__ == "__main__":
-    print("onnx tf" if "tf" in parse().rows else "onnx")
+    PEERS = {"tf": "tf", "pytorch": "torch"}
+    print("onnx", *(PEERS[row] for row in parse().rows if row in PEERS))

@@ -1,6 +1,7 @@
 """What is measured, and the targets. Each public method is one row of `options.ROWS`."""
 
 import itertools
+import json
 import os
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -109,6 +110,18 @@ class Rows:
         whole = meters.hyperfine(command, 15 * self._rounds)
         work = f"The process `dimly model {file.name} -o`"
         yield Race(work, "onnx's C++, in process", whole.wall, race.peer_seconds, 2)
+
+    def pytorch(self) -> Iterator[Result]:
+        file, (layers, rounds) = Path("decoder.pt2"), (2, 1) if self._options.quick else (32, 3)
+        peer = [os.environ["DIMLY_TORCH_PYTHON"], "-m", "bench.pytorch_peer"]
+        theirs = json.loads(meters.run([*peer, file, str(layers), str(rounds)]))
+        runs = [meters.google_benchmark([self._in_process, file]) for _ in range(self._rounds)]
+        ours = min(run[file.stem].seconds for run in runs)
+        work = f"A loaded PyTorch program of {theirs['nodes']:,} nodes"
+        yield Race(work, "`FakeTensorProp`", ours, theirs["propagate"], 200)
+        whole = meters.hyperfine([self._dimly, "model", "--strict", file], 15 * self._rounds)
+        work = f"The process `dimly model {file}`"
+        yield Race(work, "`torch.export.load`, in process", whole.wall, theirs["load"], 100)
 
     def startup(self) -> Iterator[Result]:
         command: Command = [self._dimly, "infer", "tf.MatMul", "[2,3];[3,4]"]

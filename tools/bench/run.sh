@@ -8,19 +8,6 @@ source "$root/tools/dev/packages.sh"
 need libbenchmark-dev hyperfine heaptrack time python3-venv
 export PYTHONPATH=$root/tools PYTHONDONTWRITEBYTECODE=1
 
-# python_with NAME: the Python of an environment that has the packages of NAME-requirements.txt.
-python_with() {
-  local wanted=$root/tools/bench/$1-requirements.txt
-  local venv=${XDG_CACHE_HOME:-$HOME/.cache}/dimly/bench-$1
-  if ! cmp -s "$wanted" "$venv/requirements.txt"; then
-    echo "Installing the $1 peers in $venv" >&2
-    python3 -m venv "$venv" >&2 &&
-      "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$wanted" >&2 &&
-      cp "$wanted" "$venv/requirements.txt" || return
-  fi
-  echo "$venv/bin/python"
-}
-
 peers=$(python3 -m bench.options "$@")
 if [[ $peers == usage:* ]]; then
   echo "$peers"
@@ -29,6 +16,10 @@ fi
 if [[ $peers == *tf* ]]; then
   DIMLY_TF_PYTHON=${DIMLY_TF_PYTHON:-$(python_with tf)}
   export DIMLY_TF_PYTHON
+fi
+if [[ $peers == *torch* ]]; then
+  DIMLY_TORCH_PYTHON=${DIMLY_TORCH_PYTHON:-$(python_with torch)}
+  export DIMLY_TORCH_PYTHON
 fi
 python=${DIMLY_ONNX_PYTHON:-$(python_with onnx)}
 exec "$python" -m bench "$@"

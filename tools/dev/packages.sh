@@ -47,3 +47,17 @@ use_python_tools() {
   fi
   export PATH=$venv/bin:$PATH
 }
+
+# python_with NAME: the Python of an environment that has the packages of
+# tools/bench/NAME-requirements.txt. It is large, and so is kept outside the build.
+python_with() {
+  local wanted=$root/tools/bench/$1-requirements.txt
+  local venv=${XDG_CACHE_HOME:-$HOME/.cache}/dimly/bench-$1
+  if ! cmp -s "$wanted" "$venv/requirements.txt"; then
+    echo "Installing the $1 peers in $venv" >&2
+    python3 -m venv "$venv" >&2 &&
+      "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$wanted" >&2 &&
+      cp "$wanted" "$venv/requirements.txt" || return
+  fi
+  echo "$venv/bin/python"
+}

@@ -49,24 +49,28 @@ dimly::Op bind(const dimly::OpReference& reference) {
 }
 
 LazyTensor operator+(const LazyTensor& a, const LazyTensor& b) {
-  static const dimly::Op op = bind({"onnx.Add"});
+  static const dimly::Op op = bind({"aten.add.Tensor"});
   return LazyTensor::apply(op, {a, b});
 }
 
 LazyTensor matmul(const LazyTensor& a, const LazyTensor& b) {
-  static const dimly::Op op = bind({"onnx.MatMul"});
+  static const dimly::Op op = bind({"aten.matmul"});
   return LazyTensor::apply(op, {a, b});
 }
 
 LazyTensor nonzero(const LazyTensor& x) {
-  static const dimly::Op op = bind({"onnx.NonZero"});
+  static const dimly::Op op = bind({"aten.nonzero"});
   return LazyTensor::apply(op, {x});
 }
 
-LazyTensor argmax(const LazyTensor& x, int axis) {
-  const dimly::Op op =
-      bind({.name = "onnx.ArgMax", .attributes = {{"axis", axis}, {"keepdims", 0}}});
-  return LazyTensor::apply(op, {x});
+LazyTensor argmax(const LazyTensor& x, int dim) {
+  return LazyTensor::apply(bind({.name = "aten.argmax", .attributes = {{"dim", dim}}}), {x});
+}
+
+/// The sizes may be symbolic, as `SymInt`s are.
+LazyTensor view(const LazyTensor& x, const std::vector<dimly::Dim>& sizes) {
+  const dimly::Attribute::List size(sizes.begin(), sizes.end());
+  return LazyTensor::apply(bind({.name = "aten.view", .attributes = {{"size", size}}}), {x});
 }
 
 LazyTensor floats(std::string name, std::vector<dimly::Dim> sizes) {
@@ -77,7 +81,8 @@ LazyTensor floats(std::string name, std::vector<dimly::Dim> sizes) {
 
 int main() try {
   using dimly::Dim;
-  const LazyTensor images = floats("images", {Dim::symbol("batch"), Dim::symbol("pixels")});
+  const Dim batch = Dim::symbol("batch");
+  const LazyTensor images = view(floats("images", {batch, 28, Dim::symbol("width")}), {batch, -1});
   const LazyTensor weights = floats("weights", {784, 10});
   nonzero(argmax(matmul(images, weights) + floats("bias", {10}), 1)).print();
   for (const std::string& fact : scope.facts()) std::cout << "given " << fact << '\n';

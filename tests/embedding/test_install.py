@@ -9,14 +9,16 @@ from outside import BUILD, MODEL, ROOT, Snippet, build_option, copy_examples, ru
 
 STRICT = ("-Wall", "-Wextra", "-Wpedantic", "-Werror")
 LAZY_TENSOR = """\
-onnx.NonZero: int64[1,_0]
-  onnx.ArgMax: int64[batch]
-    onnx.Add: float32[batch,10]
-      onnx.MatMul: float32[batch,10]
-        images: float32[batch,784]
+aten.nonzero: int64[_0,1]
+  aten.argmax: int64[batch]
+    aten.add.Tensor: float32[batch,10]
+      aten.matmul: float32[batch,10]
+        aten.view: float32[batch,784]
+          images: float32[batch,28,28]
         weights: float32[784,10]
       bias: float32[10]
-given pixels == 784
+given batch >= 1
+given width == 28
 given batch >= _0
 """
 CONCAT = ("onnx.Concat(axis=0)", "float32[n,k]", "float32[2,3]")

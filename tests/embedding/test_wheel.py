@@ -99,3 +99,12 @@ def test_interface(from_wheel: Environment, tmp_path: Path) -> None:
     (tmp_path / "dimly").symlink_to(from_wheel.package())
     tests = ROOT / "tests/embedding/python"
     run(sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", tests, cwd=tmp_path)
+
+
+def test_with_pytorch(from_wheel: Environment, tmp_path: Path) -> None:
+    """This installs PyTorch under ~/.cache, unless DIMLY_TORCH_PYTHON has it."""
+    (tmp_path / "dimly").symlink_to(from_wheel.package())
+    find = 'source tools/dev/packages.sh; echo "${DIMLY_TORCH_PYTHON:-$(python_with torch)}"'
+    python = run("bash", "-c", find, cwd=ROOT, env={"root": str(ROOT)}).strip()
+    tests = (ROOT / "tests/pytorch", ROOT / "tests/recorder/test_pytorch.py")
+    run(python, "-m", "pytest", "-q", "-p", "no:cacheprovider", *tests, cwd=tmp_path)

@@ -126,7 +126,7 @@ class CommandLine {
     app_.require_subcommand(0, 1);
     add<InferOptions>("infer", "Print the outputs of an op for these inputs");
     add<TestOptions>("test", "Run conformance cases and the examples of rules");
-    add<ModelOptions>("model", "Infer the shape of every tensor of ONNX models");
+    add<ModelOptions>("model", "Infer the shape of every tensor of a model");
     add<CheckOptions>("check", "Report the mistakes in rule files, and warn of likely ones");
     add<FmtOptions>("fmt", "Format rule files and conformance files");
     add<DocOptions>("doc", "Show the signature, comment and rule of an op or a function");

@@ -8,6 +8,7 @@ python.install_sources(
   'dimly/_cost.py',
   'dimly/_errors.py',
   'dimly/_expressions.py',
+  'dimly/_fx.py',
   'dimly/_graphs.py',
   'dimly/_models.py',
   'dimly/_native.pyi',
@@ -19,6 +20,7 @@ python.install_sources(
   'dimly/_types.py',
   'dimly/onnx.py',
   'dimly/py.typed',
+  'dimly/torch.py',
   subdir: 'dimly',
 )
 install_data(meson.project_source_root() / 'NOTICE', install_dir: package_dir)

@@ -14,6 +14,12 @@ Kind: TypeAlias = Literal[
 
 # In the order of dimly::Expression::Kind.
 KINDS: tuple[Kind, ...] = get_args(Kind)
+# By the names of the classes that PyTorch builds its sizes from.
+SYMPY_KINDS: dict[str, Kind] = {
+    "Add": "+", "Mul": "*", "FloorDiv": "//", "CleanDiv": "//", "Mod": "%", "PythonMod": "%",
+    "Min": "min", "Max": "max",
+}  # fmt: skip
+LARGEST_EXPONENT = 8
 
 
 class Identified(str):
@@ -79,6 +85,10 @@ class Expression:
             return from_state(value._tree_state())
         if isinstance(value, str):
             return from_state(_native.read_tree(value, {}))
+        if is_torch_symbol(value):
+            node: Any = value.node  # type: ignore[union-attr]
+            is_formula = type(value).__name__ == "SymInt" and hasattr(node, "expr")
+            return from_sympy(node.expr, node.shape_env) if is_formula else Expression()
         return Expression() if value is None else Expression("number", number=operator.index(value))
 
     @staticmethod
@@ -148,6 +158,28 @@ def joined(kind: Kind, *operands: Operand) -> Expression:
 def from_state(state: "_native._Tree") -> Expression:
     kind, operands, number, name, identity = state
     return Expression(KINDS[kind], tuple(map(from_state, operands)), number, name, identity)
+
+
+def is_torch_symbol(value: object) -> bool:
+    """Asking one of these for its number would fix it at that of PyTorch's example."""
+    return type(value).__name__ in ("SymInt", "SymFloat", "SymBool")
+
+
+def from_sympy(expression: Any, environment: Any) -> Expression:
+    """Unknown if a part has no counterpart, as a symbol that may be negative has none."""
+    if expression.is_Integer:
+        return Expression.of(int(expression))
+    if expression.is_Symbol:
+        bounds = environment.var_to_range.get(expression) if environment else None
+        is_size = expression.is_nonnegative or (bounds is not None and bounds.lower >= 0)
+        return Expression("symbol", name=expression.name) if is_size else Expression()
+    name = type(expression).__name__
+    parts = [from_sympy(part, environment) for part in expression.args]
+    if any(part.kind == "unknown" for part in parts):
+        return Expression()
+    if name in ("Pow", "PowByNatural") and 0 < parts[1].number <= LARGEST_EXPONENT:
+        return joined("*", 1, *[parts[0]] * parts[1].number)
+    return joined(SYMPY_KINDS[name], *parts) if name in SYMPY_KINDS else Expression()
 
 
 def stand_in(identity: int) -> str:

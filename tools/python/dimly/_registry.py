@@ -175,7 +175,7 @@ class Registry:
         distinct: Sequence[str] = (),
         partial: bool = False,
     ) -> ModelInference:
-        """Infers every value of an ONNX model: a path, bytes or a `ModelProto`.
+        """Infers every value of a model: a path, bytes or an ONNX `ModelProto`.
 
         `inputs` replaces declared types, and `sizes` gives values for their symbols. `use_defaults`
         takes an input that has a default value to be that constant; `assume_defaults` does so only
@@ -248,7 +248,7 @@ def infer_model(
     distinct: Sequence[str] = (),
     partial: bool = False,
 ) -> ModelInference:
-    """Infers every value of an ONNX model. See `Registry.infer_model`."""
+    """Infers every value of a model. See `Registry.infer_model`."""
     return default_registry().infer_model(
         model,
         inputs=inputs,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, Literal, Protocol, TypeAlias, get_args, runtime_checkable
 
 from . import _native
-from ._expressions import Expression, Identified, by_name
+from ._expressions import Expression, Identified, by_name, is_torch_symbol
 
 #: A number, an expression or a name such as "(h+1)//2", or None for an unknown size.
 Size: TypeAlias = int | str | None
@@ -15,6 +15,9 @@ Kind: TypeAlias = Literal["tensor", "absent", "sequence", "optional", "sparse", 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 # Larger arrays are data rather than shapes, axes or scales.
 MOST_ELEMENTS = 256
+# The types of the PyTorch tensors whose elements are read.
+LISTED_DTYPES = ("bool", "uint8", "int8", "int16", "int32", "int64", "float32", "float64")
+SYMBOL_DTYPES = {"SymInt": "int64", "SymFloat": "float64", "SymBool": "bool"}
 
 
 class DType(str):
@@ -42,7 +45,8 @@ class Type:
             elements = [item.encode() if isinstance(item, str) else item for item in elements]
         if shape is None and elements is not None:
             shape = sizes
-        self._type = _native.Type(dtype, None if shape is None else tuple(shape), sizes, elements)
+        dims = None if shape is None else tuple(map(kept_symbolic, shape))
+        self._type = _native.Type(dtype, dims, sizes, elements)
 
     @staticmethod
     def parse(text: str) -> "Type":
@@ -59,7 +63,7 @@ class Type:
     @staticmethod
     def repeated(item: "Input", length: Size | Expression = None) -> "Type":
         """A list of `length` tensors that are all like one."""
-        return wrap(_native.repeated(to_type(item), length))
+        return wrap(_native.repeated(to_type(item), kept_symbolic(length)))
 
     @property
     def kind(self) -> Kind:
@@ -121,7 +125,7 @@ class Type:
 
 @runtime_checkable
 class Array(Protocol):
-    """A NumPy array, or anything else with a shape and a dtype."""
+    """A NumPy array, a PyTorch tensor, or anything else with a shape and a dtype."""
 
     @property
     def shape(self) -> Any: ...
@@ -155,12 +159,16 @@ def with_names(native: _native.Type, invented: Collection[int]) -> _native.Type:
     )
 
 
+def kept_symbolic(size: Any) -> Any:
+    return Expression.of(size) if is_torch_symbol(size) else size
+
+
 def flatten(contents: Any) -> tuple[list[int], list[Any]]:
     """The shape and the elements of a scalar or of nested lists."""
     if hasattr(contents, "tolist"):
         contents = contents.tolist()
     if not isinstance(contents, list | tuple):
-        return [], [contents]
+        return [], [kept_symbolic(contents)]
     rows = [flatten(row) for row in contents]
     inner = rows[0][0] if rows else []
     if any(shape != inner for shape, _ in rows):
@@ -179,15 +187,26 @@ def dtype_name(dtype: Any) -> str:
     """The notation's name for an element type of NumPy, PyTorch or TensorFlow."""
     if getattr(dtype, "kind", None) in ("U", "S", "O", "T"):
         return "string"
-    return str(getattr(dtype, "name", dtype)).removeprefix("torch.").replace("_", "")
+    name = str(getattr(dtype, "name", dtype)).removeprefix("torch.").replace("_", "")
+    return "float8e8m0" if name == "float8e8m0fnu" else name
+
+
+def has_few_elements(array: Any) -> bool:
+    """Whether they are numbers that are at hand. A fake, meta or sparse tensor has none to list."""
+    if not hasattr(array, "is_cpu"):
+        is_number = getattr(array.dtype, "kind", None) in ("b", "i", "u", "f")
+        return is_number and hasattr(array, "tolist") and 0 < array.size <= MOST_ELEMENTS
+    is_plain = type(array).__name__ in ("Tensor", "Parameter") and array.is_cpu
+    is_listed = str(array.layout) == "torch.strided" and dtype_name(array.dtype) in LISTED_DTYPES
+    return is_plain and is_listed and 0 < array.numel() <= MOST_ELEMENTS
 
 
 def array_type(array: Any) -> Type:
-    is_number = getattr(array.dtype, "kind", None) in ("b", "i", "u", "f")
-    is_small = is_number and hasattr(array, "tolist") and 0 < array.size <= MOST_ELEMENTS
     try:
-        return Type(array.shape, dtype_name(array.dtype), array if is_small else None)
-    except OverflowError:  # The largest values of uint64.
+        return Type(
+            array.shape, dtype_name(array.dtype), array if has_few_elements(array) else None
+        )
+    except (OverflowError, RuntimeError):  # The largest values of uint64; a tensor inside vmap.
         return Type(array.shape, dtype_name(array.dtype))
 
 
@@ -200,6 +219,8 @@ def to_type(value: Input) -> _native.Type:
         return Type(value)._type
     if isinstance(value, Array):
         return array_type(value)._type
+    if is_torch_symbol(value):
+        return Type((), SYMBOL_DTYPES[type(value).__name__], value)._type
     raise TypeError(f"an input is the notation, a shape, an array or a Type, not {value!r}")
 
 
@@ -260,8 +281,8 @@ def to_attribute(value: Any, bases: Collection[str] = ("any",)) -> "_native._Val
     takes_types = any(base in bases for base in ("tensor", "shape", "any"))
     if not takes_types and hasattr(value, "tolist") and not isinstance(value, type):
         value = value.tolist()
-    if isinstance(value, Identified | Expression):
-        return size_attribute(value)
+    if isinstance(value, Identified | Expression) or is_torch_symbol(value):
+        return size_attribute(kept_symbolic(value))
     if isinstance(value, str):
         return text_attribute(value, bases)
     if isinstance(value, bool | bytes):
@@ -278,6 +299,8 @@ def to_attribute(value: Any, bases: Collection[str] = ("any",)) -> "_native._Val
         return to_type(value)
     if hasattr(value, "itemsize"):  # numpy.float32, or a dtype object.
         return dtype_name(getattr(value, "__name__", value))
+    if type(value).__module__ == "torch":  # A device, a layout or a memory format.
+        return str(value).encode()
     raise TypeError(f"{value!r} cannot be the value of an attribute")
 
 

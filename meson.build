@@ -15,6 +15,8 @@ cpp = meson.get_compiler('cpp')
 # GCC takes the evaluator's 16-byte values apart and packs them again at every step.
 if get_option('optimization') in ['2', '3'] and cpp.get_id() == 'gcc'
   add_project_arguments('-fno-tree-sra', language: 'cpp')
+  # Nothing replaces the library's functions at run time, so they may be inlined.
+  add_project_arguments('-fno-semantic-interposition', language: 'cpp')
 endif
 if cpp.get_id() == 'gcc'
   # GCC takes each file of a unit for a header, which should have no anonymous namespace.

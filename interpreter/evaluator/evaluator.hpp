@@ -123,7 +123,7 @@ class Evaluator : public Context {
   Value take_pending(std::size_t start);
 };
 
-inline Value evaluate(const Node& node, Evaluator& evaluator, Value* frame) {
+[[gnu::always_inline]] inline Value evaluate(const Node& node, Evaluator& evaluator, Value* frame) {
   if (node.step == Step::Slot) return frame[node.slot];
   if (node.step == Step::Constant) return node.constant;
   return node.run(node, evaluator, frame);

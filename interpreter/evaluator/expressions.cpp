@@ -44,7 +44,7 @@ using Operation = Value (*)(Context&, Value, Value);
 enum class Operand : std::uint8_t { Slot, Constant, Any };
 
 template <Operand form>
-Value read(const Node& node, Evaluator& evaluator, Value* frame) {
+[[gnu::always_inline]] inline Value read(const Node& node, Evaluator& evaluator, Value* frame) {
   if constexpr (form == Operand::Slot) return frame[node.slot];
   if constexpr (form == Operand::Constant) return node.constant;
   return evaluate(node, evaluator, frame);

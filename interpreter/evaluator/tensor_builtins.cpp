@@ -132,21 +132,54 @@ Value map(Evaluator& evaluator, Arguments arguments) {
   return make_container(evaluator, Form::Map, arguments[1], {}, arguments[0].dtype);
 }
 
+Value common_item(Evaluator& evaluator, Value items) {
+  Value common = items.size > 0 ? items.first[0] : Value();
+  for (std::size_t at = 1; at < items.size && !common.is_failed(); ++at) {
+    common = join(evaluator, common, items.first[at]);
+  }
+  return common;
+}
+
 Value seq_of(Evaluator& evaluator, Arguments arguments) {
   const Value list = arguments[0];
   if (!list.is_list()) return make_container(evaluator, Form::Sequence, {});
   const Value items = evaluator.build_list(
       list.size, [&](std::size_t at) { return as_tensor(evaluator, list.first[at]); });
   if (items.is_failed()) return items;
-  Value common = list.size > 0 ? items.first[0] : Value();
-  for (std::size_t at = 1; at < list.size && !common.is_failed(); ++at) {
-    common = join(evaluator, common, items.first[at]);
-  }
+  const Value common = common_item(evaluator, items);
   const Value sequence = make_container(evaluator, Form::Sequence, common, Value::count(list.size));
   if (sequence.is_failed() || list.size > evaluator.limits.contents) return sequence;
   Parts parts = *sequence.tensor->parts;
   parts.items = items;
   return with_parts(evaluator, *sequence.tensor, parts);
+}
+
+Value seq_of_runs(Evaluator& evaluator, Arguments arguments) {
+  // Each insertion may add runs, and a sum over many would be no formula to read.
+  constexpr std::size_t kMostRuns = 16;
+  const Value given = arguments[0];
+  if (!given.is_list()) return make_container(evaluator, Form::Sequence, {}, arguments[1]);
+  const auto is_run = [](Value run) { return run.is_list() && run.size == 2 && run.first[1].is_size(); };
+  if (!std::ranges::all_of(given.items(), is_run)) return evaluator.fault("a run must be [tensor, count]");
+  const Value runs = evaluator.build_list(given.size, [&](std::size_t at) { return as_tensor(evaluator, given.first[at].first[0]); });
+  const Value counts = evaluator.build_list(given.size, [&](std::size_t at) { return given.first[at].first[1].without_origin(); });
+  if (runs.is_failed() || counts.is_failed()) return Value::failed();
+  const Value sequence = make_container(evaluator, Form::Sequence, common_item(evaluator, runs), arguments[1]);
+  if (sequence.is_failed() || given.size > kMostRuns) return sequence;
+  const Parts& parts = *sequence.tensor->parts;
+  return with_parts(evaluator, *sequence.tensor, {parts.inner, parts.length, {}, runs, counts});
+}
+
+Value runs(Evaluator& evaluator, const Tensor& tensor) {
+  if (tensor.form != Form::Sequence) return Value::unknown();
+  const Parts& parts = *tensor.parts;
+  const auto pair = [&](Value item, Value count) {
+    return evaluator.build_list(2, [&](std::size_t at) { return at == 0 ? item : count; });
+  };
+  const Value list = parts.items.is_list() ? parts.items : parts.runs.is_list() ? parts.runs : parts.inner;
+  return evaluator.build_list(list.size, [&](std::size_t at) {
+    return pair(list.first[at], parts.items.is_list() ? Value::number(1) : parts.runs.is_list() ? parts.counts.first[at] : parts.length);
+  });
 }
 
 Value items(Evaluator& evaluator, const Tensor& tensor) {
@@ -225,6 +258,8 @@ constexpr auto kTensorBuiltins = table_of({
     {"sparse", 1, 1, {kTensorOrShape}, kTensors, container<Form::Sparse>},
     {"map", 2, 2, {kDTypes, kTensorOrShape}, kTensors, map},
     {"seq_of", 1, 1, {kLists}, kTensors, seq_of},
+    {"seq_of_runs", 2, 2, {kLists, kIntegers}, kTensors, seq_of_runs},
+    {"runs", 1, 1, {kInput}, kLists | kNone, of_tensor<runs>},
     {"items", 1, 1, {kInput}, kLists | kNone, of_tensor<items>},
     {"element", 1, 1, {kInput}, kInput, of_tensor<element>},
     {"key_type", 1, 1, {kInput}, kDTypes | kNone, of_tensor<key_type>},

@@ -5,7 +5,6 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
-#include <functional>
 #include <string_view>
 #include <vector>
 
@@ -30,7 +29,7 @@ class NameTable {
   }
 
   /// `kNoId` for a new name.
-  std::uint32_t find(std::string_view name) const {
+  [[gnu::flatten]] std::uint32_t find(std::string_view name) const {
     if (entries_.empty()) return kNoId;
     const std::uint32_t slot = slots_[slot_of(name, hash_of(name))];
     return slot == 0 ? kNoId : entries_[slot - 1].id;
@@ -55,12 +54,27 @@ class NameTable {
     std::uint32_t id;
   };
 
+  /// The first and the last bytes of one width, which overlap to cover the name.
+  template <typename Word>
+  static std::uint64_t hash_of_ends(std::string_view name) {
+    std::array<Word, 2> ends = {};
+    std::memcpy(ends.data(), name.data(), sizeof(Word));
+    std::memcpy(&ends[1], name.data() + name.size() - sizeof(Word), sizeof(Word));
+    return mix_hash(mix_hash(1, ends[0]), ends[1]);
+  }
+
+  static std::uint64_t short_hash(std::string_view name) {
+    if (name.size() >= 8) return hash_of_ends<std::uint64_t>(name);
+    if (name.size() >= 4) return hash_of_ends<std::uint32_t>(name);
+    if (name.size() >= 2) return hash_of_ends<std::uint16_t>(name);
+    return name.empty() ? 0 : hash_of_ends<std::uint8_t>(name);
+  }
+
   /// Exporters' names are long paths, so this takes them sixteen bytes at a time.
   static std::uint32_t hash_of(std::string_view name) {
     constexpr std::size_t kStride = 16;
-    if (name.size() < kStride)
-      return static_cast<std::uint32_t>(std::hash<std::string_view>{}(name));
     std::uint64_t hash = name.size();
+    if (name.size() < kStride) return static_cast<std::uint32_t>(mix_hash(short_hash(name), hash));
     const auto take = [&](std::size_t at) {
       std::array<std::uint64_t, 2> words = {};
       std::memcpy(words.data(), name.data() + at, kStride);

@@ -21,16 +21,18 @@ class ResultCache {
     /// The input whose contents the rule asked for in vain, or null.
     TypeRef lacked;
     const Effort* effort;
+    /// The run's requirements are on the trail as it was then, and a repeat would add none.
+    Facts::Moment after;
   };
 
-  const Entry* find(const Key& key) const {
+  const Entry* find(const Key& key, const Facts& facts) const {
     return table_.find(hash_of(key), [&](const Entry& entry) {
       return entry.key.op == key.op && entry.key.facts == key.facts &&
-             std::ranges::equal(entry.key.inputs, key.inputs);
+             std::ranges::equal(entry.key.inputs, key.inputs) && facts.has_kept(entry.after);
     });
   }
 
-  void add(Key key, std::span<const TypeRef> outputs, TypeRef lacked, const Effort* effort) {
+  void add(Key key, std::span<const TypeRef> outputs, TypeRef lacked, const Effort* effort, Facts::Moment after) {
     // Repeats come soon or never, so starting again bounds the memory at little cost.
     constexpr std::size_t kMostEntries = std::size_t{1} << 16;
     if (++count_ % kMostEntries == 0) {
@@ -38,7 +40,7 @@ class ResultCache {
       arena_.clear();
     }
     key.inputs = arena_.copy(key.inputs);
-    table_.insert(arena_.make(Entry{hash_of(key), key, arena_.copy(outputs), lacked, effort}));
+    table_.insert(arena_.make(Entry{hash_of(key), key, arena_.copy(outputs), lacked, effort, after}));
   }
 
  private:

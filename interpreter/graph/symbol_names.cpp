@@ -69,11 +69,13 @@ void give_final_names(Walker& walker, const Program& program, const Inputs& inpu
   // The names on the outputs are the ones that users know.
   std::ranges::for_each(program.main().outputs, adopt);
   for (ValueId id = 0; id < program.own_values; ++id) adopt(id);
+  std::vector<bool> is_seen(walker.types.size());
   for (const bool in_main : {true, false}) {
     for (ValueId id = 0; id < program.own_values; ++id) {
       if (walker.values[id] == nullptr || (program.values[id].body == kMainBody) != in_main)
         continue;
-      for_each_symbol(walker.values[id]->value, namer);
+      if (!is_seen[walker.values[id]->id]) for_each_symbol(walker.values[id]->value, namer);
+      is_seen[walker.values[id]->id] = true;
     }
   }
   // The rest appear only in contents, assumptions and problems.

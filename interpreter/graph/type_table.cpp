@@ -116,8 +116,8 @@ void TypeTable::add_to_key(const Tensor& tensor) {
     for (const Value part : {outline->first, outline->last, outline->step}) add_to_key(part);
   }
   if (tensor.parts != nullptr) {
-    for (const Value part : {tensor.parts->inner, tensor.parts->length, tensor.parts->items})
-      add_to_key(part);
+    const Parts& parts = *tensor.parts;
+    for (const Value part : {parts.inner, parts.length, parts.items, parts.runs, parts.counts}) add_to_key(part);
   }
 }
 
@@ -143,7 +143,7 @@ const Tensor* TypeTable::copy(Tensor tensor) {
   if (tensor.outline != nullptr) tensor.outline = arena_.make(*tensor.outline);
   if (tensor.parts != nullptr) {
     Parts parts = *tensor.parts;
-    for (Value* part : {&parts.inner, &parts.length, &parts.items}) *part = copy(*part);
+    for (Value* part : {&parts.inner, &parts.length, &parts.items, &parts.runs, &parts.counts}) *part = copy(*part);
     tensor.parts = arena_.make(parts);
   }
   return arena_.make(tensor);

@@ -229,7 +229,7 @@ bool Walker::run_node(NodeId id, Frame& frame) {
   if (program_.ops[node.op].computed.empty()) {
     while (!frame.inputs.empty() && frame.inputs.back() == types.absent()) frame.inputs.pop_back();
   }
-  if (const auto* known = cache_.find(key_of(op, frame.inputs, evaluator.facts))) {
+  if (const auto* known = cache_.find(key_of(op, frame.inputs, evaluator.facts), evaluator.facts)) {
     if (ledger_ != nullptr) ledger_->efforts[id] = known->effort;
     store(id, known->outputs, known->lacked);
     return true;
@@ -247,10 +247,27 @@ bool Walker::run_node(NodeId id, Frame& frame) {
   // After a run that learned something, a repeat may learn more.
   if (outcome == Outcome::Done && !op.takes_subgraph && evaluator.facts.state() == state &&
       evaluator.algebra.invented_count() == invented) {
-    cache_.add(key_of(op, frame.inputs, evaluator.facts), frame.outputs, frame.lacked, effort);
+    const ResultCache::Key key = key_of(op, frame.inputs, evaluator.facts);
+    cache_.add(key, frame.outputs, frame.lacked, effort, key.facts != 0 ? evaluator.facts.now() : Facts::Moment());
   }
   store(id, frame.outputs, frame.lacked);
+  if (outcome == Outcome::Done && evaluator.algebra.invented_count() != invented) share_invented_sizes(id, op);
   return outcome != Outcome::Rejected;
+}
+
+/// A node that repeats an earlier one takes over that one's shapes, in place of new symbols.
+void Walker::share_invented_sizes(NodeId id, const BoundOp& op) {
+  const Program::Node& node = program_.nodes[id];
+  if (nesting_ != 0 || !op.rule || op.takes_subgraph || !program_.ops[node.op].is_repeatable) return;
+  const std::span<const ValueId> inputs = program_.inputs_of(node);
+  const NodeId first = inventing_nodes_.try_emplace({node.op, {inputs.begin(), inputs.end()}}, id).first->second;
+  const std::span<const ValueId> earlier = program_.outputs_of(program_.nodes[first]);
+  const std::span<const ValueId> outputs = program_.outputs_of(node);
+  const auto is_left_out = [](ValueId output) { return output == kNoId; };
+  if (!std::ranges::equal(earlier, outputs, {}, is_left_out, is_left_out)) return;
+  for (std::size_t at = 0; at < outputs.size(); ++at) {
+    if (outputs[at] != kNoId) values[outputs[at]] = values[earlier[at]];
+  }
 }
 
 Walker::Outcome Walker::compute(NodeId id, BoundOp& op, Frame& frame) {

@@ -58,6 +58,7 @@ class Walker final : private Host {
   void run_main_node(NodeId id, Frame& frame);
   void accept(const Premise& premise);
   bool run_node(NodeId id, Frame& frame);
+  void share_invented_sizes(NodeId id, const BoundOp& op);
   void count_work(std::size_t edges);
   Outcome compute(NodeId id, BoundOp& op, Frame& frame);
   bool run_rule(const BoundOp& op, Frame& frame);
@@ -79,6 +80,8 @@ class Walker final : private Host {
   const Program& program_;
   const Inputs& inputs_;
   ResultCache cache_;
+  /// The first node of the main graph that invented sizes, by its op and its inputs.
+  std::map<std::pair<OpId, std::vector<ValueId>>, NodeId> inventing_nodes_;
   /// Null unless the walk is metered.
   Ledger* ledger_ = nullptr;
   std::vector<TypeRef> given_types_;

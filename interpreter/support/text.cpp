@@ -99,9 +99,23 @@ Error error_of(const grammar::Diagnostic& mistake, std::string file, std::string
           place_of(std::move(file), text, mistake.at)};
 }
 
+/// One bit for each letter, in either case. Other characters share those bits.
+std::uint32_t bit_of(char c) { return 1U << (static_cast<unsigned>(c) % 32); }
+
+std::uint32_t letters_of(std::string_view name) {
+  std::uint32_t letters = 0;
+  for (const char c : name) letters |= bit_of(c);
+  return letters;
+}
+
 std::size_t edit_distance(std::string_view a, std::string_view b, std::size_t most) {
   const auto [shorter, longer] = std::minmax({a.size(), b.size()});
   if (longer > kLongestName || longer - shorter > most) return most + 1;
+  // Each letter that the other name lacks takes an edit.
+  const auto missed_in = [](std::string_view name, std::uint32_t others) {
+    return static_cast<std::size_t>(std::ranges::count_if(name, [&](char c) { return (bit_of(c) & others) == 0; }));
+  };
+  if (missed_in(a, letters_of(b)) > most || missed_in(b, letters_of(a)) > most) return most + 1;
   std::array<std::array<std::size_t, kLongestName + 1>, 3> rows;
   std::iota(rows[0].begin(), rows[0].begin() + std::ssize(b) + 1, std::size_t{0});
   const auto same = [&](std::size_t i, std::size_t j) {

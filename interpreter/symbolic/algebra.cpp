@@ -13,8 +13,6 @@
 namespace dimly::detail {
 namespace {
 
-using Operation = Witness::Operation;
-
 bool is_number(const Expr* expr, std::int64_t value) {
   return expr != nullptr && expr->is_constant() && expr->constant == value;
 }
@@ -78,6 +76,8 @@ void Algebra::clear() {
   exprs_.clear();
   atoms_.clear();
   conditions_.clear();
+  operations_.clear();
+  small_numbers_ = {};
   next_id_ = 1;
   invented_.clear();
   foreign_.clear();
@@ -147,14 +147,12 @@ const Expr* Algebra::intern(Atom::Kind kind, std::span<const Expr* const> operan
   return adopt(atom);
 }
 
-const Expr* Algebra::number(std::int64_t value) { return intern({}, value); }
-
 const Expr* Algebra::add(const Expr* a, const Expr* b) {
-  return witnessed(*this, Operation::Add, a, b, combine(a, 1, b, 1));
+  return witnessed(*this, Witness::Operation::Add, a, b, combine(a, 1, b, 1));
 }
 
 const Expr* Algebra::subtract(const Expr* a, const Expr* b) {
-  return witnessed(*this, Operation::Subtract, a, b, combine(a, 1, b, -1));
+  return witnessed(*this, Witness::Operation::Subtract, a, b, combine(a, 1, b, -1));
 }
 
 const Expr* Algebra::scale(const Expr* a, Wide factor, Wide offset) {
@@ -207,7 +205,7 @@ const Expr* Algebra::multiply(const Expr* a, const Expr* b) {
       sum.add(Wide{left.coefficient} * right.coefficient, product_of(left.atom, right.atom));
     }
   }
-  return witnessed(*this, Operation::Multiply, a, b, sum.finish());
+  return witnessed(*this, Witness::Operation::Multiply, a, b, sum.finish());
 }
 
 const Expr* Algebra::min(const Expr* a, const Expr* b) {
@@ -224,7 +222,6 @@ const Expr* Algebra::max(const Expr* a, const Expr* b) {
 /// stays is proved to beat it at all sizes. One that overflows is null, which nothing beats, and
 /// which makes the result unknown.
 const Expr* Algebra::extremum(Atom::Kind kind, const Expr* a, const Expr* b) {
-  if (a == nullptr || b == nullptr) return nullptr;
   const auto beats = [&](const Expr* x, const Expr* y) {
     Prover prover(*this, nullptr);
     return kind == Atom::Kind::Min ? prover.at_least(y, x) : prover.at_least(x, y);
@@ -278,8 +275,9 @@ const Expr* Algebra::apply(Atom::Kind kind, const Expr* a, const Expr* b) {
     case Atom::Kind::Mod:
       return remainder(a, b);
     default:
-      return witnessed(*this, kind == Atom::Kind::Min ? Operation::Min : Operation::Max, a, b,
-                       extremum(kind, a, b));
+      if (a == nullptr || b == nullptr) return nullptr;
+      return witnessed(*this, kind == Atom::Kind::Min ? Witness::Operation::Min : Witness::Operation::Max, a, b,
+                       remembered(kind, a, b, [&] { return extremum(kind, a, b); }));
   }
 }
 
@@ -311,6 +309,15 @@ bool mentions(const Expr& expr, const Atom& symbol) {
     return term.atom == &symbol ||
            std::ranges::any_of(term.atom->operands,
                                [&](const Expr* operand) { return mentions(*operand, symbol); });
+  });
+}
+
+bool may_share_factor(const Expr& expr) {
+  if (expr.constant != 0 || expr.terms.size() < 2) return false;
+  return std::ranges::any_of(factors_of(*expr.terms[0].atom), [&](const Expr* factor) {
+    return std::ranges::all_of(expr.terms.subspan(1), [&](const Term& term) {
+      return std::ranges::count(factors_of(*term.atom), factor) != 0;
+    });
   });
 }
 

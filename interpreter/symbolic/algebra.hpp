@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <vector>
 
@@ -26,7 +27,11 @@ class Algebra {
   /// The memory of all that it ever made.
   std::size_t kept_bytes() const { return kept_bytes_; }
 
-  const Expr* number(std::int64_t value);
+  const Expr* number(std::int64_t value) {
+    if (static_cast<std::uint64_t>(value) >= small_numbers_.size()) return intern({}, value);
+    const Expr*& known = small_numbers_[static_cast<std::size_t>(value)];
+    return known != nullptr ? known : known = intern({}, value);
+  }
   /// A size with this name. A long name counts towards the size limit.
   const Expr* symbol(std::string_view name);
   /// A new symbol, called `_0`, `_1`, ... unless another one is.
@@ -87,6 +92,29 @@ class Algebra {
  private:
   /// A sum under construction, on top of `terms_`.
   class Sum;
+  struct Operation {
+    std::size_t hash;
+    Atom::Kind kind;
+    const Expr* a;
+    const Expr* b;
+    const Expr* result;
+  };
+
+  /// What `work` gives for this operation on two known operands. It runs only the first time.
+  template <typename Work>
+  const Expr* remembered(Atom::Kind kind, const Expr* a, const Expr* b, Work work) {
+    const std::size_t hash = mix_hash(mix_hash(static_cast<std::size_t>(kind), a->id), b->id);
+    const Operation* known = operations_.find(hash, [&](const Operation& other) {
+      return other.kind == kind && other.a == a && other.b == b;
+    });
+    if (known == nullptr) {
+      known = arena_.make(Operation{hash, kind, a, b, work()});
+      operations_.insert(known);
+      count_kept(sizeof *known);
+    }
+    count_steps(1);
+    return known->result;
+  }
 
   const Expr* intern(std::span<const Term> terms, std::int64_t constant);
   const Expr* intern(Atom::Kind kind, std::span<const Expr* const> operands);
@@ -113,6 +141,8 @@ class Algebra {
   InternTable<Expr> exprs_;
   InternTable<Atom> atoms_;
   InternTable<Condition> conditions_;
+  InternTable<Operation> operations_;
+  std::array<const Expr*, 4> small_numbers_ = {};
   /// Scratch stacks, so that arithmetic does not allocate.
   std::vector<Term> terms_;
   std::vector<const Expr*> operands_;
@@ -131,6 +161,9 @@ bool mentions(const Expr& expr, const Atom& symbol);
 inline std::span<const Expr* const> factors_of(const Atom& atom) {
   return atom.kind == Atom::Kind::Product ? atom.operands : std::span(&atom.self, 1);
 }
+
+/// False unless it is a sum of several terms, in all of which one atom may be a factor.
+bool may_share_factor(const Expr& expr);
 
 /// The greatest common divisor of the coefficients; 0 for a constant.
 std::int64_t content_of(const Expr& expr);

@@ -90,8 +90,14 @@ std::vector<Clause> ClauseMaker::clauses_of(const Condition& condition) {
 /// The same comparison, in terms of smaller ones; null if it has none.
 const Condition* ClauseMaker::taken_apart(const Condition& condition) {
   if (condition.expr->is_constant()) return nullptr;
-  const Condition* parts = by_factors(condition);
-  return parts != nullptr ? parts : by_operands(condition);
+  if (const Condition* parts = by_factors(condition)) return parts;
+  // What is never negative is 0 where it is at most 0, and otherwise at least 1.
+  const Condition* bound = &condition;
+  if (condition.kind != Condition::Kind::AtLeastZero && condition.expr->range.low >= 0) {
+    const bool is_zero = condition.kind == Condition::Kind::Zero;
+    bound = algebra_.condition(Condition::Kind::AtLeastZero, algebra_.scale(condition.expr, is_zero ? -1 : 1, is_zero ? 0 : -1));
+  }
+  return bound != nullptr ? by_operands(*bound) : nullptr;
 }
 
 /// A product is 0 where a factor is. One that cannot be negative is at least 1 where it is not 0.

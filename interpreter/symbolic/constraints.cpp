@@ -118,10 +118,10 @@ class Conjunction {
   }
 
   const Condition* shortened(const Condition* condition) {
+    if (!shortener_) shortener_.emplace(algebra_, sizes_);
     const Condition* other =
         condition->expr != nullptr
-            ? algebra_.condition(condition->kind,
-                                 Shortener(algebra_, sizes_).shorten(condition->expr))
+            ? algebra_.condition(condition->kind, shortener_->shorten(condition->expr))
             : algebra_.connect(condition->kind, shortened(condition->left),
                                shortened(condition->right));
     return other != nullptr ? other : condition;
@@ -192,6 +192,8 @@ class Conjunction {
   Algebra& algebra_;
   SizeSets given_;
   SizeSets sizes_;
+  /// Made when `sizes_` is final.
+  std::optional<Shortener> shortener_;
   /// What the clauses say of each symbol, in the order of first mention.
   std::vector<Alternative> singles_;
   std::map<const Atom*, std::size_t> places_;
@@ -293,6 +295,16 @@ bool is_mere_emptiness(const Clause& clause) {
   return clause.is_on_one_symbol() && !clause.alternatives[0].sizes.complement().next(1);
 }
 
+/// Whether the ways out through the assumptions make a line too long to read.
+bool is_buried(const Clause& clause, const Clause& qualified) {
+  constexpr std::size_t kLongest = 16;
+  std::size_t size = 0;
+  for (const Alternative& one : qualified.alternatives) {
+    size += one.symbol == nullptr ? one.condition->summary.size : 2;
+  }
+  return qualified.alternatives.size() > clause.alternatives.size() && size > kLongest;
+}
+
 /// For the audit: a constraint is claimed for ordinary sizes.
 const Condition* or_extraordinary(Algebra& algebra, const Condition* line) {
   for (const Atom* symbol : symbols_of(*line)) {
@@ -318,7 +330,7 @@ Validity validity_of(Facts& facts, Algebra& algebra) {
   std::vector<Clause> assumed = sorter.assumed_clauses();
   for (auto& [clause, qualified] : sorter.required) {
     const bool is_doubtful =
-        !qualified || (is_mere_emptiness(clause) && !qualified->is_on_one_symbol());
+        !qualified || is_buried(clause, *qualified) || (is_mere_emptiness(clause) && !qualified->is_on_one_symbol());
     (is_doubtful ? assumed : sure)
         .push_back(is_doubtful ? std::move(clause) : *std::move(qualified));
   }

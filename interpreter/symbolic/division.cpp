@@ -29,14 +29,17 @@ std::ptrdiff_t power_of(const Expr* factor, const Atom& product) {
 
 const Expr* Algebra::divide(const Expr* a, const Expr* b) {
   if (a == nullptr || b == nullptr) return nullptr;
-  return witnessed(*this, Witness::Operation::Divide, a, b,
-                   b->is_constant() ? divide_by(a, b->constant) : divide_by_symbols(a, b));
+  const Expr* quotient = remembered(Atom::Kind::Div, a, b, [&] {
+    return b->is_constant() ? divide_by(a, b->constant) : divide_by_symbols(a, b);
+  });
+  return witnessed(*this, Witness::Operation::Divide, a, b, quotient);
 }
 
 /// Where the division is defined no factor of the divisor is 0. Cancelling one that divides both
 /// sides exactly, of either sign, leaves the fraction and so its floor as they are.
 const Expr* Algebra::divide_by_symbols(const Expr* a, const Expr* b) {
   if (a == number(0)) return a;
+  if (const Expr* whole = b->constant == 0 && b->terms.size() == 1 ? divide_exactly(a, b) : nullptr) return whole;
   const Expr* monomial = common_factor(b);
   const Expr* polynomial = divide_exactly(b, monomial);
   if (polynomial == nullptr) return nullptr;
@@ -143,12 +146,18 @@ const Expr* Algebra::divide_terms(const Term& a, const Term& b) {
 /// so the answer is right if `a` reaches 0; an overflow on the way gives none.
 const Expr* Algebra::divide_exactly(const Expr* a, const Expr* b) {
   if (a == nullptr || b == nullptr) return nullptr;
+  if (b == number(1) || a == b) return a == b ? number(1) : a;
   if (b->is_constant()) {
     const Expr* quotient = divide_by(a, b->constant);
     return content_of(*a) % b->constant == 0 && scale(quotient, b->constant) == a ? quotient
                                                                                   : nullptr;
   }
   const Expr* quotient = number(0);
+  if (b->constant == 0 && b->terms.size() == 1) {
+    if (a->constant != 0) return nullptr;
+    for (const Term& term : a->terms) quotient = add(quotient, divide_terms(term, b->terms[0]));
+    return quotient;
+  }
   while (a != nullptr && quotient != nullptr && !a->is_constant()) {
     const Expr* part = divide_terms(leading_term(*a), leading_term(*b));
     quotient = add(quotient, part);

@@ -95,6 +95,8 @@ struct Expr {
     std::uint64_t nonnegative_state = 0;
     std::uint64_t simplified_state = 0;
     const Expr* simplified = nullptr;
+    std::uint64_t proved_range_state = 0;
+    Interval proved_range = {};
   };
   mutable Notes notes = {};
 

@@ -55,7 +55,8 @@ std::span<const Facts::Change> Facts::recent() const {
 }
 
 void Facts::record(Change change) {
-  change.state = ++last_state_;
+  change.serial = ++last_serial_;
+  change.state = change.kind == Change::Kind::Required ? state() : change.serial;
   change.assumed = static_cast<std::uint32_t>(assumed_.size());
   apply(change);
 }
@@ -117,7 +118,10 @@ const Expr* Facts::simplify(const Expr* expr) {
   constexpr int kDeepest = 100;
   if (depth_ == kDeepest) return expr;
   ++depth_;
-  const Expr* result = algebra_.rebuild(expr, [&](const Atom& atom) { return simplify(atom); });
+  const Expr* result = algebra_.rebuild(expr, [&](const Atom& atom) {
+    // As an expression, an atom remembers its answer.
+    return atom.is_extremum() && atom.self != expr ? simplify(atom.self) : simplify(atom);
+  });
   --depth_;
   result = fold_halves(algebra_, result != nullptr ? result : expr);
   const Interval known = Prover(algebra_, this).range(*result);
@@ -203,7 +207,7 @@ bool Facts::is_defined(const Condition& condition) {
 /// A positive factor of every term divides the sum exactly, and does not change where it is 0.
 const Expr* Facts::simplify_zero(const Expr* expr) {
   expr = simplify(expr);
-  if (expr == nullptr || expr->constant != 0 || expr->terms.size() < 2) return expr;
+  if (expr == nullptr || !may_share_factor(*expr)) return expr;
   const Expr* common = algebra_.common_factor(expr);
   if (common == nullptr || common->is_constant()) return expr;
   for (const Expr* factor : factors_of(*common->terms[0].atom)) {

@@ -23,6 +23,8 @@ class Facts {
     Interval before = {};
     Interval after = {};
     const Expr* replacement = nullptr;
+    /// Tells it from every other change, and the same for the last one that a proof may use.
+    std::uint64_t serial = 0;
     std::uint64_t state = 0;
     /// A requirement as it was made, and the `site` that made it. No proof uses it: it is kept
     /// whole, so that the constraints lack nothing that learning dropped.
@@ -38,8 +40,17 @@ class Facts {
   /// Goes with `Algebra::clear`.
   void clear();
   bool empty() const { return trail_.empty(); }
-  /// Equal states have equal facts.
+  /// Equal states have equal facts, though not always the same requirements.
   std::uint64_t state() const { return trail_.empty() ? 1 : trail_.back().state; }
+  /// The whole trail at some time, and whether all of it still stands.
+  struct Moment {
+    Mark mark = 0;
+    std::uint64_t serial = 0;
+  };
+  Moment now() const { return {mark(), trail_.empty() ? 0 : trail_.back().serial}; }
+  bool has_kept(Moment past) const {
+    return past.mark == 0 || (past.mark <= mark() && trail_[past.mark - 1].serial == past.serial);
+  }
 
   const Algebra& algebra() const { return algebra_; }
   std::span<const Change> trail() const { return trail_; }
@@ -115,7 +126,7 @@ class Facts {
 
   Algebra& algebra_;
   std::vector<Change> trail_;
-  std::uint64_t last_state_ = 1;
+  std::uint64_t last_serial_ = 1;
   std::uint64_t concerned_ = 0;
   /// Bounds the chain of consequences that one `learn` follows.
   int effort_left_ = 0;

@@ -44,6 +44,9 @@ struct DimAccess {
     return dim.is_symbolic() ? dim.formula_->steps : std::span<const Formula::Step>();
   }
 
+  /// Of a symbolic size.
+  static std::string_view text(const Dim& dim) { return dim.formula_->text; }
+
   /// These overwrite in place, for the inner loop of exporting results.
   static void set_number(Dim& dim, std::int64_t number, bool is_number) {
     dim.number_ = number;

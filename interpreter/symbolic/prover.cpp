@@ -41,11 +41,17 @@ Interval Prover::range(const Atom& atom) {
 
 Interval Prover::range(const Expr& expr) {
   if (facts_ == nullptr || !facts_->may_concern(expr)) return expr.range;
+  if (expr.notes.proved_range_state == facts_->state()) return expr.notes.proved_range;
   algebra_.count_steps(expr.terms.size());
-  const Interval summed = range_of_sum(expr, [&](const Atom& atom) { return range(atom); });
-  if (expr.terms.size() == 1) return summed;
-  const auto [key, factor] = algebra_.primitive(&expr);
-  return summed.meet(key->notes.range.times(factor).plus(expr.constant));
+  Interval found = range_of_sum(expr, [&](const Atom& atom) {
+    return atom.operands.empty() || atom.self == &expr ? range(atom) : range(*atom.self);
+  });
+  if (expr.terms.size() > 1) {
+    const auto [key, factor] = algebra_.primitive(&expr);
+    found = found.meet(key->notes.range.times(factor).plus(expr.constant));
+  }
+  expr.notes.proved_range_state = facts_->state();
+  return expr.notes.proved_range = found;
 }
 
 bool Prover::at_least(const Expr* a, const Expr* b) {
@@ -143,9 +149,7 @@ bool Prover::by_bounding(const Expr* expr, const Term& term) {
 /// A factor of every term that is not negative can go: where it is 0 so is the sum, and elsewhere
 /// the quotient has the sum's sign. This is what bounds a multiple of padding, `i * (-b % 7)`.
 bool Prover::by_factoring(const Expr* expr) {
-  const auto is_product = [](const Term& term) { return term.atom->kind == Atom::Kind::Product; };
-  if (expr->constant != 0 || expr->terms.size() < 2) return false;
-  if (std::ranges::none_of(expr->terms, is_product)) return false;
+  if (!may_share_factor(*expr)) return false;
   const Expr* common = algebra_.common_factor(expr);
   return common != nullptr && !common->is_constant() && range(*common).low >= 0 &&
          nonnegative(algebra_.divide(expr, common));

@@ -27,6 +27,10 @@ class Describer {
       : algebra_(algebra), symbol_(symbol), sizes_(sizes), within_(within) {}
 
   std::optional<Conditions> describe() {
+    const Stairs& stairs = sizes_.stairs();
+    if (stairs.period == 1 && stairs.starts.size() == 2 && !sizes_.contains(0)) {
+      return sizes_.includes(within_) ? Conditions() : Conditions{at_least(stairs.starts[1])};
+    }
     const std::vector<Band> all = bands();
     if (all.empty()) return std::nullopt;
     const std::int64_t low = all.front().low;
@@ -48,7 +52,9 @@ class Describer {
   bool is_exact(const Conditions& lines) {
     std::optional<SizeSet> said = within_;
     for (const Condition* line : lines) {
-      const std::optional<SizeSet> set = SizeSet::of(*line, finder_);
+      const auto [entry, is_new] = meanings_.try_emplace(line);
+      if (is_new) entry->second = SizeSet::of(*line, finder_);
+      const std::optional<SizeSet>& set = entry->second;
       said = said && set ? said->meet(*set) : std::nullopt;
     }
     const std::optional<SizeSet> wanted = sizes_.meet(within_);
@@ -184,6 +190,7 @@ class Describer {
   const SizeSet& sizes_;
   const SizeSet& within_;
   StairFinder finder_;
+  std::map<const Condition*, std::optional<SizeSet>> meanings_;
 };
 
 struct Point {
@@ -200,7 +207,9 @@ struct Steps {
   Interval clamp = {};
 
   Wide unclamped(std::int64_t size) const {
-    return times * ((Wide{size} + offset) / divisor) + plus;
+    // Neither is negative, so their sum fits without a sign.
+    const std::uint64_t count = (static_cast<std::uint64_t>(size) + static_cast<std::uint64_t>(offset)) / static_cast<std::uint64_t>(divisor);
+    return times * Wide{count} + plus;
   }
   bool meets(Point point) const {
     return std::clamp<Wide>(unclamped(point.size), clamp.low, clamp.high) == point.value;
@@ -237,13 +246,13 @@ const Expr* expression_of(Algebra& algebra, const Atom& symbol, const Steps& ste
 std::optional<std::vector<Point>> points_of(const Expr& expr, const Stairs& stairs,
                                             const SizeSet& allowed) {
   std::vector<Point> points;
-  for (const std::int64_t size : stairs.samples(2)) {
-    if (!allowed.contains(size)) continue;
+  const bool is_defined = stairs.all_samples(2, [&](std::int64_t size) {
+    if (!allowed.contains(size)) return true;
     const std::optional<std::int64_t> value = value_at(expr, size);
-    if (!value) return std::nullopt;
-    points.push_back({size, *value});
-  }
-  return points;
+    points.push_back({size, value.value_or(0)});
+    return value.has_value();
+  });
+  return is_defined ? std::optional(std::move(points)) : std::nullopt;
 }
 
 }  // namespace
@@ -277,6 +286,12 @@ const Expr* Shortener::shorten(const Atom& atom) {
 
 /// Null if the expression is not even steps on the allowed sizes.
 const Expr* Shortener::fit(const Expr& expr, const Atom& symbol) {
+  const auto [entry, is_new] = fitted_.try_emplace(&expr);
+  if (is_new) entry->second = find_fit(expr, symbol);
+  return entry->second;
+}
+
+const Expr* Shortener::find_fit(const Expr& expr, const Atom& symbol) {
   // Each divisor of the period is tried with each offset.
   constexpr std::int64_t kLongestPeriod = 1024;
   static const SizeSet kAll;
@@ -287,9 +302,11 @@ const Expr* Shortener::fit(const Expr& expr, const Atom& symbol) {
   const SizeSet& allowed = listed != allowed_.end() ? listed->second : kAll;
   if (is_one_division && allowed.stairs().period == 1 && allowed.contains(kLargestSize))
     return &expr;
-  const std::optional<Stairs> stairs = merged(finder_.of(expr), allowed.stairs());
-  const auto points = stairs ? points_of(expr, *stairs, allowed) : std::nullopt;
-  if (!points || points->empty() || stairs->period > kLongestPeriod) return nullptr;
+  const std::optional<Stairs>& own = finder_.of(expr);
+  const std::optional<Stairs> stairs = own ? merged(*own, allowed.stairs()) : std::nullopt;
+  if (!stairs || stairs->period > kLongestPeriod) return nullptr;
+  const auto points = points_of(expr, *stairs, allowed);
+  if (!points || points->empty()) return nullptr;
 
   // The slope is that of the last stretch on which the values rise.
   Point anchor = points->back();
@@ -306,9 +323,10 @@ const Expr* Shortener::fit(const Expr& expr, const Atom& symbol) {
   for (const Interval clamp : {Interval{}, Interval{least, kHighest}, Interval{kLowest, most}}) {
     const std::optional<Steps> steps = find_steps(*points, anchor, rise, stairs->period, clamp);
     const Expr* found = steps ? expression_of(algebra_, symbol, *steps) : nullptr;
+    if (found == &expr) return found;
     // A clamp has stretches of its own, which need their samples too.
     const auto finer = found != nullptr ? merged(stairs, finder_.of(*found)) : std::nullopt;
-    const auto all = finer ? points_of(expr, *finer, allowed) : std::nullopt;
+    const auto all = finer == stairs ? points : finer ? points_of(expr, *finer, allowed) : std::nullopt;
     if (all && std::ranges::all_of(*all, [&](Point point) {
           return value_at(*found, point.size) == point.value;
         })) {

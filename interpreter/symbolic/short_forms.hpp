@@ -28,11 +28,13 @@ class Shortener {
  private:
   const Expr* shorten(const Atom& atom);
   const Expr* fit(const Expr& expr, const Atom& symbol);
+  const Expr* find_fit(const Expr& expr, const Atom& symbol);
 
   Algebra& algebra_;
   const SizeSets& allowed_;
   StairFinder finder_;
   std::unordered_map<const Expr*, const Expr*> known_;
+  std::unordered_map<const Expr*, const Expr*> fitted_;
 };
 
 }  // namespace dimly::detail

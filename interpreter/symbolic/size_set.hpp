@@ -1,5 +1,8 @@
 #pragma once
 
+#include <memory>
+#include <string>
+
 #include "interpreter/symbolic/algebra.hpp"
 #include "interpreter/symbolic/staircase.hpp"
 
@@ -28,16 +31,24 @@ class SizeSet {
   std::optional<SizeSet> meet(const SizeSet& other) const;
   std::optional<SizeSet> join(const SizeSet& other) const;
 
-  const Stairs& stairs() const { return stairs_; }
+  const Stairs& stairs() const { return table().stairs; }
 
  private:
+  struct Table {
+    Stairs stairs;
+    /// For each stretch, a 1 for each size of its first period that is a member, else a 0.
+    std::vector<std::string> members = {{1}};
+  };
+
   template <typename Test>
-  static std::optional<SizeSet> tabulate(const std::optional<Stairs>& stairs, Test test);
+  static std::optional<SizeSet> tabulate(std::optional<Stairs> stairs, Test test);
+  static void coarsen(Table& table);
+  const Table& table() const;
   std::size_t stretch_of(std::int64_t size) const;
 
-  Stairs stairs_;
-  /// For each stretch, which sizes of its first period are members.
-  std::vector<std::vector<bool>> members_ = {{true}};
+  /// Null for all sizes.
+  std::shared_ptr<const Table> table_;
+  bool is_complement_ = false;
 };
 
 }  // namespace dimly::detail

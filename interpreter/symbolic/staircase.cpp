@@ -10,26 +10,38 @@ constexpr Wide kMostSamples = 8192;
 
 using Number = std::optional<std::int64_t>;
 
-Number narrowed(Wide value) { return fits(value) ? Number(saturate(value)) : std::nullopt; }
+/// Evaluates with one size for every symbol. Its values mean nothing once it `has_failed`.
+struct Sampler {
+  std::int64_t size;
+  bool has_failed = false;
 
-Number applied(Atom::Kind kind, Wide a, Wide b) {
-  if (kind == Atom::Kind::Product) return narrowed(a * b);
-  if (kind == Atom::Kind::Min || kind == Atom::Kind::Max) {
-    return narrowed(kind == Atom::Kind::Min ? std::min(a, b) : std::max(a, b));
+  std::int64_t of(const Expr& expr) {
+    std::int64_t total = expr.constant;
+    for (const Term& term : expr.terms) {
+      std::int64_t value = term.atom->operands.empty() ? size : of(*term.atom);
+      has_failed |= multiply_overflows(value, term.coefficient, value);
+      has_failed |= add_overflows(total, value, total);
+    }
+    return total;
   }
-  if (b == 0) return std::nullopt;
-  return narrowed(kind == Atom::Kind::Div ? floor_quotient(a, b) : a - b * floor_quotient(a, b));
-}
 
-Number value_at(const Atom& atom, std::int64_t size) {
-  if (atom.operands.empty()) return size;
-  Number value = detail::value_at(*atom.operands[0], size);
-  for (const Expr* operand : atom.operands.subspan(1)) {
-    const Number next = detail::value_at(*operand, size);
-    value = value && next ? applied(atom.kind, *value, *next) : std::nullopt;
+  std::int64_t of(const Atom& atom) {
+    std::int64_t value = of(*atom.operands[0]);
+    for (const Expr* operand : atom.operands.subspan(1)) {
+      value = applied(atom.kind, value, operand->is_constant() ? operand->constant : of(*operand));
+    }
+    return value;
   }
-  return value;
-}
+
+  std::int64_t applied(Atom::Kind kind, std::int64_t a, std::int64_t b) {
+    if (kind == Atom::Kind::Min) return std::min(a, b);
+    if (kind == Atom::Kind::Max) return std::max(a, b);
+    if (kind == Atom::Kind::Product) return has_failed |= multiply_overflows(a, b, a), a;
+    if (b == 0 || a == kLowest) return has_failed = true, 0;
+    const std::int64_t quotient = floor_quotient(a, b);
+    return kind == Atom::Kind::Div ? quotient : saturate(a - Wide{b} * quotient);
+  }
+};
 
 bool find_symbol(const Expr& expr, const Atom*& found) {
   return std::ranges::all_of(expr.terms, [&](const Term& term) {
@@ -64,7 +76,7 @@ void add_symbols(const Condition& condition, std::vector<const Atom*>& symbols) 
 }
 
 std::optional<Stairs> within_bounds(Stairs stairs) {
-  std::ranges::sort(stairs.starts);
+  if (!std::ranges::is_sorted(stairs.starts)) std::ranges::sort(stairs.starts);
   stairs.starts.erase(std::unique(stairs.starts.begin(), stairs.starts.end()), stairs.starts.end());
   Wide samples = 0;
   for (std::size_t at = 0; at < stairs.starts.size(); ++at) {
@@ -84,6 +96,7 @@ struct Line {
 /// The lines of `a - b` that have more than one point; `b` may be null. Nothing after an overflow.
 std::optional<std::vector<Line>> lines_of(const Stairs& stairs, const Expr& a, const Expr* b) {
   std::vector<Line> lines;
+  lines.reserve(static_cast<std::size_t>(stairs.period));
   bool is_valid = true;
   const auto at = [&](std::int64_t size) -> Wide {
     const Number left = detail::value_at(a, size);
@@ -150,20 +163,15 @@ bool is_straight(const Stairs& stairs, std::span<const Expr* const> factors) {
 
 }  // namespace
 
-std::vector<std::int64_t> Stairs::samples(std::int64_t periods) const {
-  std::vector<std::int64_t> sizes;
-  for (std::size_t at = 0; at < starts.size(); ++at) {
-    const std::int64_t count = std::min(periods * period, end_of(at) - starts[at]);
-    for (std::int64_t step = 0; step < count; ++step) sizes.push_back(starts[at] + step);
-  }
-  return sizes;
+std::optional<Stairs> merged(const std::optional<Stairs>& a, const std::optional<Stairs>& b) {
+  if (!a || !b) return std::nullopt;
+  return merged(*a, *b);
 }
 
 /// What is straight or constant on a line is so on any part of it.
-std::optional<Stairs> merged(const std::optional<Stairs>& a, const std::optional<Stairs>& b) {
-  if (!a || !b) return std::nullopt;
-  Stairs both{a->starts, std::lcm(a->period, b->period)};
-  both.starts.insert(both.starts.end(), b->starts.begin(), b->starts.end());
+std::optional<Stairs> merged(const Stairs& a, const Stairs& b) {
+  Stairs both{std::vector<std::int64_t>(a.starts.size() + b.starts.size()), std::lcm(a.period, b.period)};
+  std::ranges::merge(a.starts, b.starts, both.starts.begin());
   return within_bounds(std::move(both));
 }
 
@@ -184,12 +192,9 @@ const Atom* sole_symbol(const Condition& condition) {
 }
 
 Number value_at(const Expr& expr, std::int64_t size) {
-  Number total = expr.constant;
-  for (const Term& term : expr.terms) {
-    const Number value = value_at(*term.atom, size);
-    total = total && value ? narrowed(*total + Wide{term.coefficient} * *value) : std::nullopt;
-  }
-  return total;
+  Sampler sampler{size};
+  const std::int64_t value = sampler.of(expr);
+  return sampler.has_failed ? std::nullopt : Number(value);
 }
 
 std::optional<bool> holds_at(const Condition& condition, std::int64_t size) {

@@ -23,12 +23,23 @@ struct Stairs {
   std::int64_t end_of(std::size_t stretch) const {
     return stretch + 1 < starts.size() ? starts[stretch + 1] : kHighest;
   }
-  /// The sizes of the first `periods` periods of each stretch.
-  std::vector<std::int64_t> samples(std::int64_t periods) const;
+  /// Whether the sizes of the first `periods` periods of each stretch pass, tried in their order.
+  template <typename Test>
+  bool all_samples(std::int64_t periods, Test test) const {
+    for (std::size_t at = 0; at < starts.size(); ++at) {
+      const std::int64_t count = std::min(periods * period, end_of(at) - starts[at]);
+      for (std::int64_t step = 0; step < count; ++step) {
+        if (!test(starts[at] + step)) return false;
+      }
+    }
+    return true;
+  }
+  bool operator==(const Stairs&) const = default;
 };
 
 /// Stairs that serve for both; nothing if either is missing, or if they have too many samples.
 std::optional<Stairs> merged(const std::optional<Stairs>& a, const std::optional<Stairs>& b);
+std::optional<Stairs> merged(const Stairs& a, const Stairs& b);
 
 /// In the order of first mention.
 std::vector<const Atom*> symbols_of(const Condition& condition);

@@ -18,6 +18,12 @@ bool identical(Value a, Value b) {
          std::memcmp(&a.integer, &b.integer, sizeof a.integer) == 0;
 }
 
+Value without_origin(Value leaf) { return leaf.without_origin(); }
+
+/// Every other change is to symbols, and need not see plain numbers.
+template <typename Change>
+constexpr bool kChangesNumbers = std::is_same_v<Change, decltype(without_origin)>;
+
 template <typename Change>
 Value rewrite(Context& context, Value value, const Change& change);
 
@@ -27,6 +33,7 @@ Value rewrite_list(Context& context, Value list, const Change& change) {
   if (!descent) return Value::failed();
   Value* copy = nullptr;
   for (std::size_t at = 0; at < list.size; ++at) {
+    if (!kChangesNumbers<Change> && list.first[at].is_int()) continue;
     const Value item = rewrite(context, list.first[at], change);
     if (item.is_failed()) return item;
     if (identical(item, list.first[at])) continue;
@@ -40,6 +47,11 @@ Value rewrite_list(Context& context, Value list, const Change& change) {
 template <typename Change>
 Value rewrite_tensor(Context& context, Value value, const Change& change) {
   Tensor tensor = *value.tensor;
+  if (tensor.contents == nullptr && tensor.parts == nullptr && tensor.outline == nullptr) {
+    tensor.shape = rewrite(context, tensor.shape, change);
+    if (context.exhausted()) return Value::failed();
+    return identical(tensor.shape, value.tensor->shape) ? value : context.make(tensor);
+  }
   bool changed = false;
   const auto update = [&](Value& part) {
     const Value before = std::exchange(part, rewrite(context, part, change));
@@ -54,7 +66,7 @@ Value rewrite_tensor(Context& context, Value value, const Change& change) {
   }
   if (tensor.contents != nullptr) update(contents.flat);
   if (tensor.parts != nullptr) {
-    for (Value* part : {&parts.inner, &parts.length, &parts.items}) update(*part);
+    for (Value* part : {&parts.inner, &parts.length, &parts.items, &parts.runs, &parts.counts}) update(*part);
   }
   if (context.exhausted()) return Value::failed();
   if (!changed) return value;
@@ -135,7 +147,7 @@ Value simplified(Context& context, Value value) {
 }
 
 Value without_origins(Context& context, Value value) {
-  return rewrite(context, value, [](Value leaf) { return leaf.without_origin(); });
+  return rewrite(context, value, without_origin);
 }
 
 Value without_symbols_since(Context& context, Value value, std::uint32_t id) {

@@ -60,7 +60,7 @@ Value checked_shape(Context& context, Value shape) {
 Value with_parts(Context& context, Tensor tensor, Parts parts) {
   std::size_t weight = 1;
   parts.depth = 1;
-  for (const Value list : {parts.inner, parts.items}) {
+  for (const Value list : {parts.inner, parts.items, parts.runs}) {
     for (const Value part : list.is_list() ? list.items() : std::span<const Value>()) {
       if (part.is_none() && tensor.form == Type::Kind::List) continue;
       if (!part.is(Kind::Tensor)) return context.wrong_kind("a part of a type", kTensors, part);
@@ -75,7 +75,7 @@ Value with_parts(Context& context, Tensor tensor, Parts parts) {
   if (weight > context.limits.outputs) {
     return context.exceed("tensors within one type", "outputs", context.limits.outputs);
   }
-  parts.bulk = bulk_of(context, parts.inner) + bulk_of(context, parts.items);
+  parts.bulk = bulk_of(context, parts.inner) + bulk_of(context, parts.items) + bulk_of(context, parts.runs) + bulk_of_items(parts.counts);
   if (!context.spend(weight + parts.bulk / 8)) return Value::failed();
   parts.weight = static_cast<std::uint32_t>(weight);
   tensor.parts = context.arena.make(parts);

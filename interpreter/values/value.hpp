@@ -210,6 +210,10 @@ struct Parts {
   Value length = {};
   /// Each of their tensors, or unknown. A gap in a list is `none`.
   Value items = {};
+  /// A sequence as runs of like items: a tensor for each run, and how many items it has. Either is a
+  /// list only if the other is one of the same length.
+  Value runs = {};
+  Value counts = {};
   /// How deep types nest within, and how many there are in all.
   std::uint32_t depth = 1;
   std::uint32_t weight = 1;

@@ -73,6 +73,8 @@ constexpr Entry kBuiltins[] = {
     {"sparse(x)", "A sparse tensor like `x`."},
     {"map(key_dtype, x)", "A map whose values are like `x`."},
     {"seq_of(tensors)", "A sequence that remembers each item."},
+    {"seq_of_runs(runs, length)", "A sequence of runs of like items, each given as `[tensor, count]`."},
+    {"runs(s)", "The runs of a sequence. One that remembers none is a single run."},
     {"items(s)", "The items that a sequence remembers, or `?`."},
     {"element(c)", "What a container holds."},
     {"key_type(m)", "The element type of a map's keys."},

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "interpreter/formats/format.hpp"
+#include "interpreter/symbolic/formula.hpp"
 
 namespace dimly::detail::onnx {
 namespace {
@@ -70,23 +71,27 @@ Spellings::Spellings(const Program& program, const SymbolNames& input_symbols)
   for (const auto& [text, size] : program.spellings) {
     // Release 0.1.0 wrote backticks. Text that was taken for a name means nothing else.
     if (text.find('`') != std::string_view::npos || input_symbols.contains(text)) continue;
-    by_size_.emplace(size.to_string(), text);
+    by_size_.emplace(size.to_string(), Spelling{std::string(text)});
     by_text_.emplace(text, size);
   }
 }
 
-std::string Spellings::of(const Dim& size, std::string_view replaced) const {
-  if (const auto old = by_text_.find(replaced); old != by_text_.end() && old->second == size) {
-    return std::string(replaced);
-  }
-  if (const auto known = by_size_.find(size.to_string()); known != by_size_.end()) {
-    return std::string(known->second);
-  }
-  std::string text = without_backticks(size);
+std::string_view Spellings::of(const Dim& size, std::string_view replaced) const {
+  const auto old = replaced.empty() ? by_text_.end() : by_text_.find(replaced);
+  if (old != by_text_.end() && old->second == size) return replaced;
+  auto known = by_size_.find(DimAccess::text(size));
+  if (known == by_size_.end()) known = by_size_.emplace(size.to_string(), spell(size)).first;
   // One meaningless number is as good as another.
-  if (is_numbered_unknown(replaced) && is_invented_name(text)) return std::string(replaced);
-  const bool looks_like_another = input_symbols_.contains(text) && size != Dim::symbol(text);
-  return looks_like_another ? '(' + text + ')' : text;
+  if (known->second.is_meaningless && is_numbered_unknown(replaced)) return replaced;
+  return known->second.text;
+}
+
+Spellings::Spelling Spellings::spell(const Dim& size) const {
+  const std::string text = without_backticks(size);
+  const auto steps = DimAccess::steps(size);
+  const bool is_that_name = steps.size() == 1 && steps[0].name == text;
+  const bool looks_like_another = !is_that_name && input_symbols_.contains(text);
+  return {looks_like_another ? '(' + text + ')' : text, is_invented_name(text)};
 }
 
 }  // namespace dimly::detail::onnx

@@ -27,11 +27,19 @@ class Spellings {
   Spellings(const Program& program, const SymbolNames& input_symbols);
 
   /// The `dim_param` for a symbolic size, where `replaced` stood before.
-  std::string of(const Dim& size, std::string_view replaced) const;
+  std::string_view of(const Dim& size, std::string_view replaced) const;
 
  private:
+  struct Spelling {
+    std::string text;
+    /// It is the name of an invented size, which the model does not spell.
+    bool is_meaningless = false;
+  };
+  Spelling spell(const Dim& size) const;
+
   const SymbolNames& input_symbols_;
-  std::map<std::string, std::string_view> by_size_;
+  /// By the size as dimly prints it: the model's spellings, and those made so far.
+  mutable std::map<std::string, Spelling, std::less<>> by_size_;
   std::map<std::string_view, Dim> by_text_;
 };
 

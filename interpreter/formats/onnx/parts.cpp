@@ -33,7 +33,7 @@ ModelParts split_model(std::string_view bytes) {
   return parts;
 }
 
-void add_graph_parts(std::string_view message, GraphParts& parts) {
+[[gnu::flatten]] void add_graph_parts(std::string_view message, GraphParts& parts) {
   for (Fields fields(message); fields.next();) {
     switch (fields.field()) {
       case graph_proto::kNode:
@@ -99,7 +99,7 @@ GraphParts split_graph(const Messages& graph) {
   return parts;
 }
 
-void NodeParts::load(std::string_view message) {
+[[gnu::flatten]] void NodeParts::load(std::string_view message) {
   name = op_type = domain = overload = {};
   inputs.clear();
   outputs.clear();

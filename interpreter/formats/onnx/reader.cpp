@@ -167,12 +167,13 @@ class Reader {
     tensors_.append_key(key_);
     GivenTypeId type = constant_types_.find(key_);
     if (type == kNoId) type = constant_types_.add(key_, builder_.add_type(tensors_.type()));
-    note_unread(builder_.add_constant(tensors_.name(), type));
+    const ValueId value = builder_.add_constant(tensors_.name(), type);
+    if (tensors_.has_unread()) note_unread(value);
   }
 
   void note_unread(ValueId value) {
     std::string cause = tensors_.take_unread();
-    if (!cause.empty() && value != kNoId) file_.program.unread[value] = std::move(cause);
+    if (value != kNoId) file_.program.unread[value] = std::move(cause);
   }
 
   void read_node(std::string_view message, NodeParts& node) {
@@ -187,6 +188,7 @@ class Reader {
       if (!key.empty() && file_.program.bodies.size() == bodies) ops_.add(key, op);
     }
     builder_.finish_node(id, op, node.outputs);
+    if (!tensors_.has_unread()) return;
     note_unread(node.outputs.empty() ? kNoId
                                      : file_.program.outputs_of(file_.program.nodes[id])[0]);
   }
@@ -208,6 +210,8 @@ class Reader {
     Program::Op op{{.name = op_names_.of({node.domain, node.op_type, node.overload}),
                     .version = opset_check_.version_of(node.domain, opsets_),
                     .outputs = node.outputs.size()}};
+    // The standard ops have no state, and draw no sizes at random.
+    op.is_repeatable = pack_of(node.domain) == "onnx";
     const SubgraphReader read_subgraph = [this, id](std::string_view name, const Messages& graph) {
       FunctionName key = builder_.open_subgraph(id, name);
       read_graph(graph);

@@ -18,6 +18,7 @@ class TensorReader {
   std::string_view name() const { return name_; }
   Type type() const;
   /// Why the last `type()` lacks contents that it would have had, if a data file is the cause.
+  bool has_unread() const { return !unread_.empty(); }
   std::string take_unread() { return std::exchange(unread_, {}); }
   /// Bytes that are equal only for tensors of equal `type()`, and cheaper to make.
   void append_key(std::string& key) const;

@@ -12,35 +12,42 @@ void copy_field(std::string& out, std::uint32_t field, std::string_view message)
   if (bytes.data() != nullptr) put_bytes(out, field, bytes);
 }
 
-std::string encode_shape(const std::vector<Dim>& dims, std::string_view replaced,
-                         const Spellings* spellings) {
-  using namespace type_proto;
-  std::vector<std::string_view> old_dims;
-  for_each_bytes(replaced, kDim, [&](std::string_view dim) { old_dims.push_back(dim); });
-  std::string shape;
-  for (std::size_t axis = 0; axis < dims.size(); ++axis) {
-    std::string dim;
-    if (dims[axis].is_number()) put_integer(dim, dim_proto::kValue, dims[axis].number());
-    const std::string_view old = old_dims.size() == dims.size() ? old_dims[axis] : "";
-    if (dims[axis].is_symbolic()) {
-      put_bytes(dim, dim_proto::kParam,
-                spellings == nullptr
-                    ? dims[axis].to_string()
-                    : spellings->of(dims[axis], find_bytes(old, dim_proto::kParam)));
-    }
-    copy_field(dim, dim_proto::kDenotation, old);
-    put_bytes(shape, kDim, dim);
+/// Adds a message field whose bytes `fill` appends. Most are short, and need not move for their size.
+template <typename Fill>
+void put_filled(std::string& out, std::uint32_t field, Fill fill) {
+  put_varint(out, field);
+  out += '\0';
+  const std::size_t start = out.size();
+  fill();
+  const std::size_t size = out.size() - start;
+  if (varint_size(size) > 1) out.insert(start, varint_size(size) - 1, '\0');
+  write_varint(&out[start - 1], size);
+}
+
+void put_dim(std::string& out, const Dim& dim, std::string_view old, const Spellings* spellings) {
+  if (dim.is_number()) put_integer(out, dim_proto::kValue, dim.number());
+  if (dim.is_symbolic() && spellings == nullptr) put_bytes(out, dim_proto::kParam, dim.to_string());
+  if (dim.is_symbolic() && spellings != nullptr) {
+    put_bytes(out, dim_proto::kParam, spellings->of(dim, find_bytes(old, dim_proto::kParam)));
   }
-  return shape;
+  if (!old.empty()) copy_field(out, dim_proto::kDenotation, old);
 }
 
 std::string encode_tensor(const Type& type, std::string_view replaced, const Spellings* spellings) {
   using namespace type_proto;
+  constexpr std::size_t kUsualSize = 96;
   std::string tensor;
   if (type.kind != Type::Kind::Tensor || code_of(type.dtype) == 0) return tensor;
+  tensor.reserve(kUsualSize);
   put_integer(tensor, kElementType, code_of(type.dtype));
-  if (type.has_rank)
-    put_bytes(tensor, kShape, encode_shape(type.dims, find_bytes(replaced, kShape), spellings));
+  if (!type.has_rank) return tensor;
+  const Messages old = find_all(find_bytes(replaced, kShape), kDim);
+  put_filled(tensor, kShape, [&] {
+    for (std::size_t axis = 0; axis < type.dims.size(); ++axis) {
+      const std::string_view before = old.size() == type.dims.size() ? old[axis] : "";
+      put_filled(tensor, kDim, [&] { put_dim(tensor, type.dims[axis], before, spellings); });
+    }
+  });
   return tensor;
 }
 
@@ -76,8 +83,8 @@ std::uint32_t field_of(Type::Kind kind) {
 }  // namespace
 
 void put_varint(std::string& out, std::uint64_t value) {
-  std::array<char, protozero::max_varint_length> bytes = {};
-  out.append(bytes.data(), write_varint(bytes.data(), value));
+  for (; value >= 0x80; value >>= 7U) out += static_cast<char>(value | 0x80U);
+  out += static_cast<char>(value);
 }
 
 void put_integer(std::string& out, std::uint32_t field, std::int64_t value) {
@@ -102,6 +109,7 @@ std::string encode_type(const Type& type, std::string_view replaced, const Spell
                                : encode_container(type, old, spellings);
   std::string message;
   if (body.empty()) return message;
+  message.reserve(body.size() + protozero::max_varint_length);
   put_bytes(message, field, body);
   copy_field(message, kDenotation, replaced);
   return message;

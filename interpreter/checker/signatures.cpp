@@ -374,7 +374,9 @@ class SignatureChecker {
       if (!port.name.empty()) resolver_.define({port.name, reader_of(port, may_be), true});
     }
     const auto is_plain = [](const Port& port) { return port.count == Count::One; };
-    rule_.has_plain_inputs = std::ranges::all_of(rule_.inputs, is_plain);
+    rule_.has_plain_inputs = std::ranges::all_of(rule_.inputs, [&](const Port& port) {
+      return is_plain(port) && !port.is_packed && port.number_slot == kNoSlot;
+    });
     rule_.has_plain_outputs = std::ranges::all_of(rule_.outputs, is_plain);
   }
 

@@ -17,10 +17,9 @@ inline bool evaluate_arguments(const Node& node, Evaluator& evaluator, Value* fr
   return true;
 }
 
-Value run_call(const Node& node, Evaluator& evaluator, Value* frame) {
+[[gnu::always_inline]] inline Value call_with(const Node& node, Evaluator& evaluator, Value* frame,
+                                              Value* callee) {
   const Function& function = *node.function;
-  const Arena::Mark mark = evaluator.frames.mark();
-  Value* callee = evaluator.frames.allocate<Value>(function.slot_count);
   Value result = Value::failed();
   evaluator.depth += function.body->height;
   if (evaluator.depth > evaluator.limits.call_depth) [[unlikely]] {
@@ -31,8 +30,23 @@ Value run_call(const Node& node, Evaluator& evaluator, Value* frame) {
     --evaluator.active.calls;
   }
   evaluator.depth -= function.body->height;
-  evaluator.frames.release(mark);
   return evaluator.checked(node, result);
+}
+
+[[gnu::noinline]] Value run_large_call(const Node& node, Evaluator& evaluator, Value* frame) {
+  const Arena::Mark mark = evaluator.frames.mark();
+  const Value result = call_with(node, evaluator, frame,
+                                 evaluator.frames.allocate<Value>(node.function->slot_count));
+  evaluator.frames.release(mark);
+  return result;
+}
+
+/// Most frames are small, and are quicker to have on the stack. A sanitizer wants them guarded.
+Value run_call(const Node& node, Evaluator& evaluator, Value* frame) {
+  constexpr std::size_t kSmallFrame = DIMLY_GUARDED_ARENA ? 1 : 16;
+  if (node.function->slot_count > kSmallFrame) return run_large_call(node, evaluator, frame);
+  alignas(Value) std::array<std::byte, kSmallFrame * sizeof(Value)> room;
+  return call_with(node, evaluator, frame, reinterpret_cast<Value*>(room.data()));
 }
 
 /// The arguments wait in the slots from `node.slot` on.

@@ -27,6 +27,13 @@ Value run_rule(Evaluator& evaluator, const Binding& binding) {
   return evaluate(*rule.body, evaluator, frame);
 }
 
+/// The limits on ranks and expressions bound what such an output takes.
+bool is_one_bare_tensor(Value outputs) {
+  const Value* only = outputs.size == 1 ? outputs.first : nullptr;
+  return only != nullptr && only->is(Value::Kind::Tensor) && only->tensor->contents == nullptr &&
+         only->tensor->parts == nullptr;
+}
+
 /// The kinds that an input's contents bring into a rule, although its author could not expect them:
 /// what is no integer, and a nesting other than the declared shape's.
 Kinds surprises_in(Value input) {
@@ -73,7 +80,7 @@ Value Evaluator::run(const Binding& binding, std::span<const Value> inputs) {
   depth -= binding.rule->body->height;
   if (!facts.empty()) outputs = simplified(*this, outputs);
   // Whoever takes the outputs copies them, however many parts they share here.
-  if (outputs.is_list()) spend(bulk_of(*this, outputs));
+  if (outputs.is_list() && !is_one_bare_tensor(outputs)) spend(bulk_of(*this, outputs));
   if (outputs.is_failed() || exhausted()) {
     outputs = blame(*binding.rule->head);
     word_rejection();

@@ -30,17 +30,9 @@ class SignatureMatcher {
         inputs_(evaluator.active.inputs),
         frame_(frame) {}
 
-  bool run() {
+  [[gnu::always_inline]] bool run() {
     const bool is_plain = rule_.has_plain_inputs && inputs_.size() == rule_.inputs.size();
-    const bool is_packed = !is_plain && has_packed_lists();
-    if (!is_plain && !is_packed && !measure_lists()) return false;
-    for (const Port& port : rule_.inputs) {
-      const bool is_taken = port.is_packed || (is_packed && port.is_list()) ? take_packed(port)
-                            : port.is_list()                                ? take_list(port)
-                                                                            : take_one(port);
-      if (!is_taken) return false;
-    }
-    if (next_ != inputs_.size()) return miscounted();
+    if (!(is_plain ? take_plain() : take_all())) return false;
     for (const std::uint32_t slot : rule_.inferred) {
       if (frame_[slot].is_failed()) frame_[slot] = rule_.attributes[slot].fallback;
     }
@@ -49,6 +41,27 @@ class SignatureMatcher {
   }
 
  private:
+  bool take_plain() {
+    for (const Port& port : rule_.inputs) {
+      const Value input = frame_[port.slot] = inputs_[next_++];
+      if (!take(port, input, port.type_slot != kNoSlot ? frame_ + port.type_slot : nullptr))
+        return false;
+    }
+    return true;
+  }
+
+  [[gnu::noinline]] bool take_all() {
+    const bool is_packed = has_packed_lists();
+    if (!is_packed && !measure_lists()) return false;
+    for (const Port& port : rule_.inputs) {
+      const bool is_taken = port.is_packed || (is_packed && port.is_list()) ? take_packed(port)
+                            : port.is_list()                                ? take_list(port)
+                                                                            : take_one(port);
+      if (!is_taken) return false;
+    }
+    return next_ == inputs_.size() || miscounted();
+  }
+
   static std::uint32_t length_slot(const Port& port) {
     return port.count == Count::Counted   ? port.count_slot
            : port.count == Count::PerType ? port.type_slot
@@ -211,7 +224,7 @@ class SignatureMatcher {
   }
 
   /// Checks an input, and lets it tell its type variable.
-  bool take(const Port& port, Value input, Value* variable) {
+  [[gnu::always_inline]] bool take(const Port& port, Value input, Value* variable) {
     const bool tells_nothing = !input.is_none() && !input.tensor->is_container() &&
                                input.tensor->dtype == ScalarType::Undefined &&
                                port.containers.empty();

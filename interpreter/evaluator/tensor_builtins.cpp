@@ -159,12 +159,18 @@ Value seq_of_runs(Evaluator& evaluator, Arguments arguments) {
   constexpr std::size_t kMostRuns = 16;
   const Value given = arguments[0];
   if (!given.is_list()) return make_container(evaluator, Form::Sequence, {}, arguments[1]);
-  const auto is_run = [](Value run) { return run.is_list() && run.size == 2 && run.first[1].is_size(); };
-  if (!std::ranges::all_of(given.items(), is_run)) return evaluator.fault("a run must be [tensor, count]");
-  const Value runs = evaluator.build_list(given.size, [&](std::size_t at) { return as_tensor(evaluator, given.first[at].first[0]); });
-  const Value counts = evaluator.build_list(given.size, [&](std::size_t at) { return given.first[at].first[1].without_origin(); });
+  const auto is_run = [](Value run) {
+    return run.is_list() && run.size == 2 && run.first[1].is_size();
+  };
+  if (!std::ranges::all_of(given.items(), is_run))
+    return evaluator.fault("a run must be [tensor, count]");
+  const Value runs = evaluator.build_list(
+      given.size, [&](std::size_t at) { return as_tensor(evaluator, given.first[at].first[0]); });
+  const Value counts = evaluator.build_list(
+      given.size, [&](std::size_t at) { return given.first[at].first[1].without_origin(); });
   if (runs.is_failed() || counts.is_failed()) return Value::failed();
-  const Value sequence = make_container(evaluator, Form::Sequence, common_item(evaluator, runs), arguments[1]);
+  const Value sequence =
+      make_container(evaluator, Form::Sequence, common_item(evaluator, runs), arguments[1]);
   if (sequence.is_failed() || given.size > kMostRuns) return sequence;
   const Parts& parts = *sequence.tensor->parts;
   return with_parts(evaluator, *sequence.tensor, {parts.inner, parts.length, {}, runs, counts});
@@ -176,9 +182,13 @@ Value runs(Evaluator& evaluator, const Tensor& tensor) {
   const auto pair = [&](Value item, Value count) {
     return evaluator.build_list(2, [&](std::size_t at) { return at == 0 ? item : count; });
   };
-  const Value list = parts.items.is_list() ? parts.items : parts.runs.is_list() ? parts.runs : parts.inner;
+  const Value list = parts.items.is_list()  ? parts.items
+                     : parts.runs.is_list() ? parts.runs
+                                            : parts.inner;
   return evaluator.build_list(list.size, [&](std::size_t at) {
-    return pair(list.first[at], parts.items.is_list() ? Value::number(1) : parts.runs.is_list() ? parts.counts.first[at] : parts.length);
+    return pair(list.first[at], parts.items.is_list()  ? Value::number(1)
+                                : parts.runs.is_list() ? parts.counts.first[at]
+                                                       : parts.length);
   });
 }
 

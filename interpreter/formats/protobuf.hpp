@@ -23,7 +23,7 @@ class Fields : public protozero::pbf_reader {
   explicit Fields(std::string_view message) : pbf_reader(message.data(), message.size()) {}
 
   std::uint32_t field() const { return tag_and_type(); }
-  std::string_view bytes() {
+  [[gnu::flatten]] std::string_view bytes() {
     const protozero::data_view view = get_view();
     return {view.data(), view.size()};
   }

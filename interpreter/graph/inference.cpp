@@ -135,13 +135,17 @@ class EntryMaker {
   Exporter exporter_;
 };
 
-Renamings gather_types(Walker& walker, const Inputs& inputs, const Validity& validity,
-                       Findings& findings) {
+Renamings settle_types(Walker& walker, const Program& program, const Inputs& inputs) {
+  for (TypeRef& type : std::span(walker.values).first(program.own_values)) {
+    type = type == nullptr ? nullptr : walker.types.current(type);
+  }
+  return name_invented_symbols(walker, program, inputs);
+}
+
+void gather_types(Walker& walker, const Inputs& inputs, const Validity& validity,
+                  Findings& findings) {
   const Program& program = *findings.program;
   const std::span<TypeRef> types = std::span(walker.values).first(program.own_values);
-  for (TypeRef& type : types) type = type == nullptr ? nullptr : walker.types.current(type);
-  Renamings renamings = name_invented_symbols(walker, program, inputs);
-
   EntryMaker maker(walker, inputs, validity);
   std::vector<std::uint32_t> entries(walker.types.size());
   findings.entries.reserve(std::min(entries.size(), types.size()) + 1);
@@ -161,7 +165,6 @@ Renamings gather_types(Walker& walker, const Inputs& inputs, const Validity& val
   for (std::size_t at = 0; at < inputs.changed.size(); ++at) {
     findings.values[program.main().inputs[at]].outdated = inputs.changed[at];
   }
-  return renamings;
 }
 
 void gather_places(Walker& walker, Findings& findings) {
@@ -190,8 +193,9 @@ std::shared_ptr<Findings> infer(const Registry& registry,
   findings->inputs = inputs;
   findings->inputs.should_stop = {};
   Facts& facts = walker.evaluator.facts;
+  const Renamings renamings = settle_types(walker, *program, inputs);
   const Validity validity = validity_of(facts, walker.evaluator.algebra);
-  const Renamings renamings = gather_types(walker, inputs, validity, *findings);
+  gather_types(walker, inputs, validity, *findings);
   gather_places(walker, *findings);
   findings->lacked = std::move(walker.lacked);
   findings->times = std::move(walker.times);

@@ -73,12 +73,14 @@ class NameTable {
   /// Exporters' names are long paths, so this takes them sixteen bytes at a time.
   static std::uint32_t hash_of(std::string_view name) {
     constexpr std::size_t kStride = 16;
+    constexpr std::uint64_t kSpread = 0x9E3779B97F4A7C15ULL;
     std::uint64_t hash = name.size();
     if (name.size() < kStride) return static_cast<std::uint32_t>(mix_hash(short_hash(name), hash));
     const auto take = [&](std::size_t at) {
       std::array<std::uint64_t, 2> words = {};
       std::memcpy(words.data(), name.data() + at, kStride);
-      hash = mix_hash(mix_hash(hash, words[0]), words[1]);
+      hash = (std::rotl((hash ^ words[0]) * kSpread, 32) ^ words[1]) * kSpread;
+      hash = std::rotl(hash, 32);
     };
     for (std::size_t at = 0; at + kStride < name.size(); at += kStride) take(at);
     take(name.size() - kStride);

@@ -91,7 +91,8 @@ struct Program {
     /// A node's last inputs are the values of these.
     std::vector<ComputedAttribute> computed = {};
     std::optional<Grouping> grouping = {};
-    /// Two of its nodes that read the same values give the same shapes, even where data decides them.
+    /// Two of its nodes that read the same values give the same shapes, even where data decides
+    /// them.
     bool is_repeatable = false;
   };
 

@@ -25,14 +25,15 @@ class ResultCache {
     Facts::Moment after;
   };
 
-  const Entry* find(const Key& key, const Facts& facts) const {
+  [[gnu::flatten]] const Entry* find(const Key& key, const Facts& facts) const {
     return table_.find(hash_of(key), [&](const Entry& entry) {
       return entry.key.op == key.op && entry.key.facts == key.facts &&
              std::ranges::equal(entry.key.inputs, key.inputs) && facts.has_kept(entry.after);
     });
   }
 
-  void add(Key key, std::span<const TypeRef> outputs, TypeRef lacked, const Effort* effort, Facts::Moment after) {
+  void add(Key key, std::span<const TypeRef> outputs, TypeRef lacked, const Effort* effort,
+           Facts::Moment after) {
     // Repeats come soon or never, so starting again bounds the memory at little cost.
     constexpr std::size_t kMostEntries = std::size_t{1} << 16;
     if (++count_ % kMostEntries == 0) {
@@ -40,7 +41,8 @@ class ResultCache {
       arena_.clear();
     }
     key.inputs = arena_.copy(key.inputs);
-    table_.insert(arena_.make(Entry{hash_of(key), key, arena_.copy(outputs), lacked, effort, after}));
+    table_.insert(
+        arena_.make(Entry{hash_of(key), key, arena_.copy(outputs), lacked, effort, after}));
   }
 
  private:

@@ -23,7 +23,7 @@ TypeRef TypeTable::intern(Value value) {
   key_.clear();
   symbols_ = 0;
   add_to_key(value);
-  context_.steps += key_.size() / 4;
+  context_.steps += key_.size() / 2;
   std::size_t hash = 0;
   for (const std::uint64_t word : key_) hash = mix_hash(hash, word);
   TypeRef type = table_.find(
@@ -65,7 +65,24 @@ void TypeTable::add_to_key(const void* interned, const Summary& summary) {
   symbols_ |= summary.symbols;
 }
 
-void TypeTable::add_to_key(Value value) {
+/// Most items are sizes, which take one word each. Its second byte is no element type.
+[[gnu::flatten]] void TypeTable::add_items_to_key(std::span<const Value> items) {
+  const auto word = [](std::uint64_t number, Kind kind) {
+    return number << 16U | 0xFF00U | static_cast<std::uint64_t>(kind);
+  };
+  for (const Value& item : items) {
+    if (item.is(Kind::Symbolic)) {
+      key_.push_back(word(item.expr->id, item.kind));
+      symbols_ |= item.expr->summary.symbols;
+    } else if (item.is_int() && item.integer >= 0 && item.integer < kHugeSize) {
+      key_.push_back(word(static_cast<std::uint64_t>(item.integer), item.kind));
+    } else {
+      add_to_key(item);
+    }
+  }
+}
+
+[[gnu::noinline]] void TypeTable::add_to_key(Value value) {
   const bool has_length = value.is_list() || value.is(Kind::String);
   key_.push_back(std::uint64_t{has_length ? value.size : 0} << 16U |
                  static_cast<std::uint64_t>(value.dtype) << 8U |
@@ -87,8 +104,7 @@ void TypeTable::add_to_key(Value value) {
       add_to_key(value.ratio->bottom, value.ratio->bottom->summary);
       return key_.push_back(value.ratio->exact ? 1 : 0);
     case Kind::List:
-      for (const Value item : value.items()) add_to_key(item);
-      return;
+      return add_items_to_key(value.items());
     case Kind::String:
       for (std::size_t at = 0; at < value.size; at += sizeof(std::uint64_t)) {
         const std::string_view word = value.text().substr(at, sizeof(std::uint64_t));
@@ -117,7 +133,8 @@ void TypeTable::add_to_key(const Tensor& tensor) {
   }
   if (tensor.parts != nullptr) {
     const Parts& parts = *tensor.parts;
-    for (const Value part : {parts.inner, parts.length, parts.items, parts.runs, parts.counts}) add_to_key(part);
+    for (const Value part : {parts.inner, parts.length, parts.items, parts.runs, parts.counts})
+      add_to_key(part);
   }
 }
 
@@ -128,7 +145,7 @@ Value TypeTable::copy(Value value) {
   if (value.is(Kind::String)) value.characters = arena_.copy(value.text()).data();
   if (value.is_list()) {
     const std::span<Value> items = arena_.copy(value.items());
-    for (Value& item : items) item = copy(item);
+    for (Value& item : items) item = item.is_size() ? item.without_origin() : copy(item);
     value.first = items.data();
   }
   return value;
@@ -143,7 +160,8 @@ const Tensor* TypeTable::copy(Tensor tensor) {
   if (tensor.outline != nullptr) tensor.outline = arena_.make(*tensor.outline);
   if (tensor.parts != nullptr) {
     Parts parts = *tensor.parts;
-    for (Value* part : {&parts.inner, &parts.length, &parts.items, &parts.runs, &parts.counts}) *part = copy(*part);
+    for (Value* part : {&parts.inner, &parts.length, &parts.items, &parts.runs, &parts.counts})
+      *part = copy(*part);
     tensor.parts = arena_.make(parts);
   }
   return arena_.make(tensor);

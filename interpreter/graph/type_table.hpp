@@ -53,6 +53,7 @@ class TypeTable {
 
  private:
   void add_to_key(Value value);
+  void add_items_to_key(std::span<const Value> items);
   void add_to_key(const Tensor& tensor);
   void add_to_key(const void* interned, const Summary& summary);
   Value copy(Value value);

@@ -29,7 +29,9 @@ void forget_local_symbols(Type& type, const Inputs& inputs, bool is_nested) {
 }
 
 /// A rule that sees no symbol gives the same outputs whatever the facts are.
-ResultCache::Key key_of(const BoundOp& op, std::span<const TypeRef> inputs, const Facts& facts) {
+[[gnu::always_inline]] inline ResultCache::Key key_of(const BoundOp& op,
+                                                      std::span<const TypeRef> inputs,
+                                                      const Facts& facts) {
   const bool sees_symbols =
       !op.rule || !OpAccess::binding(*op.rule).symbolic.empty() ||
       std::ranges::any_of(inputs, [](TypeRef type) { return type->symbols != 0; });
@@ -224,8 +226,9 @@ void Walker::count_work(std::size_t edges) {
 bool Walker::run_node(NodeId id, Frame& frame) {
   const Program::Node& node = program_.nodes[id];
   BoundOp& op = ops.get(node.op, frame.call);
-  frame.inputs.clear();
-  for (const ValueId input : program_.inputs_of(node)) frame.inputs.push_back(current_type(input));
+  frame.inputs.resize(node.input_count);
+  std::ranges::transform(program_.inputs_of(node), frame.inputs.begin(),
+                         [&](ValueId input) { return current_type(input); });
   if (program_.ops[node.op].computed.empty()) {
     while (!frame.inputs.empty() && frame.inputs.back() == types.absent()) frame.inputs.pop_back();
   }
@@ -248,19 +251,23 @@ bool Walker::run_node(NodeId id, Frame& frame) {
   if (outcome == Outcome::Done && !op.takes_subgraph && evaluator.facts.state() == state &&
       evaluator.algebra.invented_count() == invented) {
     const ResultCache::Key key = key_of(op, frame.inputs, evaluator.facts);
-    cache_.add(key, frame.outputs, frame.lacked, effort, key.facts != 0 ? evaluator.facts.now() : Facts::Moment());
+    cache_.add(key, frame.outputs, frame.lacked, effort,
+               key.facts != 0 ? evaluator.facts.now() : Facts::Moment());
   }
   store(id, frame.outputs, frame.lacked);
-  if (outcome == Outcome::Done && evaluator.algebra.invented_count() != invented) share_invented_sizes(id, op);
+  if (outcome == Outcome::Done && evaluator.algebra.invented_count() != invented)
+    share_invented_sizes(id, op);
   return outcome != Outcome::Rejected;
 }
 
 /// A node that repeats an earlier one takes over that one's shapes, in place of new symbols.
 void Walker::share_invented_sizes(NodeId id, const BoundOp& op) {
   const Program::Node& node = program_.nodes[id];
-  if (nesting_ != 0 || !op.rule || op.takes_subgraph || !program_.ops[node.op].is_repeatable) return;
+  if (nesting_ != 0 || !op.rule || op.takes_subgraph || !program_.ops[node.op].is_repeatable)
+    return;
   const std::span<const ValueId> inputs = program_.inputs_of(node);
-  const NodeId first = inventing_nodes_.try_emplace({node.op, {inputs.begin(), inputs.end()}}, id).first->second;
+  const NodeId first =
+      inventing_nodes_.try_emplace({node.op, {inputs.begin(), inputs.end()}}, id).first->second;
   const std::span<const ValueId> earlier = program_.outputs_of(program_.nodes[first]);
   const std::span<const ValueId> outputs = program_.outputs_of(node);
   const auto is_left_out = [](ValueId output) { return output == kNoId; };
@@ -368,14 +375,16 @@ void Walker::store(NodeId id, std::span<const TypeRef> outputs, TypeRef lacked_i
   }
   credit_symbols(id);
   lacked[id] = kNoId;
+  if (lacked_input == nullptr) return;
   for (const ValueId input : program_.inputs_of(node)) {
-    if (lacked_input == nullptr || lacked[id] != kNoId) break;
+    if (lacked[id] != kNoId) break;
     if (current_type(input) == lacked_input) lacked[id] = input;
   }
 }
 
 /// The nodes of a function are not reported, so what they invent is left to its caller.
 void Walker::credit_symbols(NodeId inventor) {
+  if (inventors.size() == evaluator.algebra.invented_count()) return;
   if (nesting_ != 0 && inventor >= program_.own_nodes) return;
   inventors.resize(evaluator.algebra.invented_count(), inventor);
 }

@@ -12,16 +12,22 @@ namespace dimly::detail {
 void Arena::next_block(std::size_t bytes) {
   // Blocks start small, since every bound op has an arena, and double up to a megabyte.
   constexpr std::size_t kFirstBlock = 1000;
-  constexpr std::size_t kDoublings = 10;
-  const std::size_t index = top_.blocks_used;
-  if (index == blocks_.size()) blocks_.push_back({nullptr, 0});
-  if (blocks_[index].size <= bytes) {
-    const std::size_t size =
-        std::max(bytes + kAlignment, kFirstBlock << std::min(index, kDoublings));
-    blocks_[index] = {std::make_unique_for_overwrite<std::byte[]>(size), size};
-    ASAN_POISON_MEMORY_REGION(blocks_[index].bytes.get(), size);
+  constexpr std::size_t kLargestBlock = kFirstBlock << 10U;
+  Block*& link = top_.block != nullptr ? top_.block->later : first_;
+  if (link == nullptr || link->size <= bytes) {
+    const std::size_t usual =
+        top_.block != nullptr ? std::min(2 * top_.block->size, kLargestBlock) : kFirstBlock;
+    const std::size_t size = std::max(bytes + kAlignment, usual);
+    auto* block = new (::operator new(sizeof(Block) + size))
+        Block{link != nullptr ? link->later : nullptr, size};
+    ::operator delete(std::exchange(link, block));
+    ASAN_POISON_MEMORY_REGION(block + 1, size);
   }
-  top_ = start_of(index);
+  top_ = start_of(link);
+}
+
+void Arena::free_blocks() {
+  while (first_ != nullptr) ::operator delete(std::exchange(first_, first_->later));
 }
 
 void Arena::unlock(std::byte* room, std::size_t bytes) {
@@ -32,10 +38,14 @@ void Arena::unlock(std::byte* room, std::size_t bytes) {
 
 void Arena::lock_since(const Mark& mark) const {
   Mark from = mark;
-  for (; from.blocks_used < top_.blocks_used; from = start_of(from.blocks_used)) {
+  while (from.block != top_.block) {
+    Block* later = from.block != nullptr ? from.block->later : first_;
+    // A mark may lie beyond the top, after a release that went further back.
+    if (later == nullptr) return;
     ASAN_POISON_MEMORY_REGION(from.next, static_cast<std::size_t>(from.end - from.next));
+    from = start_of(later);
   }
-  if (from.blocks_used != top_.blocks_used || from.next >= top_.next) return;
+  if (from.next >= top_.next) return;
   ASAN_POISON_MEMORY_REGION(from.next, static_cast<std::size_t>(top_.next - from.next));
 }
 

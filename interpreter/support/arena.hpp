@@ -6,6 +6,7 @@
 #include <span>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #if defined(__SANITIZE_ADDRESS__)
@@ -21,9 +22,23 @@ namespace dimly::detail {
 /// Bump allocation of trivially destructible objects. Memory is kept for reuse until it dies.
 /// Under AddressSanitizer it catches overruns and use after release, as the heap does.
 class Arena {
+  struct Block;
+
  public:
+  Arena() = default;
+  Arena(Arena&& other) noexcept { *this = std::move(other); }
+  Arena& operator=(Arena&& other) noexcept {
+    std::swap(first_, other.first_);
+    std::swap(top_, other.top_);
+    return *this;
+  }
+  ~Arena() {
+    if (first_ != nullptr) free_blocks();
+  }
+
   struct Mark {
-    std::size_t blocks_used = 0;
+    /// Null before the first.
+    Block* block = nullptr;
     std::byte* next = nullptr;
     std::byte* end = nullptr;
   };
@@ -64,27 +79,29 @@ class Arena {
     if constexpr (kGuard != 0) lock_since(mark);
     top_ = mark;
   }
-  void clear() { release(blocks_.empty() ? Mark{} : start_of(0)); }
+  void clear() { release(first_ == nullptr ? Mark{} : start_of(first_)); }
 
  private:
   static constexpr std::size_t kAlignment = 8;
   static constexpr std::size_t kGuard = DIMLY_GUARDED_ARENA ? 16 : 0;
 
+  /// Its bytes follow it.
   struct Block {
-    std::unique_ptr<std::byte[]> bytes;
+    Block* later;
     std::size_t size;
   };
 
-  Mark start_of(std::size_t index) const {
-    std::byte* start = blocks_[index].bytes.get();
-    return {index + 1, start, start + blocks_[index].size};
+  static Mark start_of(Block* block) {
+    auto* start = reinterpret_cast<std::byte*>(block + 1);
+    return {block, start, start + block->size};
   }
 
+  void free_blocks();
   void next_block(std::size_t bytes);
   static void unlock(std::byte* room, std::size_t bytes);
   void lock_since(const Mark& mark) const;
 
-  std::vector<Block> blocks_;
+  Block* first_ = nullptr;
   Mark top_;
 };
 

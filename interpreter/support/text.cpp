@@ -113,7 +113,8 @@ std::size_t edit_distance(std::string_view a, std::string_view b, std::size_t mo
   if (longer > kLongestName || longer - shorter > most) return most + 1;
   // Each letter that the other name lacks takes an edit.
   const auto missed_in = [](std::string_view name, std::uint32_t others) {
-    return static_cast<std::size_t>(std::ranges::count_if(name, [&](char c) { return (bit_of(c) & others) == 0; }));
+    return static_cast<std::size_t>(
+        std::ranges::count_if(name, [&](char c) { return (bit_of(c) & others) == 0; }));
   };
   if (missed_in(a, letters_of(b)) > most || missed_in(b, letters_of(a)) > most) return most + 1;
   std::array<std::array<std::size_t, kLongestName + 1>, 3> rows;

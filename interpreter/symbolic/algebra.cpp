@@ -276,8 +276,9 @@ const Expr* Algebra::apply(Atom::Kind kind, const Expr* a, const Expr* b) {
       return remainder(a, b);
     default:
       if (a == nullptr || b == nullptr) return nullptr;
-      return witnessed(*this, kind == Atom::Kind::Min ? Witness::Operation::Min : Witness::Operation::Max, a, b,
-                       remembered(kind, a, b, [&] { return extremum(kind, a, b); }));
+      return witnessed(*this,
+                       kind == Atom::Kind::Min ? Witness::Operation::Min : Witness::Operation::Max,
+                       a, b, remembered(kind, a, b, [&] { return extremum(kind, a, b); }));
   }
 }
 

@@ -95,7 +95,8 @@ const Condition* ClauseMaker::taken_apart(const Condition& condition) {
   const Condition* bound = &condition;
   if (condition.kind != Condition::Kind::AtLeastZero && condition.expr->range.low >= 0) {
     const bool is_zero = condition.kind == Condition::Kind::Zero;
-    bound = algebra_.condition(Condition::Kind::AtLeastZero, algebra_.scale(condition.expr, is_zero ? -1 : 1, is_zero ? 0 : -1));
+    bound = algebra_.condition(Condition::Kind::AtLeastZero,
+                               algebra_.scale(condition.expr, is_zero ? -1 : 1, is_zero ? 0 : -1));
   }
   return bound != nullptr ? by_operands(*bound) : nullptr;
 }

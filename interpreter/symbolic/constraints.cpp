@@ -329,8 +329,8 @@ Validity validity_of(Facts& facts, Algebra& algebra) {
   std::vector<Clause> sure;
   std::vector<Clause> assumed = sorter.assumed_clauses();
   for (auto& [clause, qualified] : sorter.required) {
-    const bool is_doubtful =
-        !qualified || is_buried(clause, *qualified) || (is_mere_emptiness(clause) && !qualified->is_on_one_symbol());
+    const bool is_doubtful = !qualified || is_buried(clause, *qualified) ||
+                             (is_mere_emptiness(clause) && !qualified->is_on_one_symbol());
     (is_doubtful ? assumed : sure)
         .push_back(is_doubtful ? std::move(clause) : *std::move(qualified));
   }

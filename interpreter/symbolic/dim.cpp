@@ -50,7 +50,8 @@ Dim DimAccess::from_expr(const Expr* expr) {
   if (expr == nullptr) return {};
   if (expr->is_constant()) return expr->constant;
   auto formula = std::make_shared<Formula>();
-  formula->steps.reserve(expr->as_atom() != nullptr ? expr->summary.size : 2 * expr->summary.size + 1);
+  formula->steps.reserve(expr->as_atom() != nullptr ? expr->summary.size
+                                                    : 2 * expr->summary.size + 1);
   write_steps(*expr, formula->steps);
   formula->text = to_text(*expr);
   formula->has_invented = std::ranges::any_of(formula->steps, &Step::identity);

@@ -39,7 +39,8 @@ const Expr* Algebra::divide(const Expr* a, const Expr* b) {
 /// sides exactly, of either sign, leaves the fraction and so its floor as they are.
 const Expr* Algebra::divide_by_symbols(const Expr* a, const Expr* b) {
   if (a == number(0)) return a;
-  if (const Expr* whole = b->constant == 0 && b->terms.size() == 1 ? divide_exactly(a, b) : nullptr) return whole;
+  if (const Expr* whole = b->constant == 0 && b->terms.size() == 1 ? divide_exactly(a, b) : nullptr)
+    return whole;
   const Expr* monomial = common_factor(b);
   const Expr* polynomial = divide_exactly(b, monomial);
   if (polynomial == nullptr) return nullptr;

@@ -202,10 +202,20 @@ bool Facts::replace(const Atom& symbol, const Expr* value) {
 
 /// Says again, of what replaced the symbol, what was known of expressions that mention it.
 bool Facts::relearn(const Atom& symbol) {
+  const auto bears = [&](const Change& change) {
+    return change.kind != Change::Kind::Replacement && mentions(*change.subject, symbol);
+  };
+  // Where each layer of a model relates the symbol to one of its own, the last few stand for all.
+  constexpr std::ptrdiff_t kMostRelations = 6;
+  const auto is_relation = [&](const Change& change) {
+    return change.subject->summary.symbols != symbol.summary.symbols;
+  };
+  std::ptrdiff_t relations = std::ranges::count_if(
+      recent(), [&](const Change& change) { return bears(change) && is_relation(change); });
   const std::size_t end = trail_.size();
   for (std::size_t at = end - recent().size(); at < end && effort_left_ > 0; ++at) {
     const Change change = trail_[at];
-    if (change.kind == Change::Kind::Replacement || !mentions(*change.subject, symbol)) continue;
+    if (!bears(change) || (is_relation(change) && relations-- > kMostRelations)) continue;
     --effort_left_;
     const bool holds = change.kind == Change::Kind::NonZero
                            ? learn_nonzero(change.subject)

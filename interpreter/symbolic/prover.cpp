@@ -167,7 +167,8 @@ bool Prover::by_relations(const Expr* expr) {
   const bool proved = std::any_of(recent.rbegin(), recent.rend(), [&](const Facts::Change& change) {
     const Expr* key = change.subject;
     if (change.kind != Facts::Change::Kind::Range || key->terms.size() < 2) return false;
-    if (!is_about(*key, *expr)) return false;
+    const bool is_detour = (key->summary.symbols & ~expr->summary.symbols) != 0;
+    if ((is_detour && detours_left == 0) || !is_about(*key, *expr)) return false;
     const auto shared =
         std::ranges::find_first_of(key->terms, expr->terms, {}, &Term::atom, &Term::atom);
     if (shared == key->terms.end()) return false;
@@ -176,8 +177,7 @@ bool Prover::by_relations(const Expr* expr) {
     const bool from_below = (mine > 0) == (theirs > 0);
     const std::int64_t bound = from_below ? change.after.low : change.after.high;
     if (bound <= -kLargestSize || bound >= kLargestSize) return false;
-    const bool is_detour = (key->summary.symbols & ~expr->summary.symbols) != 0;
-    if (is_detour && --detours_left < 0) return false;
+    if (is_detour) --detours_left;
     const Wide sign = theirs > 0 ? 1 : -1;
     return nonnegative(
         algebra_.combine(expr, sign * theirs, algebra_.shift(key, -Wide{bound}), -sign * mine));

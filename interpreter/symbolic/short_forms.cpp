@@ -208,7 +208,9 @@ struct Steps {
 
   Wide unclamped(std::int64_t size) const {
     // Neither is negative, so their sum fits without a sign.
-    const std::uint64_t count = (static_cast<std::uint64_t>(size) + static_cast<std::uint64_t>(offset)) / static_cast<std::uint64_t>(divisor);
+    const std::uint64_t count =
+        (static_cast<std::uint64_t>(size) + static_cast<std::uint64_t>(offset)) /
+        static_cast<std::uint64_t>(divisor);
     return times * Wide{count} + plus;
   }
   bool meets(Point point) const {
@@ -326,7 +328,9 @@ const Expr* Shortener::find_fit(const Expr& expr, const Atom& symbol) {
     if (found == &expr) return found;
     // A clamp has stretches of its own, which need their samples too.
     const auto finer = found != nullptr ? merged(stairs, finder_.of(*found)) : std::nullopt;
-    const auto all = finer == stairs ? points : finer ? points_of(expr, *finer, allowed) : std::nullopt;
+    const auto all = finer == stairs ? points
+                     : finer         ? points_of(expr, *finer, allowed)
+                                     : std::nullopt;
     if (all && std::ranges::all_of(*all, [&](Point point) {
           return value_at(*found, point.size) == point.value;
         })) {

@@ -22,7 +22,8 @@ std::optional<SizeSet> SizeSet::tabulate(std::optional<Stairs> stairs, Test test
   return set;
 }
 
-/// A set in which no pattern comes round again needs no period, and a stretch only where it changes.
+/// A set in which no pattern comes round again needs no period, and a stretch only where it
+/// changes.
 void SizeSet::coarsen(Table& table) {
   constexpr std::size_t kMostRuns = 16;
   const Stairs& stairs = table.stairs;
@@ -60,14 +61,15 @@ std::size_t SizeSet::stretch_of(std::int64_t size) const {
   return static_cast<std::size_t>(after - stairs().starts.begin()) - 1;
 }
 
-bool SizeSet::contains(std::int64_t size) const {
+[[gnu::flatten]] bool SizeSet::contains(std::int64_t size) const {
   const std::size_t at = stretch_of(size);
   const auto step = static_cast<std::size_t>((size - stairs().starts[at]) % stairs().period);
   return (table().members[at][step] != 0) != is_complement_;
 }
 
 std::optional<std::int64_t> SizeSet::next(std::int64_t size) const {
-  for (std::size_t at = stretch_of(size); at < stairs().starts.size(); size = stairs().end_of(at++)) {
+  for (std::size_t at = stretch_of(size); at < stairs().starts.size();
+       size = stairs().end_of(at++)) {
     const std::int64_t count = std::min(stairs().period, stairs().end_of(at) - size);
     for (std::int64_t step = 0; step < count; ++step) {
       if (contains(size + step)) return size + step;
@@ -88,7 +90,9 @@ std::optional<std::int64_t> SizeSet::previous(std::int64_t size) const {
 }
 
 bool SizeSet::includes(const SizeSet& other) const {
-  const auto is_covered = [&](std::int64_t size) { return contains(size) || !other.contains(size); };
+  const auto is_covered = [&](std::int64_t size) {
+    return contains(size) || !other.contains(size);
+  };
   if (stairs().period == 1 && other.stairs().period == 1) {
     return stairs().all_samples(1, is_covered) && other.stairs().all_samples(1, is_covered);
   }

@@ -170,7 +170,8 @@ std::optional<Stairs> merged(const std::optional<Stairs>& a, const std::optional
 
 /// What is straight or constant on a line is so on any part of it.
 std::optional<Stairs> merged(const Stairs& a, const Stairs& b) {
-  Stairs both{std::vector<std::int64_t>(a.starts.size() + b.starts.size()), std::lcm(a.period, b.period)};
+  Stairs both{std::vector<std::int64_t>(a.starts.size() + b.starts.size()),
+              std::lcm(a.period, b.period)};
   std::ranges::merge(a.starts, b.starts, both.starts.begin());
   return within_bounds(std::move(both));
 }

@@ -9,7 +9,7 @@ namespace {
 
 using Kind = Value::Kind;
 
-inline Value import_dim(Context& context, const Dim& dim) {
+[[gnu::always_inline]] inline Value import_dim(Context& context, const Dim& dim) {
   if (dim.is_number()) return Value::number(dim.number());
   return dim.is_symbolic() ? Value::of(DimAccess::to_expr(dim, context.algebra)) : Value::unknown();
 }
@@ -25,7 +25,7 @@ inline Value import_shape(Context& context, const Type& type, int input) {
     Value* dims = context.arena.allocate<Value>(rank);
     for (std::size_t axis = 0; axis < rank; ++axis) {
       Value dim = import_dim(context, type.dims[axis]);
-      if (dim.is_int() && dim.integer < 0) {
+      if (dim.is_int() && dim.integer < 0) [[unlikely]] {
         return context.reject("A size cannot be {}; an unknown one is written ?", dim.integer);
       }
       dim.source = source;
@@ -184,7 +184,7 @@ void export_type(Value value, Type& type) {
   } else {
     type.contents.reset();
   }
-  if (tensor.parts != nullptr || !type.inner.empty() || !type.length.is_unknown())
+  if (tensor.parts != nullptr || !type.inner.empty() || !type.length.is_unknown()) [[unlikely]]
     export_parts(tensor, type);
 }
 

@@ -182,7 +182,8 @@ class Joiner {
     const Value inner = b.length.is_int(0)   ? a.inner
                         : a.length.is_int(0) ? b.inner
                                              : join(a.inner, b.inner);
-    return {inner, join(a.length, b.length), join(a.items, b.items), join(a.runs, b.runs), join(a.counts, b.counts)};
+    return {inner, join(a.length, b.length), join(a.items, b.items), join(a.runs, b.runs),
+            join(a.counts, b.counts)};
   }
 
   Context& context_;

@@ -93,10 +93,11 @@ Value sharpened_tensor(Context& context, Tensor a, const Tensor& b) {
   a.is_lost = a.is_lost && !has_all_contents(a);
   if (!a.is_container() || context.exhausted()) return context.make(a);
   const Parts& with_runs = a.parts->runs.is_list() ? *a.parts : *b.parts;
-  return with_parts(context, a,
-                    {sharpened(context, a.parts->inner, b.parts->inner),
-                     sharpened(context, a.parts->length, b.parts->length),
-                     sharpened(context, a.parts->items, b.parts->items), with_runs.runs, with_runs.counts});
+  return with_parts(
+      context, a,
+      {sharpened(context, a.parts->inner, b.parts->inner),
+       sharpened(context, a.parts->length, b.parts->length),
+       sharpened(context, a.parts->items, b.parts->items), with_runs.runs, with_runs.counts});
 }
 
 bool same_outlines(Context& context, const Outline* a, const Outline* b) {
@@ -117,7 +118,9 @@ bool same_tensors(Context& context, const Tensor& a, const Tensor& b) {
   }
   return a.parts == nullptr || (same(context, a.parts->inner, b.parts->inner) &&
                                 same(context, a.parts->length, b.parts->length) &&
-                                same(context, a.parts->items, b.parts->items) && same(context, a.parts->runs, b.parts->runs) && same(context, a.parts->counts, b.parts->counts));
+                                same(context, a.parts->items, b.parts->items) &&
+                                same(context, a.parts->runs, b.parts->runs) &&
+                                same(context, a.parts->counts, b.parts->counts));
 }
 
 }  // namespace

@@ -66,7 +66,8 @@ Value rewrite_tensor(Context& context, Value value, const Change& change) {
   }
   if (tensor.contents != nullptr) update(contents.flat);
   if (tensor.parts != nullptr) {
-    for (Value* part : {&parts.inner, &parts.length, &parts.items, &parts.runs, &parts.counts}) update(*part);
+    for (Value* part : {&parts.inner, &parts.length, &parts.items, &parts.runs, &parts.counts})
+      update(*part);
   }
   if (context.exhausted()) return Value::failed();
   if (!changed) return value;

@@ -75,7 +75,8 @@ Value with_parts(Context& context, Tensor tensor, Parts parts) {
   if (weight > context.limits.outputs) {
     return context.exceed("tensors within one type", "outputs", context.limits.outputs);
   }
-  parts.bulk = bulk_of(context, parts.inner) + bulk_of(context, parts.items) + bulk_of(context, parts.runs) + bulk_of_items(parts.counts);
+  parts.bulk = bulk_of(context, parts.inner) + bulk_of(context, parts.items) +
+               bulk_of(context, parts.runs) + bulk_of_items(parts.counts);
   if (!context.spend(weight + parts.bulk / 8)) return Value::failed();
   parts.weight = static_cast<std::uint32_t>(weight);
   tensor.parts = context.arena.make(parts);

@@ -210,8 +210,8 @@ struct Parts {
   Value length = {};
   /// Each of their tensors, or unknown. A gap in a list is `none`.
   Value items = {};
-  /// A sequence as runs of like items: a tensor for each run, and how many items it has. Either is a
-  /// list only if the other is one of the same length.
+  /// A sequence as runs of like items: a tensor for each run, and how many items it has. Either is
+  /// a list only if the other is one of the same length.
   Value runs = {};
   Value counts = {};
   /// How deep types nest within, and how many there are in all.

@@ -90,3 +90,42 @@ def test_a_later_node_settles_the_rank_of_an_input(dimly: Dimly) -> None:
     assert shape(dimly, product) == ["x_dim0", "x_dim1"]
     assert shape(dimly, product, "--no-assume") is None
     assert shape(dimly, model % "Add") is None
+
+
+CHUNKS = """
+g (float[n,4] x) => (float[] y) <int64 three = {3}, int64 first = {0}, int64 last = {-1}> {
+  parts = SplitToSequence(x, three)
+  %s
+}"""
+
+
+@pytest.mark.parametrize(
+    ("nodes", "size"),
+    [
+        ("y = ConcatFromSequence<axis=0>(parts)", lambda n: n),
+        ("y = SequenceAt(parts, first)", lambda n: min(n, 3)),
+        ("y = SequenceAt(parts, last)", lambda n: (n - 1) % 3 + 1),
+        ("more = SequenceInsert(parts, x)\n y = ConcatFromSequence<axis=0>(more)", lambda n: 2 * n),
+        ("more = SequenceInsert(parts, x, first)\n y = SequenceAt(more, first)", lambda n: n),
+        (
+            "less = SequenceErase(parts, first)\n y = ConcatFromSequence<axis=0>(less)",
+            lambda n: n - 3,
+        ),
+    ],
+)
+def test_a_long_sequence_keeps_its_ends_and_its_total(dimly: Dimly, nodes, size) -> None:
+    found = report(dimly, CHUNKS % nodes)
+    valid = [n for n in range(1, 20) if admits(found, n=n)]
+    assert valid == [n for n in range(1, 20) if size(n) > 0]
+    formula = found["tensors"]["y"]["shape"][0]
+    assert [eval(str(formula), {"n": n}) for n in valid] == [size(n) for n in valid]
+
+
+def test_only_the_same_op_on_the_same_values_shares_an_invented_size(dimly: Dimly) -> None:
+    model = """g (float[n] x, float[n] z) => (float[] y) {
+      a = NonZero(x)
+      b = NonZero(%s)
+      y = Concat<axis=1>(a, b)
+    }"""
+    assert shape(dimly, model % "x") == [1, "2*_0"]
+    assert shape(dimly, model % "z") == [1, "_0+_1"]

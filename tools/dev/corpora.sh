@@ -21,8 +21,9 @@ fi
 score() { python3 $shared/tools/score_models.py --run "'$dimly' model {} --json" "$@" | tail -n 1; }
 # One tensor of faster_rcnn depends on data, though its truth file does not say so.
 score --min-resolved 99.99 $shared/models $cases/reported
-# 32 of these follow a float32 ratio of two sizes. A model that is refused resolves nothing.
-score --min-resolved 99.3 $shared/producers
+# A model that is refused resolves nothing.
+score --min-resolved 99.8 $shared/producers
+score --min-resolved 100 $cases/hard
 score --min-resolved 100 $shared/programs
 # Two of these 99 tensors vary in rank.
 score --min-resolved 97.9 $cases/onnx/graphs

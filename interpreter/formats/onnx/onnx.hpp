@@ -15,6 +15,8 @@ struct Site {
   std::vector<ValueId> value_infos = {};
   /// The starts of its nodes that hold subgraphs, in order.
   std::vector<const char*> parents = {};
+  /// How many bytes of its first part come before any `input`, `output` or `value_info`.
+  std::size_t undeclared_start = 0;
 };
 
 /// By the start of the message.

@@ -34,8 +34,11 @@ ModelParts split_model(std::string_view bytes) {
 }
 
 [[gnu::flatten]] void add_graph_parts(std::string_view message, GraphParts& parts) {
-  for (Fields fields(message); fields.next();) {
-    switch (fields.field()) {
+  const char* start = message.data();
+  for (Fields fields(message); fields.next(); start = fields.position()) {
+    const std::uint32_t field = fields.field();
+    if (parts.body_end == nullptr && field >= graph_proto::kInput) parts.body_end = start;
+    switch (field) {
       case graph_proto::kNode:
         parts.nodes.push_back(fields.bytes());
         break;
@@ -58,6 +61,7 @@ ModelParts split_model(std::string_view bytes) {
         fields.skip();
     }
   }
+  if (parts.body_end == nullptr) parts.body_end = start;
 }
 
 }  // namespace

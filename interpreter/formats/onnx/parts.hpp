@@ -29,6 +29,8 @@ ModelParts checked_parts(std::string_view bytes);
 /// Definitions must be read before their uses, but a file has the nodes first.
 struct GraphParts {
   Messages inputs, constants, sparse_constants, nodes, outputs, value_infos;
+  /// The end of the nodes and constants with which the first part starts.
+  const char* body_end = nullptr;
 };
 
 GraphParts split_graph(const Messages& graph);

@@ -111,6 +111,7 @@ class Reader {
   void read_graph(const Messages& graph) {
     const GraphParts parts = split_graph(graph);
     Site site{builder_.current_body()};
+    site.undeclared_start = static_cast<std::size_t>(parts.body_end - graph.front().data());
     builder_.expect(parts.nodes.size(), parts.inputs.size() + parts.constants.size());
     // Before IR version 4 every initializer had to be listed as an input too.
     if (model_.ir_version < 4) read_constants(parts);

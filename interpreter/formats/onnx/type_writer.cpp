@@ -12,7 +12,8 @@ void copy_field(std::string& out, std::uint32_t field, std::string_view message)
   if (bytes.data() != nullptr) put_bytes(out, field, bytes);
 }
 
-/// Adds a message field whose bytes `fill` appends. Most are short, and need not move for their size.
+/// Adds a message field whose bytes `fill` appends. Most are short, and need not move for their
+/// size.
 template <typename Fill>
 void put_filled(std::string& out, std::uint32_t field, Fill fill) {
   put_varint(out, field);
@@ -82,7 +83,7 @@ std::uint32_t field_of(Type::Kind kind) {
 
 }  // namespace
 
-void put_varint(std::string& out, std::uint64_t value) {
+[[gnu::flatten]] void put_varint(std::string& out, std::uint64_t value) {
   for (; value >= 0x80; value >>= 7U) out += static_cast<char>(value | 0x80U);
   out += static_cast<char>(value);
 }

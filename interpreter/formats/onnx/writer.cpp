@@ -115,7 +115,11 @@ class Writer {
       put_message(out, field, node(bytes));
       return true;
     };
-    for (const std::string_view part : parts) result.append(rewrite(part, change));
+    std::size_t untouched = site.parents.empty() ? site.undeclared_start : 0;
+    for (const std::string_view part : parts) {
+      result.borrow(part.substr(0, untouched));
+      result.append(rewrite(part.substr(std::exchange(untouched, 0)), change));
+    }
     result.own(new_value_infos(site));
     return result;
   }

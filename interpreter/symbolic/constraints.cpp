@@ -15,6 +15,21 @@ namespace {
 /// Past this many, clauses are no longer compared in pairs.
 constexpr std::size_t kMostCompared = 256;
 
+bool has_symbolic_divisor(const Expr& expr) {
+  return std::ranges::any_of(expr.terms, [](const Term& term) {
+    const Atom& atom = *term.atom;
+    const bool divides = atom.kind == Atom::Kind::Div || atom.kind == Atom::Kind::Mod;
+    return (divides && !atom.operands[1]->is_constant()) ||
+           std::ranges::any_of(atom.operands,
+                               [](auto part) { return has_symbolic_divisor(*part); });
+  });
+}
+
+bool has_symbolic_divisor(const Condition& condition) {
+  if (condition.expr != nullptr) return has_symbolic_divisor(*condition.expr);
+  return has_symbolic_divisor(*condition.left) || has_symbolic_divisor(*condition.right);
+}
+
 /// Clauses that all hold: the sizes of single symbols, and the others. It keeps them among the
 /// facts, to simplify later ones by.
 class Conjunction {
@@ -127,7 +142,11 @@ class Conjunction {
     return other != nullptr ? other : condition;
   }
 
-  const Condition* condition_of(const Clause& clause) {
+  /// An alternative that may divide by 0 comes after those that cannot, one of which then holds.
+  const Condition* condition_of(Clause clause) {
+    std::ranges::stable_partition(clause.alternatives, [](const Alternative& alternative) {
+      return alternative.symbol != nullptr || !has_symbolic_divisor(*alternative.condition);
+    });
     const Condition* any = nullptr;
     for (const Alternative& alternative : clause.alternatives) {
       const Conditions lines = lines_of(alternative, sizes_);

@@ -242,11 +242,11 @@ def test_listed_missing_facts_hide_no_wrong_shape(dimly: Dimly) -> None:
 
 
 def test_a_fact_that_the_library_misses_is_only_noted(dimly: Dimly) -> None:
-    write_rule(dimly, "[n, m] -> unsqueezed([n], [m])", "[5,1] -> [5,1]")
+    write_rule(dimly, "[n, m] -> broadcast([2], repeat(n, m))", "[2,1] -> [2]")
     result = dimly("test", "a.shape", "--blur")
     assert (result.returncode, last_line(result)) == (0, "1 passed, 0 failed")
     assert result.stdout.startswith("note: ")
-    write_rule(dimly, f"[n, m] -> unsqueezed([n], [m]) {UNSTATED}", "[5,1] -> [5,1]")
+    write_rule(dimly, f"[n, m] -> broadcast([2], repeat(n, m)) {UNSTATED}", "[2,1] -> [2]")
     assert dimly("test", "a.shape", "--blur").returncode == 1
 
 

@@ -173,6 +173,7 @@ TEST_CASE("graph_steps: names that are repeated for every subgraph") {
     Graph graph = around(node("Nope", {"x"}, "y"));
     graph.nodes[0].name.assign(length, 'a');
     graph.nodes[0].subgraphs.resize(1000);
+    for (Graph& subgraph : graph.nodes[0].subgraphs) subgraph.name = "body";
     return verdict(infer_graph(Registry({.graph_steps = 10'000}), graph));
   };
   CHECK(named(200) == "ok");

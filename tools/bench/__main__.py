@@ -20,8 +20,8 @@ def setting(chosen: options.Options) -> str:
     parts += [meters.run([*program, "--version"]).splitlines()[0] for program in programs]
     parts.append(f"Python {platform.python_version()}")
     parts += [f"{name} {version(name)}" for name in ("onnx", "onnxruntime", "onnx-shape-inference")]
-    if "tf" in chosen.rows:
-        script = "from recorder.tf.shim import Shim; print('TensorFlow', Shim().version())"
+    if {"tf", "grappler"} & set(chosen.rows):
+        script = "import tensorflow; print('TensorFlow', tensorflow.__version__)"
         parts.append(meters.run([os.environ["DIMLY_TF_PYTHON"], "-c", script]).strip())
     if "pytorch" in chosen.rows:
         script = "from importlib.metadata import version; print('PyTorch', version('torch'))"

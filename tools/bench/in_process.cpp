@@ -1,5 +1,5 @@
 // Times the library: in_process [BENCHMARK_OPTION...] FILE...
-// Each *.onnx or *.pt2 file is one benchmark, and all *.infer files together are two.
+// Each *.onnx, *.pt2 or *.pb file is one benchmark, and all *.infer files together are two.
 #include <benchmark/benchmark.h>
 
 #include <dimly/conformance.hpp>
@@ -58,20 +58,32 @@ void time_cases(const std::vector<Prepared>& cases, const Registry& registry) {
   });
 }
 
-std::string annotate(std::string_view bytes, const Registry& registry) {
-  const dimly::ModelInference inference = dimly::Model::view(bytes)->infer(registry).value();
+dimly::ModelInference inferred(std::string_view bytes, const Registry& registry) {
+  dimly::ModelInference inference = dimly::Model::view(bytes)->infer(registry).value();
   if (!inference.ok()) throw std::runtime_error(inference.problems().front().to_string());
-  return inference.annotated().value();
+  return inference;
 }
 
-void time_model(const fs::path& file, const Registry& registry) {
+std::string annotate(std::string_view bytes, const Registry& registry) {
+  return inferred(bytes, registry).annotated().value();
+}
+
+/// A TensorFlow graph is only inferred, as it cannot be written.
+std::size_t infer_values(std::string_view bytes, const Registry& registry) {
+  return inferred(bytes, registry).value_count();
+}
+
+template <typename Work>
+void time_model(const fs::path& file, const Registry& registry, Work work) {
   std::ostringstream read;
   read << std::ifstream(file, std::ios::binary).rdbuf();
   const std::string bytes = read.str();
-  annotate(bytes, registry);  // Rules are loaded at their first use.
-  benchmark::RegisterBenchmark(file.stem().c_str(), [bytes, &registry](benchmark::State& state) {
-    while (state.KeepRunning()) benchmark::DoNotOptimize(annotate(bytes, registry));
-  });
+  work(bytes, registry);  // Rules are loaded at their first use.
+  benchmark::RegisterBenchmark(file.stem().c_str(),
+                               [bytes, &registry, work](benchmark::State& state) {
+                                 while (state.KeepRunning())
+                                   benchmark::DoNotOptimize(work(bytes, registry));
+                               });
 }
 
 /// The program is read once, as PyTorch's is for its propagation.
@@ -91,7 +103,8 @@ int main(int argc, char** argv) try {
   const Registry registry;
   std::vector<Prepared> cases;
   for (const fs::path file : std::span(argv + 1, argv + argc)) {
-    if (file.extension() == ".onnx") time_model(file, registry);
+    if (file.extension() == ".onnx") time_model(file, registry, annotate);
+    if (file.extension() == ".pb") time_model(file, registry, infer_values);
     if (file.extension() == ".pt2") time_program(file, registry);
     if (file.extension() == ".infer") add_accepted_cases(file, registry, cases);
   }

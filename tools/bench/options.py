@@ -11,6 +11,7 @@ ROWS = {
     "models": "each model in process, against onnx",
     "symbolic": "each model in process, against the two symbolic Python tools",
     "command": "the whole of `dimly model`, against onnx in process",
+    "grappler": "a SavedModel in process, against Grappler",
     "pytorch": "an exported program, against FakeTensorProp and torch.export.load",
     "startup": "the whole of `dimly infer`",
     "scaling": "graphs, rule files and conformance files of growing size",
@@ -25,6 +26,7 @@ class Options:
     chart: Path | None
     cases: list[Path]
     models: list[Path]
+    saved_model: Path
     build: Path
 
 
@@ -46,6 +48,9 @@ def _parser() -> argparse.ArgumentParser:
     ):
         text = f"where the {files} files are; ../shared/{folder} by default"
         add(name, type=Path, metavar="FOLDER", default=shared / folder, help=text)
+    text = "the SavedModel; ../shared/graphs/efficientnet_b0 by default"
+    usual = shared / "graphs/efficientnet_b0"
+    add("--saved-model", type=Path, metavar="FOLDER", default=usual, help=text)
     return parser
 
 
@@ -61,12 +66,18 @@ def parse() -> Options:
         parser.error(f"{given.cases} has no *.infer files; give --cases, or name other rows")
     if {"models", "symbolic", "command"} & set(rows) and not models:
         parser.error(f"{given.models} has no *.onnx files; give --models, or name other rows")
+    saved_model = given.saved_model.resolve() / "saved_model.pb"
+    if "grappler" in rows and not saved_model.is_file():
+        parser.error(
+            f"{given.saved_model} is no SavedModel; give --saved-model, or name other rows"
+        )
     if given.chart and not given.chart.parent.is_dir():
         parser.error(f"there is no folder {given.chart.parent}")
     build = Path(os.environ.get("DIMLY_BUILD") or ROOT / "build").resolve()
-    return Options(rows, given.quick, given.chart and given.chart.resolve(), cases, models, build)
+    chart = given.chart and given.chart.resolve()
+    return Options(rows, given.quick, chart, cases, models, saved_model, build)
 
 
 if __name__ == "__main__":
-    PEERS = {"tf": "tf", "pytorch": "torch"}
+    PEERS = {"tf": "tf", "grappler": "tf", "pytorch": "torch"}
     print("onnx", *(PEERS[row] for row in parse().rows if row in PEERS))

@@ -111,6 +111,14 @@ class Rows:
         work = f"The process `dimly model {file.name} -o`"
         yield Race(work, "onnx's C++, in process", whole.wall, race.peer_seconds, 2)
 
+    def grappler(self) -> Iterator[Result]:
+        file = self._options.saved_model
+        peer = [os.environ["DIMLY_TF_PYTHON"], "-m", "bench.grappler_peer"]
+        theirs = float(meters.run([*peer, file, str(1 + self._rounds)]))
+        runs = [meters.google_benchmark([self._in_process, file]) for _ in range(self._rounds)]
+        ours = min(run[file.stem].seconds for run in runs)
+        yield Race(f"The SavedModel `{file.parent.name}`", "Grappler", ours, theirs, 20)
+
     def pytorch(self) -> Iterator[Result]:
         file, (layers, rounds) = Path("decoder.pt2"), (2, 1) if self._options.quick else (32, 3)
         peer = [os.environ["DIMLY_TORCH_PYTHON"], "-m", "bench.pytorch_peer"]

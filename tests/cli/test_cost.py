@@ -303,3 +303,24 @@ def test_a_drawing_has_only_the_flow_of_data(dimly: Dimly):
     save(dimly, "g (float[n] x) => (int64[] y) { y = Neg(s) s = Shape(x) }")
     drawing = dimly("model", "m.onnx", "--dot").stdout
     assert all(edge in drawing for edge in ("v0 -> n1", "n1 -> n0", "n0 -> o0"))
+
+
+def test_an_exported_program(dimly: Dimly):
+    def at(*inputs):
+        options = [f"--input={text}" for text in inputs]
+        result = dimly(
+            "model", str(ROOT / "tests/models/attention.pt2"), "--cost", "--json", *options
+        )
+        return json.loads(result.stdout)["cost"]
+
+    found = at("x=[3,5,4]", "past=[2,3,7,4]")
+    assert (found["parameters"], found["parameter_bytes"]) == (4 * 12 + 12, 240)
+    assert found["flops"] == 2 * 3 * 5 * (4 * 12 + 2 * (7 + 5) * 4)
+
+
+def test_any_number_of_nodes_may_be_the_highest(dimly: Dimly):
+    nodes = " ".join(f"y{at} = NonZero(x)" for at in range(100))
+    found = cost(dimly, f"g (bool[n] x) => (int64[] y99) {{ {nodes} }}")
+    sizes = dict.fromkeys(found["data_sizes"], 1)
+    assert len(sizes) == 100
+    assert {value(found["peak_bytes"], **sizes | {"n": 9, name: 5}) for name in sizes} == {49}

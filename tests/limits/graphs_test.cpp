@@ -1,4 +1,5 @@
 // The limits on graphs, each from both sides. Those of the model reader are in unit/onnx_test.cpp.
+#include <dimly/cost.hpp>
 #include <dimly/model.hpp>
 #include <numeric>
 
@@ -116,6 +117,19 @@ TEST_CASE("graph_steps") {
 
 TEST_CASE("graph_steps: functions that expand exponentially") {
   CHECK(last_type(functions(30, 2)) == "limit: graph_steps");
+}
+
+TEST_CASE("graph_steps: a cost whose sums grow with every node") {
+  const auto kept_apart = [](std::size_t count) {
+    Graph graph{.inputs = {{"x", *Type::parse("bool[n]")}}};
+    for (std::size_t at = 0; at < count; ++at) {
+      graph.outputs.push_back(fmt::format("v{}", at));
+      graph.nodes.push_back(node("onnx.NonZero", {"x"}, graph.outputs.back()));
+    }
+    return verdict(cost_of(infer_graph(Registry({.graph_steps = 1000}), graph).value()));
+  };
+  CHECK(kept_apart(100) == "ok");
+  CHECK(kept_apart(600) == "limit: graph_steps");
 }
 
 TEST_CASE("graph_steps: loops inside one another") {

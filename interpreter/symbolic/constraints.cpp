@@ -144,9 +144,10 @@ class Conjunction {
 
   /// An alternative that may divide by 0 comes after those that cannot, one of which then holds.
   const Condition* condition_of(Clause clause) {
-    std::ranges::stable_partition(clause.alternatives, [](const Alternative& alternative) {
+    const auto is_safe = [](const Alternative& alternative) {
       return alternative.symbol != nullptr || !has_symbolic_divisor(*alternative.condition);
-    });
+    };
+    std::stable_partition(clause.alternatives.begin(), clause.alternatives.end(), is_safe);
     const Condition* any = nullptr;
     for (const Alternative& alternative : clause.alternatives) {
       const Conditions lines = lines_of(alternative, sizes_);

@@ -45,7 +45,8 @@ class Accounts::Memory {
         endings_(std::max<std::size_t>(nodes, 1)) {}
 
   void allocate(ValueId id, TypeRef type) {
-    if (id == kNoId || parameter_type(accounts_.replay_.findings, id) != nullptr) return;
+    if (id == kNoId || accounts_.program_.values[id].is_number) return;
+    if (parameter_type(accounts_.replay_.findings, id) != nullptr) return;
     const Expr* bytes = accounts_.bytes_of(type, id, Gap::PeakBytes).sum;
     const Expr* more = algebra_.add(live_, bytes);
     if (more == nullptr && bytes != nullptr) {
@@ -314,6 +315,20 @@ bool Accounts::makes_handle(ValueId id, TypeRef type) const {
   });
 }
 
+const Expr* Accounts::bytes_in_items(const Parts& parts) {
+  if (parts.items.is_list()) return bytes_in(parts.items);
+  const auto times = [&](Value count, Value item) {
+    if (count.is_int(0)) return algebra_.number(0);
+    return algebra_.multiply(resolved(to_expr(replay_.walker.evaluator, count)), bytes_in(item));
+  };
+  if (!parts.runs.is_list()) return times(parts.length, parts.inner);
+  const Expr* sum = algebra_.number(0);
+  for (std::size_t at = 0; at < parts.runs.size; ++at) {
+    sum = algebra_.add(sum, times(parts.counts.first[at], parts.runs.first[at]));
+  }
+  return sum;
+}
+
 const Expr* Accounts::bytes_in(Value value) {
   if (value.is_none()) return algebra_.number(0);
   if (value.is_list()) {
@@ -326,10 +341,7 @@ const Expr* Accounts::bytes_in(Value value) {
   const Tensor& tensor = *value.tensor;
   if (tensor.form == Type::Kind::Optional) return bytes_in(tensor.parts->inner);
   if (tensor.form == Type::Kind::Sequence || tensor.form == Type::Kind::List) {
-    if (tensor.parts->items.is_list()) return bytes_in(tensor.parts->items);
-    if (tensor.parts->length.is_int(0)) return algebra_.number(0);
-    const Expr* length = resolved(to_expr(replay_.walker.evaluator, tensor.parts->length));
-    return algebra_.multiply(length, bytes_in(tensor.parts->inner));
+    return bytes_in_items(*tensor.parts);
   }
   if (tensor.is_container()) return nullptr;
   if (tensor.dtype == ScalarType::Resource) return algebra_.number(0);

@@ -70,6 +70,7 @@ class Accounts {
   Count bytes_of(TypeRef type, ValueId id, Gap kind);
   bool makes_handle(ValueId id, TypeRef type) const;
   const Expr* bytes_in(Value value);
+  const Expr* bytes_in_items(const Parts& parts);
   const Expr* elements_in(const Tensor& tensor);
   const Expr* resolved(const Expr* expr);
 

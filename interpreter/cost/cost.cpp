@@ -68,7 +68,8 @@ class CostReport {
     const std::vector<NodeId> readers = first_readers();
     for (ValueId id = 0; id < program_.values.size(); ++id) {
       const Type* type = parameter_type(replay_.findings, id);
-      if (type == nullptr || accounts_.aside.has_value(id)) continue;
+      if (type == nullptr || program_.values[id].is_number || accounts_.aside.has_value(id))
+        continue;
       const Stored own = {accounts_.elements_of(*type, id), accounts_.bytes_of(*type, id)};
       add(all_, own);
       if (readers[id] == kNoId) continue;

@@ -455,8 +455,9 @@ class Loop {
           const Value size = size_of(states, state, axis);
           return size.is_unknown() || is_new(size);
         };
-        if (is_open(proof.guess) && is_open(outcome.first[1]) && !is_open(first.trip.states))
-          return true;
+        // The work of the trips needs the size even where the outcome does not.
+        const bool is_needed = meter_.is_on || is_open(outcome.first[1]);
+        if (is_open(proof.guess) && is_needed && !is_open(first.trip.states)) return true;
       }
     }
     return false;
@@ -477,6 +478,10 @@ class Loop {
     evaluator_.depth -= kDepth;
     facts_.undo(start);
     if (later.is_failed() && !evaluator_.rejected()) return later;
+    const Effort* effort = meter_.take(first_trip_);
+    if (later.is_list() && is_true(starts_.truth()) && count_source_ == Source::Named) {
+      effort_of_trips_ = effort_of_trips_.value_or(effort);
+    }
     // As above, the last trip that is run must stand for all.
     const bool ran = run_round(proof.guess, Source::Lost).has_value();
     evaluator_.lacks = lacks_;

@@ -54,6 +54,8 @@ struct Program {
     /// A constant, or an input's default.
     GivenTypeId constant = kNoId;
     bool is_input = false;
+    /// In its framework it is a plain number, for which a scalar only stands in.
+    bool is_number = false;
   };
 
   struct Node {

@@ -4,8 +4,10 @@ import json
 import math
 import random
 
+import programs
 import pytest
 from conftest import ROOT, Dimly
+from test_graph_defs import SAVED
 from test_model_files import parse, report, save
 
 LAYER = str(ROOT / "tests/models/layer.onnx")
@@ -156,6 +158,18 @@ def test_trips_that_grow_are_summed(dimly: Dimly, t):
     assert value(general["flops"], n=3, t=t) == bound["flops"] == flops
     assert value(general["peak_bytes"], n=3, t=t) == bound["peak_bytes"]
     assert bound["peak_bytes"] >= 4 * (3 * t) ** 2
+
+
+def test_a_first_trip_that_differs_from_the_others(dimly: Dimly):
+    model = """g (float[1,4] x, float[n,4] rows, float[4,4] w) => (float[] y)
+    <int64 trips = {100}, bool yes = {1}> {
+      y = Loop(trips, yes, x) <body = b (int64 i, bool go, float[] s) => (bool on, float[] next) {
+        on = Identity(go)
+        p = MatMul(s, w)
+        next = Add(p, rows)
+      }>
+    }"""
+    assert cost(dimly, model, "--dim", "n=5")["flops"] == 32 * (1 + 99 * 5)
 
 
 def test_trips_that_no_formula_covers(dimly: Dimly):
@@ -319,8 +333,24 @@ def test_an_exported_program(dimly: Dimly):
 
 
 def test_any_number_of_nodes_may_be_the_highest(dimly: Dimly):
-    nodes = " ".join(f"y{at} = NonZero(x)" for at in range(100))
-    found = cost(dimly, f"g (bool[n] x) => (int64[] y99) {{ {nodes} }}")
+    nodes = " ".join(f"x{at + 1} = Not(x{at}) y{at} = NonZero(x{at + 1})" for at in range(100))
+    found = cost(dimly, f"g (bool[n] x0) => (int64[] y99) {{ {nodes} }}")
     sizes = dict.fromkeys(found["data_sizes"], 1)
     assert len(sizes) == 100
     assert {value(found["peak_bytes"], **sizes | {"n": 9, name: 5}) for name in sizes} == {49}
+
+
+def test_a_saved_model_counts_its_variables_and_only_its_signature(dimly: Dimly):
+    (dimly.folder / "m.pb").write_bytes(SAVED)
+    found = json.loads(dimly("model", "m.pb", "--cost", "--json").stdout)["cost"]
+    assert (found["parameters"], found["flops"], found["uncounted"]) == (24, "48*x_dim0", [])
+    assert value(found["peak_bytes"], x_dim0=10) == 4 * (30 + 24 + 80)
+
+
+def test_plain_numbers_of_a_program_take_no_memory(dimly: Dimly):
+    n = programs.Number("n")
+    graph = programs.Graph({"x": "float32[s0,6]"}).add(n, "sym_size.int", self="x", dim=0)
+    graph.add("y", "view.default", self="x", size=[n, 2, 3])
+    programs.save(dimly.folder / "a.pt2", graph.program())
+    found = json.loads(dimly("model", "a.pt2", "--cost", "--json").stdout)["cost"]
+    assert (found["parameters"], found["peak_bytes"]) == (0, "48*s0")

@@ -308,12 +308,10 @@ class GraphReader {
   }
   bool is_outdated(ValueId value) { return is_tensor(value) && storages_.is_outdated(value); }
   bool is_tensor(ValueId value) const {
-    return value != kNoId && (value >= is_number_.size() || !is_number_[value]);
+    return value != kNoId && !program_.values[value].is_number;
   }
   void mark_number(ValueId value) {
-    if (value == kNoId) return;
-    is_number_.resize(program_.values.size());
-    is_number_[value] = true;
+    if (value != kNoId) program_.values[value].is_number = true;
   }
 
   std::string_view add_literal(Choice literal, std::string_view user) {
@@ -335,7 +333,6 @@ class GraphReader {
   ProgramBuilder builder_;
   TypeReader types_;
   Storages storages_;
-  std::vector<bool> is_number_;
   /// What the user passes, in order.
   std::vector<ValueId> arguments_;
   std::optional<Autocast> autocast_;

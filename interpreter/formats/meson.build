@@ -28,7 +28,7 @@ format_libraries = []
 minizip = dependency(
   'minizip',
   required: get_option('pt2'),
-  not_found_message: 'Debian has it in libminizip-dev',
+  not_found_message: 'Debian has it in libminizip-dev, which needs zlib1g-dev',
 )
 simdjson = dependency(
   'simdjson',

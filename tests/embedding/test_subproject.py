@@ -59,12 +59,13 @@ def test_a_cross_build_indexes_the_rules_with_a_native_program(tmp_path: Path) -
     assert b"op MatMul" in compiled.read_bytes()
 
 
-def test_a_host_can_leave_onnx_out(tmp_path: Path) -> None:
+def test_a_host_can_leave_the_formats_out(tmp_path: Path) -> None:
     copy_sources(tmp_path / "subprojects/dimly")
     shutil.copy(ROOT / "examples/lazy_tensor.cpp", tmp_path)
     (tmp_path / "meson.build").write_text(HOST)
-    options = ("--force-fallback-for=dimly", "-Ddimly:onnx=disabled")
+    options = ("--force-fallback-for=dimly", "-Ddimly:onnx=disabled", "-Ddimly:pt2=disabled")
     assert "protozero" not in run("meson", "setup", "build", *options, cwd=tmp_path)
+    assert not re.search("minizip|simdjson", (tmp_path / "build/build.ninja").read_text())
     objects = run("ninja", "-Cbuild", "-t", "inputs", "host", cwd=tmp_path).split()
     [formats] = [name for name in objects if re.search(r"_formats.*\.cpp\.o$", name)]
     run("ninja", "-Cbuild", formats, cwd=tmp_path)

@@ -4,7 +4,7 @@
 # Without dpkg-dev, meson installs into lib64, where Debian looks for nothing.
 BUILD_PACKAGES=(g++ meson ninja-build pkg-config python3 dpkg-dev
   tao-pegtl-dev libfmt-dev libcli11-dev libprotozero-dev nlohmann-json3-dev libminizip-dev
-  libsimdjson-dev)
+  zlib1g-dev libsimdjson-dev)
 BROWSER_PACKAGES=(chromium chromium-driver fonts-dejavu-core)
 TEST_PACKAGES=(doctest-dev libgtest-dev librapidcheck-dev cmake git ccache neovim python3-dev
   python3-venv)

@@ -67,7 +67,7 @@ def test_a_host_can_leave_the_formats_out(tmp_path: Path) -> None:
     assert "protozero" not in run("meson", "setup", "build", *options, cwd=tmp_path)
     assert not re.search("minizip|simdjson", (tmp_path / "build/build.ninja").read_text())
     objects = run("ninja", "-Cbuild", "-t", "inputs", "host", cwd=tmp_path).split()
-    [formats] = [name for name in objects if re.search(r"_formats.*\.cpp\.o$", name)]
+    [formats] = [name for name in objects if re.search(r"_formats(_onnx)?\.cpp\.o$", name)]
     run("ninja", "-Cbuild", formats, cwd=tmp_path)
     assert "protozero" not in run("ninja", "-Cbuild", "-t", "deps", formats, cwd=tmp_path)
     assert b"leaves ONNX out" in (tmp_path / "build" / formats).read_bytes()

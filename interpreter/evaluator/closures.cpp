@@ -18,7 +18,8 @@ Value run_in_frame(Evaluator& evaluator, const Node& body, std::size_t slots, Fi
   Value result = Value::failed();
   // A closure may be given itself, so its calls count for more than their own height.
   const std::size_t depth = body.height + 2;
-  if ((evaluator.depth += depth) > evaluator.limits.call_depth) {
+  evaluator.depth += depth;
+  if (evaluator.depth > evaluator.limits.call_depth) {
     evaluator.too_deep();
   } else if (fill(frame)) {
     ++evaluator.active.calls;

@@ -162,8 +162,8 @@ class SignatureMatcher {
 
   /// The input's name reads the attribute, and patterns see a scalar.
   [[gnu::noinline]] bool take_number(const Port& port) {
-    if (next_ != inputs_.size() && !inputs_[next_++].is_none())
-      return refuse(port, "is given both as a tensor and as a number");
+    const Value tensor = next_ != inputs_.size() ? inputs_[next_++] : Value::none();
+    if (!tensor.is_none()) return refuse(port, "is given both as a tensor and as a number");
     frame_[port.slot] = evaluator_.make({.shape = Value::list({})});
     return !frame_[port.slot].is_failed();
   }

@@ -30,8 +30,8 @@ void bind_rule(const Registry& registry, const OpEntry& entry, const Program::Op
       std::min(bound.unknown_attributes.size(), kMostUnknownAttributes));
   if (rule && op.grouping) {
     Result<BoundGrouping> grouping = BoundGrouping::of(registry, op, *rule);
-    if (grouping) bound.grouping = *std::move(grouping);
     if (!grouping) rule = grouping.error();
+    if (grouping) bound.grouping = *std::move(grouping);
   }
   if (rule) {
     bound.rule = *std::move(rule);

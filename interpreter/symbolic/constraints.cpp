@@ -53,6 +53,7 @@ class Conjunction {
     for (const Alternative& own : singles_) {
       for (const Condition* line : lines_of(own, given_)) keep(line);
     }
+    join_opposite_bounds(clauses);
     add_others(clauses);
   }
 
@@ -180,6 +181,22 @@ class Conjunction {
         algebra_.shift(algebra_.invent(kAnySize, Atom::Source::Trip), Wide{low} + 1);
     return holds_by_cases(algebra_.substitute(line, symbol, least), symbols.subspan(1)) &&
            holds_by_cases(algebra_.substitute(line, symbol, larger), symbols.subspan(1));
+  }
+
+  /// `a >= b` and `b >= a` both become `a == b`, of which the second is then implied.
+  void join_opposite_bounds(std::vector<Clause>& clauses) {
+    std::map<const Expr*, Alternative*> bounds;
+    for (Clause& clause : clauses) {
+      Alternative& only = clause.alternatives[0];
+      if (clause.alternatives.size() != 1 || only.symbol != nullptr) continue;
+      if (only.condition->kind != Condition::Kind::AtLeastZero) continue;
+      const Expr* expr = only.condition->expr;
+      bounds[expr] = &only;
+      const auto opposite = bounds.find(algebra_.scale(expr, -1));
+      const Condition* both =
+          opposite != bounds.end() ? algebra_.condition(Condition::Kind::Zero, expr) : nullptr;
+      if (both != nullptr) only.condition = opposite->second->condition = both;
+    }
   }
 
   /// A line goes if those before it imply it, and then if those after it do.

@@ -129,3 +129,9 @@ def test_only_the_same_op_on_the_same_values_shares_an_invented_size(dimly: Diml
     }"""
     assert shape(dimly, model % "x") == [1, "2*_0"]
     assert shape(dimly, model % "z") == [1, "_0+_1"]
+
+
+def test_scales_to_spare_are_overlooked_only_for_an_empty_result(dimly: Dimly) -> None:
+    model = 'g (float[%d] x) => (float[] y) <float[2] s = {1,2}> { y = Resize(x, "", s) }'
+    assert shape(dimly, model % 0) == [0]
+    assert kinds(report(dimly, model % 4)) == ["rejected"]

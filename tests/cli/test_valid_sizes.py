@@ -134,4 +134,10 @@ def test_only_the_same_op_on_the_same_values_shares_an_invented_size(dimly: Diml
 def test_scales_to_spare_are_overlooked_only_for_an_empty_result(dimly: Dimly) -> None:
     model = 'g (float[%d] x) => (float[] y) <float[2] s = {1,2}> { y = Resize(x, "", s) }'
     assert shape(dimly, model % 0) == [0]
-    assert kinds(report(dimly, model % 4)) == ["rejected"]
+    assert kinds(report(dimly, model % 4)) == ["failed"]
+
+
+@pytest.mark.parametrize("seq", [65, 129, 256, 257, 4096])
+def test_positions_are_checked_however_many_they_are(dimly: Dimly, seq) -> None:
+    found = report(dimly, POSITIONS, "--dim=b=2", "--dim=past=0", f"--dim=seq={seq}")
+    assert kinds(found) == ["failed", "broken_constraint"]

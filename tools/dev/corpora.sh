@@ -19,9 +19,8 @@ fi
 "$dimly" test --blur --rounds 2 $cases/aten
 
 score() { python3 $shared/tools/score_models.py --run "'$dimly' model {} --json" "$@" | tail -n 1; }
-# One tensor of faster_rcnn depends on data, though its truth file does not say so.
-score --min-resolved 99.99 $shared/models $cases/reported
-# A model that is refused resolves nothing.
+score --min-resolved 100 $shared/models $cases/reported
+# dimly takes eight of these tensors to depend on data, and loses one that a loop halves.
 score --min-resolved 99.8 $shared/producers
 score --min-resolved 100 $cases/hard
 score --min-resolved 100 $shared/programs
@@ -30,4 +29,5 @@ score --min-resolved 97.9 $cases/onnx/graphs
 score --min-resolved 100 $shared/graphs
 
 python3 tools/dev/large_sizes.py "$dimly" $shared/models $shared/producers
+python3 $shared/tools/score_sizes.py --dimly "$dimly" $shared/models $shared/producers | tail -n 1
 python3 -B tools/dev/simulate_peak.py "$dimly" $shared/models

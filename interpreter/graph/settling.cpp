@@ -4,6 +4,9 @@
 
 #include <fmt/format.h>
 
+#include "interpreter/symbolic/formula.hpp"
+#include "interpreter/symbolic/staircase.hpp"
+
 namespace dimly::detail {
 namespace {
 
@@ -18,7 +21,8 @@ class Settler {
 
   std::unique_ptr<Walker> run() {
     std::unique_ptr<Walker> walker = walk(inputs_);
-    if (walker->log.has_rejections()) return walker;
+    if (walker->log.has_rejections())
+      return deny_assumption(*walker) ? walk(inputs_) : std::move(walker);
     for (std::size_t at = 0; at < inputs_.types.size(); ++at) {
       if (lacks_rank(at) && may_ask() && settle_rank(at)) walker = walk(inputs_);
     }
@@ -52,6 +56,23 @@ class Settler {
   }
 
   bool may_ask() { return ++questions_ <= kMostQuestions; }
+
+  /// A rejection may rest on an assumption, and the model may run where that is false. One that
+  /// holds with every size 1 is left alone: a broken model that runs when empty is still broken.
+  bool deny_assumption(const Walker& rejected) {
+    if (rejected.rejects_unaided || program_.main().nodes.empty()) return false;
+    const std::span<const Condition* const> assumed = rejected.evaluator.facts.assumed();
+    return std::any_of(assumed.rbegin(), assumed.rend(), [&](const Condition* assumption) {
+      if (assumption->expr == nullptr || assumption->summary.newest_invented != 0) return false;
+      if (holds_at(*assumption, 1).value_or(true) || !may_ask()) return false;
+      Inputs trial = inputs_;
+      trial.premises.push_back({program_.main().nodes.front(), assumption->kind,
+                                DimAccess::from_expr(assumption->expr), true, true});
+      if (verdict_on(trial) != Verdict::MayRun) return false;
+      inputs_ = std::move(trial);
+      return true;
+    });
+  }
 
   bool lacks_rank(std::size_t input) const {
     const Type& type = inputs_.types[input];

@@ -141,3 +141,21 @@ def test_scales_to_spare_are_overlooked_only_for_an_empty_result(dimly: Dimly) -
 def test_positions_are_checked_however_many_they_are(dimly: Dimly, seq) -> None:
     found = report(dimly, POSITIONS, "--dim=b=2", "--dim=past=0", f"--dim=seq={seq}")
     assert kinds(found) == ["failed", "broken_constraint"]
+
+
+def test_a_model_that_runs_only_against_an_assumption_is_not_rejected(dimly: Dimly) -> None:
+    # The second half must be 0, which copies the size.
+    model = """g (float[h] x) => (float[] y) <int64[1] two = {2}> {
+      length = Shape(x)
+      half = Div(length, two)
+      pairs = Concat<axis=0>(half, two)
+      rows = Reshape(x, pairs)
+      quarter = Div(half, two)
+      fewer = Concat<axis=0>(quarter, two)
+      first = Gather(x, half)
+      y = Reshape(rows, fewer)
+    }"""
+    found = report(dimly, model)
+    assert kinds(found) == []
+    lines = found["constraints"] + found["assumptions"]
+    assert [h for h in range(9) if all(eval(line, {"h": h}) for line in lines)] == [2]

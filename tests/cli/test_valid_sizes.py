@@ -137,6 +137,12 @@ def test_scales_to_spare_are_overlooked_only_for_an_empty_result(dimly: Dimly) -
     assert kinds(report(dimly, model % 4)) == ["failed"]
 
 
+def test_a_target_may_lack_only_empty_axes(dimly: Dimly) -> None:
+    model = 'g (float[3,%d] x) => (float[] y) <int64[1] s = {6}> { y = Resize(x, "", "", s) }'
+    assert shape(dimly, model % 0) == [6, 0]
+    assert kinds(report(dimly, model % 4)) == ["failed"]
+
+
 @pytest.mark.parametrize("seq", [65, 129, 256, 257, 4096])
 def test_positions_are_checked_however_many_they_are(dimly: Dimly, seq) -> None:
     found = report(dimly, POSITIONS, "--dim=b=2", "--dim=past=0", f"--dim=seq={seq}")

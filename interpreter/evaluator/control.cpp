@@ -94,6 +94,11 @@ Value run_connective(const Node& node, Evaluator& evaluator, Value* frame) {
 Value run_assume(const Node& node, Evaluator& evaluator, Value* frame) {
   const Value truth = evaluate_truth(node[0], evaluator, frame);
   if (!truth.is(Kind::Condition) || !evaluator.may_assume) return truth;
+  // No choice of inputs makes true what is false at one of a loop's trips.
+  bool varies_by_trip = false;
+  for_each_invented(
+      truth, [&](const Atom& symbol) { varies_by_trip |= symbol.source == Atom::Source::Trip; });
+  if (varies_by_trip) return truth;
   evaluator.facts.assume(truth.condition);
   return Value::boolean(true);
 }

@@ -165,3 +165,19 @@ def test_a_model_that_runs_only_against_an_assumption_is_not_rejected(dimly: Dim
     assert kinds(found) == []
     lines = found["constraints"] + found["assumptions"]
     assert [h for h in range(9) if all(eval(line, {"h": h}) for line in lines)] == [2]
+
+
+def test_nothing_is_assumed_of_the_number_of_a_trip(dimly: Dimly) -> None:
+    # The first trip asks for 0 rows, which keeps those that there are.
+    model = """g (float[24] x) => (float[] y)
+    <int64 trips = {4}, bool go = {1}, int64[1] front = {0}, int64[1] rest = {-1}> {
+      y = Loop(trips, go, x) <body = b (int64 i, bool c, float[] s) => (bool d, float[] t) {
+        rows = Unsqueeze(i, front)
+        target = Concat<axis=0>(rows, rest)
+        t = Reshape(s, target)
+        d = Identity(c)
+      }>
+    }"""
+    found = report(dimly, model)
+    assert (kinds(found), found["assumptions"]) == ([], [])
+    assert found["tensors"]["y"]["shape"] == [3, 8]

@@ -18,6 +18,7 @@ struct digits : plus<peg::digit> {};
 struct exponent : seq<one<'e', 'E'>, opt<one<'+', '-'>>, digits> {};
 struct fraction : sor<seq<digits, one<'.'>, opt<digits>>, seq<one<'.'>, digits>> {};
 template <typename Letters> struct word : seq<Letters, not_at<word_part>> {};
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a template argument takes none.
 #define DIMLY_WORD(text) word<spelled<text>>
 
 template <char quote>

@@ -254,7 +254,7 @@ class ClaimLog final : public Witness {
     const std::scoped_lock lock(mutex_);
     Text taken{"True"};
     for (const Facts::Change& change : way) {
-      taken.append(text_from(" and ", ledger_of(facts.algebra()).write(change)));
+      taken.append(text_from(" and (", ledger_of(facts.algebra()).write(change), ")"));
     }
     derive(facts, start, taken);
   }

@@ -12,6 +12,7 @@
 #include <tao/pegtl/utf8.hpp>
 
 #include "grammar/tree.hpp"
+#include "interpreter/platform/hints.hpp"
 
 namespace dimly::grammar {
 
@@ -30,10 +31,10 @@ struct Builder {
 
   // Inlined, these two would be compiled again for each of some hundred rules.
 
-  [[gnu::noinline]] void drop_from(std::size_t mark) { stack.resize(mark); }
+  DIMLY_NOINLINE void drop_from(std::size_t mark) { stack.resize(mark); }
 
   /// Makes the trees from `mark` on the children of a new one.
-  [[gnu::noinline]] void gather_from(std::size_t mark, Kind kind, std::string_view matched) {
+  DIMLY_NOINLINE void gather_from(std::size_t mark, Kind kind, std::string_view matched) {
     if (mark == stack.size()) return stack.push_back({kind, matched, {}});
     const auto first = stack.begin() + static_cast<std::ptrdiff_t>(mark);
     *first = {

@@ -2,6 +2,7 @@
 #include "interpreter/evaluator/branching.hpp"
 #include "interpreter/evaluator/patterns.hpp"
 #include "interpreter/evaluator/runners.hpp"
+#include "interpreter/platform/hints.hpp"
 #include "interpreter/values/arithmetic.hpp"
 #include "interpreter/values/tensors.hpp"
 
@@ -116,8 +117,8 @@ Value packed_output(const Node& node, const Port& port, Evaluator& evaluator, Va
   return list.is_failed() ? list : packed_list(evaluator, list);
 }
 
-[[gnu::noinline]] Value finish_output(const Node& node, const Port& port, Evaluator& evaluator,
-                                      Value* frame, Value value) {
+DIMLY_NOINLINE Value finish_output(const Node& node, const Port& port, Evaluator& evaluator,
+                                   Value* frame, Value value) {
   if (value.is_failed()) return value;
   if (port.is_packed)
     return evaluator.checked(node, packed_output(node, port, evaluator, frame, value));
@@ -227,8 +228,8 @@ class ListOutput {
 };
 
 /// Appends all the outputs to what is pending after `start`.
-[[gnu::noinline]] Value append_outputs(const Node& node, Evaluator& evaluator, Value* frame,
-                                       std::size_t start) {
+DIMLY_NOINLINE Value append_outputs(const Node& node, Evaluator& evaluator, Value* frame,
+                                    std::size_t start) {
   const Rule& rule = *evaluator.active.binding->rule;
   const Value wanted = frame[rule.outputs_slot()];
   for (std::size_t at = 0; at < rule.outputs.size(); ++at) {
@@ -282,7 +283,7 @@ Value first_shape(Value outputs) {
 
 /// Like contents, the work teaches nothing, and is unknown if it cannot be computed. Unlike them it
 /// is no machine's integer, so its formula need not stay clear of 64 bits.
-[[gnu::noinline]] void count_flops(const Node& node, Evaluator& evaluator, Value* frame) {
+DIMLY_NOINLINE void count_flops(const Node& node, Evaluator& evaluator, Value* frame) {
   const bool may_assume = std::exchange(evaluator.may_assume, false);
   evaluator.algebra.set_max_size(kProductOfSizes * evaluator.limits.expression_size);
   const Facts::Mark start = evaluator.facts.mark();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "interpreter/evaluator/evaluator.hpp"
+#include "interpreter/platform/hints.hpp"
 #include "interpreter/values/joining.hpp"
 #include "interpreter/values/logic.hpp"
 
@@ -10,7 +11,7 @@ namespace dimly::detail {
 /// Runs `first` as though `truth` held and `second` as though it did not, and joins the results. A
 /// way that rejects is dropped, and what the other learned then stays.
 template <typename First, typename Second>
-[[gnu::noinline]] Value both_ways(Evaluator& evaluator, Value truth, First first, Second second) {
+DIMLY_NOINLINE Value both_ways(Evaluator& evaluator, Value truth, First first, Second second) {
   if (truth.is(Value::Kind::Bool)) return is_true(truth) ? first() : second();
   MeteredWays metered(evaluator.meter);
   Facts& facts = evaluator.facts;

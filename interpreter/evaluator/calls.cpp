@@ -3,6 +3,7 @@
 
 #include "interpreter/evaluator/builtins.hpp"
 #include "interpreter/evaluator/runners.hpp"
+#include "interpreter/platform/hints.hpp"
 #include "interpreter/values/exchange.hpp"
 
 namespace dimly::detail {
@@ -17,8 +18,8 @@ inline bool evaluate_arguments(const Node& node, Evaluator& evaluator, Value* fr
   return true;
 }
 
-[[gnu::always_inline]] inline Value call_with(const Node& node, Evaluator& evaluator, Value* frame,
-                                              Value* callee) {
+DIMLY_ALWAYS_INLINE inline Value call_with(const Node& node, Evaluator& evaluator, Value* frame,
+                                           Value* callee) {
   const Function& function = *node.function;
   Value result = Value::failed();
   evaluator.depth += function.body->height;
@@ -33,7 +34,7 @@ inline bool evaluate_arguments(const Node& node, Evaluator& evaluator, Value* fr
   return evaluator.checked(node, result);
 }
 
-[[gnu::noinline]] Value run_large_call(const Node& node, Evaluator& evaluator, Value* frame) {
+DIMLY_NOINLINE Value run_large_call(const Node& node, Evaluator& evaluator, Value* frame) {
   const Arena::Mark mark = evaluator.frames.mark();
   const Value result = call_with(node, evaluator, frame,
                                  evaluator.frames.allocate<Value>(node.function->slot_count));

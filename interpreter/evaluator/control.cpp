@@ -2,6 +2,7 @@
 #include "interpreter/evaluator/branching.hpp"
 #include "interpreter/evaluator/patterns.hpp"
 #include "interpreter/evaluator/runners.hpp"
+#include "interpreter/platform/hints.hpp"
 #include "interpreter/support/text.hpp"
 #include "interpreter/values/printing.hpp"
 #include "interpreter/values/rewriting.hpp"
@@ -27,8 +28,8 @@ inline bool execute(const Node& node, Evaluator& evaluator, Value* frame) {
   return !evaluate(node, evaluator, frame).is_failed();
 }
 
-[[gnu::noinline]] Value run_undecided_if(const Node& node, Evaluator& evaluator, Value* frame,
-                                         Value condition) {
+DIMLY_NOINLINE Value run_undecided_if(const Node& node, Evaluator& evaluator, Value* frame,
+                                      Value condition) {
   const Value truth = truth_of(evaluator, condition);
   if (truth.is(Kind::Bool)) return evaluate(node[truth.integer != 0 ? 1 : 2], evaluator, frame);
   if (truth.is_failed()) return truth;
@@ -64,8 +65,8 @@ Value run_not(const Node& node, Evaluator& evaluator, Value* frame) {
 
 /// The right side of `and` or `or` when it may not be reached. What it requires holds only where
 /// it is.
-[[gnu::noinline]] Value finish_undecided(const Node& node, Evaluator& evaluator, Value* frame,
-                                         Value left) {
+DIMLY_NOINLINE Value finish_undecided(const Node& node, Evaluator& evaluator, Value* frame,
+                                      Value left) {
   const bool is_or = node.step == Step::Or;
   const Facts::Mark start = evaluator.facts.mark();
   const Value reached = is_or ? negation(evaluator, left) : left;
@@ -120,7 +121,7 @@ Value run_attempt(const Node& node, Evaluator& evaluator, Value* frame) {
   return evaluator.rejected() ? value : fallback;
 }
 
-[[gnu::noinline]] Value reword(const Node& node, Evaluator& evaluator, Value* frame) {
+DIMLY_NOINLINE Value reword(const Node& node, Evaluator& evaluator, Value* frame) {
   evaluator.word_rejection();
   if (!evaluator.spend(evaluator.failure.message.size() / sizeof(Value))) return Value::failed();
   Failure failure = std::move(evaluator.failure);
@@ -226,7 +227,7 @@ std::string where_clause(std::span<const Node* const> names, Evaluator& evaluato
   return clause;
 }
 
-[[gnu::noinline]] Value refuse(const Node& node, Evaluator& evaluator, Value* frame) {
+DIMLY_NOINLINE Value refuse(const Node& node, Evaluator& evaluator, Value* frame) {
   const Value text = evaluate(node[1], evaluator, frame);
   if (text.is_failed()) return evaluator.blame(node);
   const std::string clause = where_clause(node.children.subspan(2), evaluator, frame);

@@ -2,6 +2,7 @@
 
 #include "interpreter/evaluator/meter.hpp"
 #include "interpreter/ir/rule.hpp"
+#include "interpreter/platform/hints.hpp"
 #include "interpreter/values/context.hpp"
 
 namespace dimly::detail {
@@ -123,7 +124,7 @@ class Evaluator : public Context {
   Value take_pending(std::size_t start);
 };
 
-[[gnu::always_inline]] inline Value evaluate(const Node& node, Evaluator& evaluator, Value* frame) {
+DIMLY_ALWAYS_INLINE inline Value evaluate(const Node& node, Evaluator& evaluator, Value* frame) {
   if (node.step == Step::Slot) return frame[node.slot];
   if (node.step == Step::Constant) return node.constant;
   return node.run(node, evaluator, frame);

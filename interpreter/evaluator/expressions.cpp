@@ -1,5 +1,6 @@
 // Names, arithmetic, comparisons and strings.
 #include "interpreter/evaluator/runners.hpp"
+#include "interpreter/platform/hints.hpp"
 #include "interpreter/values/arithmetic.hpp"
 #include "interpreter/values/knowledge.hpp"
 #include "interpreter/values/logic.hpp"
@@ -44,14 +45,14 @@ using Operation = Value (*)(Context&, Value, Value);
 enum class Operand : std::uint8_t { Slot, Constant, Any };
 
 template <Operand form>
-[[gnu::always_inline]] inline Value read(const Node& node, Evaluator& evaluator, Value* frame) {
+DIMLY_ALWAYS_INLINE inline Value read(const Node& node, Evaluator& evaluator, Value* frame) {
   if constexpr (form == Operand::Slot) return frame[node.slot];
   if constexpr (form == Operand::Constant) return node.constant;
   return evaluate(node, evaluator, frame);
 }
 
 template <Operation operation>
-[[gnu::noinline]] Value operate(const Node& node, Evaluator& evaluator, Value a, Value b) {
+DIMLY_NOINLINE Value operate(const Node& node, Evaluator& evaluator, Value a, Value b) {
   return evaluator.checked(node, operation(evaluator, a, b));
 }
 

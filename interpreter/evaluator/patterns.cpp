@@ -1,6 +1,7 @@
 #include "interpreter/evaluator/patterns.hpp"
 
 #include "interpreter/evaluator/runners.hpp"
+#include "interpreter/platform/hints.hpp"
 #include "interpreter/values/knowledge.hpp"
 #include "interpreter/values/logic.hpp"
 #include "interpreter/values/printing.hpp"
@@ -27,7 +28,7 @@ class Matcher {
   }
 
   /// On failure, `turn()` is the tensor at fault.
-  [[gnu::noinline]] bool repeat(const Pattern& pattern, Value list) {
+  DIMLY_NOINLINE bool repeat(const Pattern& pattern, Value list) {
     if (list.is_unknown()) return repeat_unlisted(pattern, list);
     const auto tensors =
         list.is_list() ? list.items() : std::span<const Value>(&list, list.is_none() ? 0 : 1);
@@ -64,14 +65,14 @@ class Matcher {
     return true;
   }
 
-  [[gnu::noinline]] bool match_whole(const Pattern& pattern, Value value) {
+  DIMLY_NOINLINE bool match_whole(const Pattern& pattern, Value value) {
     if (pattern.kind == Pattern::Kind::Both) {
       return match_input(pattern.items[0], value) && name_whole(pattern, shape_of(value));
     }
     return match(pattern, pattern.kind == Pattern::Kind::Each ? shape_of(value) : value);
   }
 
-  [[gnu::noinline]] bool match_other(const Pattern& pattern, Value value) {
+  DIMLY_NOINLINE bool match_other(const Pattern& pattern, Value value) {
     switch (pattern.kind) {
       case Pattern::Kind::Merge:
         return match_again(pattern, value);
@@ -110,7 +111,7 @@ class Matcher {
     return !frame_[pattern.slot].is_failed();
   }
 
-  [[gnu::noinline]] bool match_required(Value wanted, Value value) {
+  DIMLY_NOINLINE bool match_required(Value wanted, Value value) {
     if (wanted.is_failed()) return false;
     if (!wanted.is_size() || !value.is_size()) return !merge(evaluator_, value, wanted).is_failed();
     if (value.is_unknown() || learn(evaluator_, equal(evaluator_, value, wanted))) return true;
@@ -127,7 +128,7 @@ class Matcher {
     return !value.is_failed() && match(pattern.items[1], value);
   }
 
-  [[gnu::noinline]] bool match_unknown(const Pattern& pattern, Value list) {
+  DIMLY_NOINLINE bool match_unknown(const Pattern& pattern, Value list) {
     if (!list.is_unknown() && !list.is_none()) {
       return fail(evaluator_.wrong_kind("what brackets match", kLists | kTensors, list));
     }
@@ -149,13 +150,13 @@ class Matcher {
     return false;
   }
 
-  [[gnu::cold, gnu::noinline]] bool refuse_rank(Value list, bool at_least, std::size_t rank) {
+  DIMLY_COLD DIMLY_NOINLINE bool refuse_rank(Value list, bool at_least, std::size_t rank) {
     evaluator_.reject(at_least ? Reason::LeastRank : Reason::Rank,
                       {Value::count(rank), Value::count(list.size)});
     return blame(list);
   }
 
-  [[gnu::noinline]] bool match_list(const Pattern& pattern, Value list) {
+  DIMLY_NOINLINE bool match_list(const Pattern& pattern, Value list) {
     if (!list.is_list()) return match_unknown(pattern, list);
     const std::size_t count = pattern.items.size();
     const bool has_run = pattern.run != Pattern::kNoRun;
@@ -176,7 +177,7 @@ class Matcher {
     return true;
   }
 
-  [[gnu::noinline]] bool match_at(const Pattern& pattern, Value list) {
+  DIMLY_NOINLINE bool match_at(const Pattern& pattern, Value list) {
     Value axis = evaluate(*pattern.operand, evaluator_, frame_);
     if (!axis.is_size()) return fail(evaluator_.wrong_kind("an axis", kIntegers, axis));
     if (!list.is_list()) return match_unknown(pattern, list);
@@ -202,7 +203,7 @@ class Matcher {
            match(pattern.items[2], Value::list(list.items().subspan(at + 1)));
   }
 
-  [[gnu::noinline]] bool match_typed(const Pattern& pattern, Value value) {
+  DIMLY_NOINLINE bool match_typed(const Pattern& pattern, Value value) {
     const ScalarType wanted = pattern.operand->constant.dtype;
     const ScalarType found = value.is(Value::Kind::Tensor) ? value.tensor->dtype : wanted;
     if (found != wanted && found != ScalarType::Undefined) {
@@ -212,7 +213,7 @@ class Matcher {
     return match(pattern.items[0], shape_of(value));
   }
 
-  [[gnu::noinline]] bool match_container(const Pattern& pattern, Value value) {
+  DIMLY_NOINLINE bool match_container(const Pattern& pattern, Value value) {
     const Truth fit = fits(pattern, value);
     if (fit == Truth::False) {
       return fail(

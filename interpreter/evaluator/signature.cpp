@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "interpreter/platform/hints.hpp"
 #include "interpreter/values/printing.hpp"
 #include "interpreter/values/tensors.hpp"
 
@@ -30,7 +31,7 @@ class SignatureMatcher {
         inputs_(evaluator.active.inputs),
         frame_(frame) {}
 
-  [[gnu::always_inline]] bool run() {
+  DIMLY_ALWAYS_INLINE bool run() {
     const bool is_plain = rule_.has_plain_inputs && inputs_.size() == rule_.inputs.size();
     if (!(is_plain ? take_plain() : take_all())) return false;
     for (const std::uint32_t slot : rule_.inferred) {
@@ -50,7 +51,7 @@ class SignatureMatcher {
     return true;
   }
 
-  [[gnu::noinline]] bool take_all() {
+  DIMLY_NOINLINE bool take_all() {
     const bool is_packed = has_packed_lists();
     if (!is_packed && !measure_lists()) return false;
     for (const Port& port : rule_.inputs) {
@@ -93,7 +94,7 @@ class SignatureMatcher {
   }
 
   /// Finds the length of the lists that the attributes leave open, which must all share it.
-  [[gnu::noinline]] bool measure_lists() {
+  DIMLY_NOINLINE bool measure_lists() {
     const Port* open = nullptr;
     std::size_t open_lists = 0;
     std::size_t taken = 0;
@@ -130,7 +131,7 @@ class SignatureMatcher {
     return true;
   }
 
-  [[gnu::noinline]] bool miscounted() {
+  DIMLY_NOINLINE bool miscounted() {
     std::size_t least = 0;
     std::size_t most = 0;
     bool is_open = false;
@@ -161,20 +162,20 @@ class SignatureMatcher {
   }
 
   /// The input's name reads the attribute, and patterns see a scalar.
-  [[gnu::noinline]] bool take_number(const Port& port) {
+  DIMLY_NOINLINE bool take_number(const Port& port) {
     const Value tensor = next_ != inputs_.size() ? inputs_[next_++] : Value::none();
     if (!tensor.is_none()) return refuse(port, "is given both as a tensor and as a number");
     frame_[port.slot] = evaluator_.make({.shape = Value::list({})});
     return !frame_[port.slot].is_failed();
   }
 
-  [[gnu::noinline]] bool take_list(const Port& port) {
+  DIMLY_NOINLINE bool take_list(const Port& port) {
     const std::size_t length = told_length(port).value_or(open_length_);
     if (length > inputs_.size() - next_) return miscounted();
     return take_items(port, Value::list(inputs_.subspan(next_, length)), 1);
   }
 
-  [[gnu::noinline]] bool take_packed(const Port& port) {
+  DIMLY_NOINLINE bool take_packed(const Port& port) {
     if (next_ == inputs_.size() || inputs_[next_].is_none()) return take_one(port);
     const Value input = inputs_[next_++];
     if (!is_packed_list(input) && !input.tensor->says_nothing()) {
@@ -224,14 +225,14 @@ class SignatureMatcher {
   }
 
   /// Checks an input, and lets it tell its type variable.
-  [[gnu::always_inline]] bool take(const Port& port, Value input, Value* variable) {
+  DIMLY_ALWAYS_INLINE bool take(const Port& port, Value input, Value* variable) {
     const bool tells_nothing = !input.is_none() && !input.tensor->is_container() &&
                                input.tensor->dtype == ScalarType::Undefined &&
                                port.containers.empty();
     return tells_nothing || check(port, input, variable);
   }
 
-  [[gnu::noinline]] bool check(const Port& port, Value input, Value* variable) {
+  DIMLY_NOINLINE bool check(const Port& port, Value input, Value* variable) {
     if (input.is_none()) {
       return port.count == Count::Optional || (port.is_list() && port.takes_anything) ||
              refuse(port, "cannot be left out");
@@ -296,7 +297,7 @@ class SignatureMatcher {
     return evaluator_.make(typed);
   }
 
-  [[gnu::noinline]] Value convert(const Port& port, Value input, std::size_t at) {
+  DIMLY_NOINLINE Value convert(const Port& port, Value input, std::size_t at) {
     if (!port.containers.empty() && input.tensor->says_nothing()) {
       for (auto form = port.containers.rbegin(); form != port.containers.rend(); ++form) {
         input = make_container(evaluator_, *form, input);

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "interpreter/platform/hints.hpp"
 #include "interpreter/platform/snapshot.hpp"
 #include "interpreter/support/arena.hpp"
 
@@ -23,7 +24,7 @@ class Fields : public protozero::pbf_reader {
   explicit Fields(std::string_view message) : pbf_reader(message.data(), message.size()) {}
 
   std::uint32_t field() const { return tag_and_type(); }
-  [[gnu::flatten]] std::string_view bytes() {
+  DIMLY_FLATTEN std::string_view bytes() {
     const protozero::data_view view = get_view();
     return {view.data(), view.size()};
   }

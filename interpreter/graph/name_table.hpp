@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "interpreter/platform/hints.hpp"
 #include "interpreter/symbolic/intern_table.hpp"
 
 namespace dimly::detail {
@@ -29,7 +30,7 @@ class NameTable {
   }
 
   /// `kNoId` for a new name.
-  [[gnu::flatten]] std::uint32_t find(std::string_view name) const {
+  DIMLY_FLATTEN std::uint32_t find(std::string_view name) const {
     if (entries_.empty()) return kNoId;
     const std::uint32_t slot = slots_[slot_of(name, hash_of(name))];
     return slot == 0 ? kNoId : entries_[slot - 1].id;

@@ -2,6 +2,7 @@
 
 #include "interpreter/evaluator/meter.hpp"
 #include "interpreter/graph/type_table.hpp"
+#include "interpreter/platform/hints.hpp"
 
 namespace dimly::detail {
 
@@ -25,7 +26,7 @@ class ResultCache {
     Facts::Moment after;
   };
 
-  [[gnu::flatten]] const Entry* find(const Key& key, const Facts& facts) const {
+  DIMLY_FLATTEN const Entry* find(const Key& key, const Facts& facts) const {
     return table_.find(hash_of(key), [&](const Entry& entry) {
       return entry.key.op == key.op && entry.key.facts == key.facts &&
              std::ranges::equal(entry.key.inputs, key.inputs) && facts.has_kept(entry.after);

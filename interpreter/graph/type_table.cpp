@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstring>
 
+#include "interpreter/platform/hints.hpp"
 #include "interpreter/values/exchange.hpp"
 #include "interpreter/values/rewriting.hpp"
 #include "interpreter/values/tensors.hpp"
@@ -66,7 +67,7 @@ void TypeTable::add_to_key(const void* interned, const Summary& summary) {
 }
 
 /// Most items are sizes, which take one word each. Its second byte is no element type.
-[[gnu::flatten]] void TypeTable::add_items_to_key(std::span<const Value> items) {
+DIMLY_FLATTEN void TypeTable::add_items_to_key(std::span<const Value> items) {
   const auto word = [](std::uint64_t number, Kind kind) {
     return number << 16U | 0xFF00U | static_cast<std::uint64_t>(kind);
   };
@@ -82,7 +83,7 @@ void TypeTable::add_to_key(const void* interned, const Summary& summary) {
   }
 }
 
-[[gnu::noinline]] void TypeTable::add_to_key(Value value) {
+DIMLY_NOINLINE void TypeTable::add_to_key(Value value) {
   const bool has_length = value.is_list() || value.is(Kind::String);
   key_.push_back(std::uint64_t{has_length ? value.size : 0} << 16U |
                  static_cast<std::uint64_t>(value.dtype) << 8U |

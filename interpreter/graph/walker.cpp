@@ -4,6 +4,7 @@
 
 #include "interpreter/graph/annotations.hpp"
 #include "interpreter/graph/preconditions.hpp"
+#include "interpreter/platform/hints.hpp"
 #include "interpreter/registry/binding.hpp"
 #include "interpreter/symbolic/formula.hpp"
 #include "interpreter/values/contents.hpp"
@@ -29,9 +30,9 @@ void forget_local_symbols(Type& type, const Inputs& inputs, bool is_nested) {
 }
 
 /// A rule that sees no symbol gives the same outputs whatever the facts are.
-[[gnu::always_inline]] inline ResultCache::Key key_of(const BoundOp& op,
-                                                      std::span<const TypeRef> inputs,
-                                                      const Facts& facts) {
+DIMLY_ALWAYS_INLINE inline ResultCache::Key key_of(const BoundOp& op,
+                                                   std::span<const TypeRef> inputs,
+                                                   const Facts& facts) {
   const bool sees_symbols =
       !op.rule || !OpAccess::binding(*op.rule).symbolic.empty() ||
       std::ranges::any_of(inputs, [](TypeRef type) { return type->symbols != 0; });

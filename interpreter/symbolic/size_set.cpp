@@ -1,5 +1,7 @@
 #include "interpreter/symbolic/size_set.hpp"
 
+#include "interpreter/platform/hints.hpp"
+
 namespace dimly::detail {
 
 template <typename Test>
@@ -61,7 +63,7 @@ std::size_t SizeSet::stretch_of(std::int64_t size) const {
   return static_cast<std::size_t>(after - stairs().starts.begin()) - 1;
 }
 
-[[gnu::flatten]] bool SizeSet::contains(std::int64_t size) const {
+DIMLY_FLATTEN bool SizeSet::contains(std::int64_t size) const {
   const std::size_t at = stretch_of(size);
   const auto step = static_cast<std::size_t>((size - stairs().starts[at]) % stairs().period);
   return (table().members[at][step] != 0) != is_complement_;

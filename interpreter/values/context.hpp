@@ -4,6 +4,7 @@
 
 #include <dimly/limits.hpp>
 
+#include "interpreter/platform/hints.hpp"
 #include "interpreter/symbolic/facts.hpp"
 #include "interpreter/values/reasons.hpp"
 #include "interpreter/values/value.hpp"
@@ -80,7 +81,7 @@ class Context {
   bool spend_on_symbols() { return spend(10); }
 
   /// Room for the items of a new list, or null past a limit.
-  [[gnu::always_inline]] Value* allocate(std::size_t count) {
+  DIMLY_ALWAYS_INLINE Value* allocate(std::size_t count) {
     if (count > limits.list_length) [[unlikely]] {
       exceed("items in a list", "list_length", limits.list_length);
       return nullptr;
@@ -112,7 +113,7 @@ class Context {
     return Value::alike(arena.copy<Value>(std::array{item, length.without_origin()}).data());
   }
   Value make_string(std::string_view text);
-  [[gnu::always_inline]] Value make(const Tensor& tensor) { return Value::of(arena.make(tensor)); }
+  DIMLY_ALWAYS_INLINE Value make(const Tensor& tensor) { return Value::of(arena.make(tensor)); }
 
   /// Guards one level of a walk over a value, which a rule could make very deep or wide.
   class Descent {

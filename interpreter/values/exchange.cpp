@@ -1,5 +1,6 @@
 #include "interpreter/values/exchange.hpp"
 
+#include "interpreter/platform/hints.hpp"
 #include "interpreter/symbolic/formula.hpp"
 #include "interpreter/values/arithmetic.hpp"
 #include "interpreter/values/tensors.hpp"
@@ -9,7 +10,7 @@ namespace {
 
 using Kind = Value::Kind;
 
-[[gnu::always_inline]] inline Value import_dim(Context& context, const Dim& dim) {
+DIMLY_ALWAYS_INLINE inline Value import_dim(Context& context, const Dim& dim) {
   if (dim.is_number()) return Value::number(dim.number());
   return dim.is_symbolic() ? Value::of(DimAccess::to_expr(dim, context.algebra)) : Value::unknown();
 }
@@ -53,7 +54,7 @@ Value import_element(Context& context, const Element& element, ScalarType dtype)
 }
 
 /// False if the contents do not fill their shape.
-[[gnu::noinline]] bool import_contents(Context& context, const Contents& contents, Tensor& tensor) {
+DIMLY_NOINLINE bool import_contents(Context& context, const Contents& contents, Tensor& tensor) {
   Wide count = 1;
   for (const std::int64_t size : contents.shape) count = size < 0 ? -1 : saturate(count * size);
   if (count != contents.elements.size() || contents.shape.size() > context.limits.nesting ||
@@ -85,7 +86,7 @@ Value import_list(Context& context, const Type& type) {
       context, context.make_alike(items.first[0].is_none() ? Value() : items.first[0], length));
 }
 
-[[gnu::noinline]] Value import_parts(Context& context, const Type& type, const Tensor& tensor) {
+DIMLY_NOINLINE Value import_parts(Context& context, const Type& type, const Tensor& tensor) {
   if (type.kind == Type::Kind::List) return import_list(context, type);
   if (tensor.is_container() && type.inner.size() != 1) {
     return context.reject("A container holds one type, not {}", type.inner.size());
@@ -100,7 +101,7 @@ Value import_list(Context& context, const Type& type) {
   return with_parts(context, tensor, {inner, import_dim(context, type.length)});
 }
 
-[[gnu::noinline]] void export_symbolic(Value value, Dim& dim) {
+DIMLY_NOINLINE void export_symbolic(Value value, Dim& dim) {
   dim = DimAccess::from_expr(value.expr);
 }
 
@@ -134,8 +135,7 @@ Element export_element(Value value) {
   }
 }
 
-[[gnu::noinline]] void export_contents(const Elements& elements,
-                                       std::optional<Contents>& contents) {
+DIMLY_NOINLINE void export_contents(const Elements& elements, std::optional<Contents>& contents) {
   if (!contents) contents.emplace();
   contents->shape.clear();
   contents->elements.clear();
@@ -143,7 +143,7 @@ Element export_element(Value value) {
   for (const Value item : elements.flat.items()) contents->elements.push_back(export_element(item));
 }
 
-[[gnu::noinline]] void export_parts(const Tensor& tensor, Type& type) {
+DIMLY_NOINLINE void export_parts(const Tensor& tensor, Type& type) {
   const Parts parts = tensor.parts != nullptr ? *tensor.parts : Parts{Value::list({})};
   export_dim(parts.length, type.length);
   const bool is_list = tensor.form == Type::Kind::List;

@@ -27,6 +27,8 @@ LAYERS = [
     ["tools"],
 ]
 HEIGHTS = {folder: height for height, folders in enumerate(LAYERS) for folder in folders}
+# It holds only macros and includes nothing, so it lies below every layer.
+HINTS = Path("interpreter/platform/hints.hpp")
 INCLUDE = re.compile(r'\s*#\s*include\s*["<](.+?)[">]')
 
 
@@ -56,7 +58,7 @@ def faults_in(root: Path, source: Path) -> Iterator[str]:
     for number, line in enumerate((root / source).read_text(encoding="utf-8").splitlines(), 1):
         match = INCLUDE.match(line)
         target = resolved(root, source, match[1]) if match else None
-        if target and not may_include(own, folder_of(target)):
+        if target and target != HINTS and not may_include(own, folder_of(target)):
             yield f"{source}:{number}: {own}/ must not include {target}, which is not below it"
 
 

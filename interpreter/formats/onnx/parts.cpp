@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "interpreter/graph/program.hpp"
+#include "interpreter/platform/hints.hpp"
 
 namespace dimly::detail::onnx {
 namespace {
@@ -33,7 +34,7 @@ ModelParts split_model(std::string_view bytes) {
   return parts;
 }
 
-[[gnu::flatten]] void add_graph_parts(std::string_view message, GraphParts& parts) {
+DIMLY_FLATTEN void add_graph_parts(std::string_view message, GraphParts& parts) {
   const char* start = message.data();
   for (Fields fields(message); fields.next(); start = fields.position()) {
     const std::uint32_t field = fields.field();
@@ -103,7 +104,7 @@ GraphParts split_graph(const Messages& graph) {
   return parts;
 }
 
-[[gnu::flatten]] void NodeParts::load(std::string_view message) {
+DIMLY_FLATTEN void NodeParts::load(std::string_view message) {
   name = op_type = domain = overload = {};
   inputs.clear();
   outputs.clear();

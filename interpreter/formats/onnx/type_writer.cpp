@@ -3,6 +3,7 @@
 #include "interpreter/formats/onnx/dim_param.hpp"
 #include "interpreter/formats/onnx/element_types.hpp"
 #include "interpreter/formats/onnx/schema.hpp"
+#include "interpreter/platform/hints.hpp"
 
 namespace dimly::detail::onnx {
 namespace {
@@ -83,7 +84,7 @@ std::uint32_t field_of(Type::Kind kind) {
 
 }  // namespace
 
-[[gnu::flatten]] void put_varint(std::string& out, std::uint64_t value) {
+DIMLY_FLATTEN void put_varint(std::string& out, std::uint64_t value) {
   for (; value >= 0x80; value >>= 7U) out += static_cast<char>(value | 0x80U);
   out += static_cast<char>(value);
 }

@@ -46,6 +46,7 @@ RUN_ELSEWHERE = {
     "CONTRIBUTING": {"text": "an excerpt"},
     "conformance": {"cpp": "embedding/test_install.py"},
     "editors": {"lua": "cli/test_editors.py", "vim": "cli/test_editors.py"},
+    "language": {"ebnf": "test_the_manuals_grammar_has_the_parsers_keywords"},
     "embedding": dict.fromkeys(["c", "cpp", "python", "text"], "embedding/"),
 }
 # These make the build that the tests run on, or install for it. The package tests do the rest.
@@ -104,11 +105,18 @@ def test_the_standard_library_page_is_current() -> None:
 
 
 def test_doc_knows_every_built_in_function_of_the_manual() -> None:
-    tables = prose(ROOT / "docs" / "language.md").split("### Built-in functions")[1].split("\n## ")
+    tables = prose(ROOT / "docs" / "language.md").split("## Built-in functions")[1].split("\n## ")
     first_cells = "".join(re.findall(r"^\| (`.*?) \|", tables[0], re.MULTILINE))
     names = set(re.findall(r"`(\w+)\(", first_cells))
     assert len(names) > 50
     assert [name for name in names if "\nBuilt in\n" not in doc(name)] == []
+
+
+def test_the_manuals_grammar_has_the_parsers_keywords() -> None:
+    page = (ROOT / "docs" / "language.md").read_text(encoding="utf-8")
+    (grammar,) = [block.text for block in blocks(page) if block.language == "ebnf"]
+    parser = (ROOT / "grammar" / "rules.cpp").read_text(encoding="utf-8")
+    assert set(re.findall(r'"([a-z]+)"', grammar)) == set(re.findall(r'word<"(\w+)">', parser))
 
 
 @pytest.mark.parametrize(

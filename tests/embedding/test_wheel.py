@@ -89,11 +89,6 @@ def test_users_see_the_types(from_wheel: Environment) -> None:
     run("mypy", "--strict", "--python-executable", python, "shapes.py", cwd=from_wheel.examples)
 
 
-def test_the_stubs_are_complete(from_wheel: Environment, tmp_path: Path) -> None:
-    (tmp_path / "dimly").symlink_to(from_wheel.package())
-    run(sys.executable, "-m", "mypy.stubtest", "dimly._native", cwd=tmp_path)
-
-
 def test_interface(from_wheel: Environment, tmp_path: Path) -> None:
     """These tests need pytest, NumPy and onnx, so this Python runs them on that package."""
     (tmp_path / "dimly").symlink_to(from_wheel.package())

@@ -23,7 +23,7 @@ def setting(chosen: options.Options) -> str:
     if {"tf", "grappler"} & set(chosen.rows):
         script = "import tensorflow; print('TensorFlow', tensorflow.__version__)"
         parts.append(meters.run([os.environ["DIMLY_TF_PYTHON"], "-c", script]).strip())
-    if "pytorch" in chosen.rows:
+    if {"pytorch", "python"} & set(chosen.rows):
         script = "from importlib.metadata import version; print('PyTorch', version('torch'))"
         parts.append(meters.run([os.environ["DIMLY_TORCH_PYTHON"], "-c", script]).strip())
     return "; ".join(parts)

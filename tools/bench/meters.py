@@ -53,6 +53,14 @@ def build_in_process(options: Options) -> Path:
     return program
 
 
+def build_package(python: str) -> Path:
+    """A folder with the Python package in it. DIMLY_PACKAGE may name one that is built already."""
+    if built := os.environ.get("DIMLY_PACKAGE"):
+        return Path(built)
+    run([python, "-m", "pip", "install", "--no-deps", "--target", "package", ROOT])
+    return Path("package").resolve()
+
+
 def google_benchmark(command: Command) -> dict[str, Timing]:
     """The CPU time of each benchmark of a program, over a twentieth of a second or so."""
     report = json.loads(run([*command, "--benchmark_format=json", "--benchmark_min_time=0.05"]))

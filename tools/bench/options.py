@@ -13,6 +13,7 @@ ROWS = {
     "command": "the whole of `dimly model`, against onnx in process",
     "grappler": "a SavedModel in process, against Grappler",
     "pytorch": "an exported program, against FakeTensorProp and torch.export.load",
+    "python": "ATen cases from Python, against meta tensors",
     "startup": "the whole of `dimly infer`",
     "scaling": "graphs, rule files and conformance files of growing size",
     "weights": "a model with 1.5 GB of weights",
@@ -25,6 +26,7 @@ class Options:
     quick: bool
     chart: Path | None
     cases: list[Path]
+    aten_cases: list[Path]
     models: list[Path]
     saved_model: Path
     build: Path
@@ -44,6 +46,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--chart", type=Path, metavar="FILE", help="draw the ratios as an SVG file")
     for name, folder, files in (
         ("--cases", "conformance/tf/upstream", "*.infer"),
+        ("--aten-cases", "conformance/aten", "*.infer"),
         ("--models", "models", "*.onnx"),
     ):
         text = f"where the {files} files are; ../shared/{folder} by default"
@@ -59,11 +62,16 @@ def parse() -> Options:
     given = parser.parse_args()
     rows = list(dict.fromkeys(given.rows or ROWS))
     cases = sorted(given.cases.resolve().glob("*.infer"))
+    aten_cases = sorted(given.aten_cases.resolve().glob("*.infer"))
     models = sorted(given.models.resolve().glob("*.onnx"), key=lambda file: -file.stat().st_size)
     if unknown := [row for row in rows if row not in ROWS]:
         parser.error(f"there is no row {unknown[0]!r}; choose from {', '.join(ROWS)}")
     if "tf" in rows and not cases:
         parser.error(f"{given.cases} has no *.infer files; give --cases, or name other rows")
+    if "python" in rows and not aten_cases:
+        parser.error(
+            f"{given.aten_cases} has no *.infer files; give --aten-cases, or name other rows"
+        )
     if {"models", "symbolic", "command"} & set(rows) and not models:
         parser.error(f"{given.models} has no *.onnx files; give --models, or name other rows")
     saved_model = given.saved_model.resolve() / "saved_model.pb"
@@ -75,9 +83,9 @@ def parse() -> Options:
         parser.error(f"there is no folder {given.chart.parent}")
     build = Path(os.environ.get("DIMLY_BUILD") or ROOT / "build").resolve()
     chart = given.chart and given.chart.resolve()
-    return Options(rows, given.quick, chart, cases, models, saved_model, build)
+    return Options(rows, given.quick, chart, cases, aten_cases, models, saved_model, build)
 
 
 if __name__ == "__main__":
-    PEERS = {"tf": "tf", "grappler": "tf", "pytorch": "torch"}
+    PEERS = {"tf": "tf", "grappler": "tf", "pytorch": "torch", "python": "torch"}
     print("onnx", *(PEERS[row] for row in parse().rows if row in PEERS))

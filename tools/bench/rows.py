@@ -6,11 +6,11 @@ import os
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 from bench import generated, meters, onnx_peers
 from bench.meters import BenchError, Command, Timing
-from bench.options import Options
+from bench.options import ROOT, Options
 from bench.report import Budget, Details, Race, Result, duration, figure, megabytes
 
 MB = 1e6
@@ -130,6 +130,22 @@ class Rows:
         whole = meters.hyperfine([self._dimly, "model", "--strict", file], 15 * self._rounds)
         work = f"The process `dimly model {file}`"
         yield Race(work, "`torch.export.load`, in process", whole.wall, theirs["load"], 100)
+
+    def python(self) -> Iterator[Result]:
+        python, step = os.environ["DIMLY_TORCH_PYTHON"], 48 if self._options.quick else 6
+        path = f"PYTHONPATH={ROOT / 'tools'}:{meters.build_package(python)}"
+        peer = ["env", path, python, "-m", "bench.meta_peer", str(step), str(2 + self._rounds)]
+        times = json.loads(meters.run([*peer, *self._options.aten_cases]))
+        theirs = times["meta"]
+        tuples = f"One of {len(theirs):,} ATen cases from Python, tuples in and out"
+        for name, work in (("tuples", tuples), ("types", "The same, with element types")):
+            yield Race(work, "Meta tensors", *map(geometric_mean, (times[name], theirs)), 20)
+        ratios = sorted(peer / own for own, peer in zip(times["tuples"], theirs, strict=True))
+        spread = (ratios[0], ratios[len(ratios) // 10], median(ratios))
+        yield Details(
+            ("Times faster from Python", "Least", "Tenth percentile", "Median"),
+            [("Tuples in and out", *map(figure, spread))],
+        )
 
     def startup(self) -> Iterator[Result]:
         command: Command = [self._dimly, "infer", "tf.MatMul", "[2,3];[3,4]"]

@@ -15,7 +15,8 @@ build/dimly fmt --check stdlib ops examples tests
 # Release 22 skips system headers, which makes it five times as quick as Debian's default.
 tidy=$(command -v clang-tidy-22 || command -v clang-tidy)
 flags=(-std=c++20 -Wall -Wextra -I. -Ibuild -Iinterpreter/include -DDIMLY_VERSION='"0"' -DDIMLY_SOURCE='"."'
-  -isystem "$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')")
+  -isystem "$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')"
+  -isystem "$(python3 -m nanobind --include_dir)")
 each() { xargs -d '\n' -P "$(nproc)" -I{} "$@"; }
 files_of() { sed -n 's/^#include "\(.*\)"$/\1/p' "$@"; }
 mapfile -t units < <(sed -n 's#.*_COMPILER \(unit_[a-z0-9_]*\.cpp\).*#build/\1#p' build/build.ninja | sort -u)

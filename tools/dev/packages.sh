@@ -9,7 +9,7 @@ BROWSER_PACKAGES=(chromium chromium-driver fonts-dejavu-core)
 TEST_PACKAGES=(doctest-dev libgtest-dev librapidcheck-dev cmake git ccache neovim python3-dev
   python3-venv)
 CLANG_PACKAGES=(clang libclang-rt-dev)
-LINT_PACKAGES=(clang-format clang-tidy-22 pybind11-dev libbenchmark-dev eslint)
+LINT_PACKAGES=(clang-format clang-tidy-22 libbenchmark-dev eslint)
 
 # need PACKAGE...: installs through apt those that are missing. Without apt it names them, and
 # leaves it to the build to find them.

@@ -1,4 +1,6 @@
 // Graphs, models and what is inferred of them.
+#include <chrono>
+
 #include "tools/python/native.hpp"
 
 namespace dimly::python {
@@ -13,7 +15,7 @@ class SignalWatch {
   bool operator()() {
     constexpr std::chrono::milliseconds kInterval(50);
     if (Clock::now() - last_ < kInterval) return false;
-    const py::gil_scoped_acquire gil;
+    const nb::gil_scoped_acquire gil;
     last_ = Clock::now();
     return PyErr_CheckSignals() != 0;
   }
@@ -24,24 +26,25 @@ class SignalWatch {
 };
 
 /// `source` is a path or, if `is_path` is false, the model's bytes, which are not copied.
-ModelInference infer_model(const Registry& registry, std::string_view source, bool is_path,
-                           bool partial, GraphOptions options) {
+ModelInference infer_model(const Rules& rules, const nb::bytes& source, bool is_path,
+                           const ReadOptions& reading, GraphOptions options) {
+  const std::string_view bytes = bytes_of(source);
+  const Limits& limits = rules.registry.limits();
   options.should_stop = SignalWatch();
   Result<ModelInference> inference = without_gil([&] {
-    const Model model = take(is_path ? Model::open(source, registry.limits(), {partial})
-                                     : Model::view(source, registry.limits(), {partial}));
-    return model.infer(registry, options);
+    const Model model =
+        take(is_path ? Model::open(bytes, limits, reading) : Model::view(bytes, limits, reading));
+    return model.infer(rules.registry, options);
   });
-  if (PyErr_Occurred() != nullptr) throw py::error_already_set();
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
   return take(std::move(inference));
 }
 
-GraphInference infer_host_graph(const Registry& registry, const Graph& graph,
-                                GraphOptions options) {
+GraphInference infer_host_graph(const Rules& rules, const Graph& graph, GraphOptions options) {
   options.should_stop = SignalWatch();
   Result<GraphInference> inference =
-      without_gil([&] { return infer_graph(registry, graph, options); });
-  if (PyErr_Occurred() != nullptr) throw py::error_already_set();
+      without_gil([&] { return infer_graph(rules.registry, graph, options); });
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
   return take(std::move(inference));
 }
 
@@ -54,11 +57,11 @@ std::vector<NamedType> to_named(const NamedTypes& types) {
 using Names = std::vector<std::string>;
 using Computed = std::tuple<std::string, std::string, std::optional<std::size_t>>;
 
-Node make_node(const Registry& registry, std::string_view op, const py::dict& attributes,
-               Names inputs, Names outputs, std::string name, std::vector<Graph> subgraphs,
+Node make_node(const Rules& rules, std::string_view op, const nb::dict& attributes, Names inputs,
+               Names outputs, std::string name, std::vector<Graph> subgraphs,
                std::vector<std::pair<std::string, std::string>> forwarded,
                const std::vector<Computed>& computed) {
-  Node node{to_reference(op, attributes, registry.limits()),
+  Node node{to_reference(op, attributes, rules.registry.limits()),
             std::move(inputs),
             std::move(outputs),
             std::move(name),
@@ -71,14 +74,14 @@ Node make_node(const Registry& registry, std::string_view op, const py::dict& at
 
 Graph make_graph(std::string name, const NamedTypes& inputs, const NamedTypes& constants,
                  std::vector<Node> nodes, Names outputs, const NamedTypes& annotations,
-                 std::vector<Graph> functions, const py::dict& defaults) {
+                 std::vector<Graph> functions, const nb::dict& defaults) {
   return {std::move(name),    to_named(inputs),      to_named(constants),  std::move(nodes),
           std::move(outputs), to_named(annotations), std::move(functions), to_attributes(defaults)};
 }
 
-GraphOptions make_options(const NamedTypes& inputs, Sizes sizes, bool use_defaults, bool assume,
-                          bool assume_defaults, bool trust_annotations,
-                          std::vector<std::string> distinct) {
+GraphOptions make_options(const NamedTypes& inputs, Sizes sizes,
+                          std::tuple<bool, bool, bool, bool> flags, Names distinct) {
+  const auto [use_defaults, assume, assume_defaults, trust_annotations] = flags;
   GraphOptions options{.sizes = std::move(sizes),
                        .use_defaults = use_defaults,
                        .assume = assume,
@@ -89,37 +92,41 @@ GraphOptions make_options(const NamedTypes& inputs, Sizes sizes, bool use_defaul
   return options;
 }
 
-py::tuple from_problem(const Problem& problem) {
-  return py::make_tuple(static_cast<int>(problem.kind), problem.is_error(),
+ReadOptions make_read_options(bool partial, std::string signature, Names tags) {
+  return {partial, std::move(signature), std::move(tags)};
+}
+
+nb::tuple from_problem(const Problem& problem) {
+  return nb::make_tuple(static_cast<int>(problem.kind), problem.is_error(),
                         from_error(problem.error), text(problem.node), text(problem.op),
                         text(problem.to_string()), problem.never_holds);
 }
 
-py::list values_of(const GraphInference& inference) {
-  py::list values;
-  std::map<const Type*, py::object> shared;
+nb::list values_of(const GraphInference& inference) {
+  nb::list values;
+  std::map<const Type*, nb::object> shared;
   for (std::size_t at = 0; at < inference.value_count(); ++at) {
     const ValueView value = inference.value(at);
     if (value.status == ValueView::Status::Unreached) continue;
-    py::object& type = shared[value.type];
+    nb::object& type = shared[value.type];
     if (!type) type = from_type(*value.type);
     const bool is_open =
         value.status == ValueView::Status::Unresolved && value.role == ValueView::Role::Computed;
-    values.append(py::make_tuple(text(value.scope), text(value.name), type, is_open));
+    values.append(nb::make_tuple(text(value.scope), text(value.name), type, is_open));
   }
   return values;
 }
 
-py::tuple names_of(const GraphInference& inference, std::span<const std::uint32_t> positions) {
+nb::tuple names_of(const GraphInference& inference, std::span<const std::uint32_t> positions) {
   return tuple_of(positions, [&](std::uint32_t at) { return text(inference.value(at).name); });
 }
 
-py::tuple from_amounts(const Amounts& all) {
+nb::tuple from_amounts(const Amounts& all) {
   const std::array amounts = {&all.parameters, &all.parameter_bytes, &all.flops, &all.peak_bytes};
   return tuple_of(amounts, [](const Amount* amount) {
     const Dim& size = amount->counted;
-    return py::make_tuple(
-        size.is_number() ? py::object(py::int_(size.number())) : text(size.to_string()),
+    return nb::make_tuple(
+        size.is_number() ? nb::object(nb::int_(size.number())) : text(size.to_string()),
         amount->is_complete);
   });
 }
@@ -131,30 +138,29 @@ std::string_view label_of(const GraphInference& inference, const NodeView& node)
                                                           : node.name;
 }
 
-py::tuple counted_cost(const GraphInference& inference) {
+nb::tuple counted_cost(const GraphInference& inference) {
   const Cost cost = take(without_gil([&] { return cost_of(inference); }));
   const auto from_op = [](const Cost::OfOp& op) {
-    return py::make_tuple(from_amounts(op), text(op.op), op.nodes);
+    return nb::make_tuple(from_amounts(op), text(op.op), op.nodes);
   };
   const auto from_node = [&](const Cost::OfNode& own) {
     const NodeView node = inference.node(own.node);
-    return py::make_tuple(from_amounts(own), text(label_of(inference, node)), text(node.op));
+    return nb::make_tuple(from_amounts(own), text(label_of(inference, node)), text(node.op));
   };
   const auto from_gap = [](const Cost::Uncounted& gap) {
-    return py::make_tuple(static_cast<int>(gap.kind), text(gap.subject), text(gap.reason));
+    return nb::make_tuple(static_cast<int>(gap.kind), text(gap.subject), text(gap.reason));
   };
   const auto from_size = [](const Cost::DataSize& size) {
-    return py::make_tuple(text(size.name), text(size.node));
+    return nb::make_tuple(text(size.name), text(size.node));
   };
-  return py::make_tuple(from_amounts(cost), tuple_of(cost.ops, from_op),
+  return nb::make_tuple(from_amounts(cost), tuple_of(cost.ops, from_op),
                         tuple_of(cost.nodes, from_node), tuple_of(cost.uncounted, from_gap),
                         tuple_of(cost.data_sizes, from_size));
 }
 
-void define_graph_inference(py::module_& module) {
+void define_graph_inference(nb::module_& module) {
   using Self = const GraphInference&;
-  py::class_<GraphInference>(module, "GraphInference")
-      .def(py::init(&infer_host_graph))
+  nb::class_<GraphInference>(module, "GraphInference")
       .def("values", &values_of)
       .def("cost", &counted_cost)
       .def("inputs", [](Self self) { return names_of(self, self.inputs()); })
@@ -168,25 +174,28 @@ void define_graph_inference(py::module_& module) {
            [](Self self, std::string_view name) { return text(take(self.explain(name))); });
 }
 
-void define_model_inference(py::module_& module) {
+void define_model_inference(nb::module_& module) {
   using Self = const ModelInference&;
-  py::class_<ModelInference, GraphInference>(module, "ModelInference")
-      .def(py::init(&infer_model), py::keep_alive<1, 3>())
+  nb::class_<ModelInference, GraphInference>(module, "ModelInference")
       .def("annotated",
-           [](Self self) { return py::bytes(take(without_gil([&] { return self.annotated(); }))); })
-      .def("write", [](Self self, const std::string& path) {
+           [](Self self) { return raw(take(without_gil([&] { return self.annotated(); }))); })
+      .def("write", [](Self self, const nb::bytes& encoded) {
+        const std::string_view path = bytes_of(encoded);
         if (auto error = without_gil([&] { return self.write(path); })) throw Failure{{*error}};
       });
 }
 
 }  // namespace
 
-void define_graphs(py::module_& module) {
-  py::class_<Node>(module, "Node").def(py::init(&make_node));
-  py::class_<Graph>(module, "Graph").def(py::init(&make_graph));
-  py::class_<GraphOptions>(module, "GraphOptions").def(py::init(&make_options));
+void define_graphs(nb::module_& module) {
+  nb::class_<Node>(module, "Node").def_static("make", &make_node);
+  nb::class_<Graph>(module, "Graph").def_static("make", &make_graph);
+  nb::class_<GraphOptions>(module, "GraphOptions").def_static("make", &make_options);
+  nb::class_<ReadOptions>(module, "ReadOptions").def_static("make", &make_read_options);
   define_graph_inference(module);
   define_model_inference(module);
+  module.def("infer_graph", &infer_host_graph);
+  module.def("infer_model", &infer_model, nb::keep_alive<0, 2>());
 }
 
 }  // namespace dimly::python

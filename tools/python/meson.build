@@ -38,22 +38,49 @@ endforeach
 # Which of the two ends up in the wheel depends on the versions of meson and meson-python.
 beside_itself = {'build_rpath': '$ORIGIN', 'install_rpath': '$ORIGIN'}
 
-pybind11_headers = run_command(
-  python, '-c', 'import pybind11; print(pybind11.get_include())',
+nanobind = run_command(
+  python, '-c', 'import nanobind, os; print(os.path.dirname(nanobind.__file__))',
   check: true,
 ).stdout().strip()
-
-python.extension_module(
-  '_native',
-  ['graphs.cpp', 'native.cpp', 'rules.cpp', 'values.cpp'],
-  # As one unit, they read pybind11 once.
-  override_options: ['unity=on', 'unity_size=16'],
-  cpp_args: ['-isystem', pybind11_headers],
-  kwargs: beside_itself,
-  link_args: cpp.get_supported_link_arguments('-Wl,--exclude-libs,ALL'),
-  include_directories: private_headers,
-  dependencies: [dimly_dep, python.dependency()],
-  subdir: 'dimly',
-  install: true,
+# From Python 3.12 on, one build serves all later versions.
+is_stable = (
+  python.language_version().version_compare('>=3.12')
+  and python.get_variable('Py_GIL_DISABLED', 0) != 1
+  and meson.version().version_compare('>=1.3')
 )
+binding = declare_dependency(
+  compile_args: ['-DNB_DOMAIN=dimly', is_stable ? '-DPy_LIMITED_API=0x030c0000' : []],
+  include_directories: include_directories(
+    nanobind / 'include',
+    nanobind / 'ext/robin_map/include',
+    is_system: true,
+  ),
+  dependencies: python.dependency().partial_dependency(compile_args: true, includes: true),
+)
+nanobind_library = static_library(
+  'nanobind',
+  nanobind / 'src/nb_combined.cpp',
+  cpp_args: ['-DNB_COMPACT_ASSERTIONS', cpp.get_supported_arguments('-fno-strict-aliasing')],
+  dependencies: binding,
+  override_options: ['warning_level=0', 'werror=false'],
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+
+extension = beside_itself + {
+  'sources': ['calls.cpp', 'graphs.cpp', 'native.cpp', 'rules.cpp', 'values.cpp'],
+  # As one unit, they read nanobind once.
+  'override_options': ['unity=on', 'unity_size=16'],
+  'link_with': nanobind_library,
+  'link_args': cpp.get_supported_link_arguments('-Wl,--exclude-libs,ALL'),
+  'include_directories': private_headers,
+  'dependencies': [dimly_dep, binding],
+  'subdir': 'dimly',
+  'install': true,
+}
+if is_stable and meson.version().version_compare('>=1.3')
+  python.extension_module('_native', limited_api: '3.12', kwargs: extension)
+else
+  python.extension_module('_native', kwargs: extension)
+endif
 program_placement = beside_itself + {'install_dir': package_dir}

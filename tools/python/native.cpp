@@ -1,34 +1,65 @@
-// The module, and its errors.
+// The module, its text and its errors.
 #include "tools/python/native.hpp"
+
+#include <cstdlib>
 
 namespace dimly::python {
 
-py::object from_error(const Error& error) {
-  return py::module_::import("dimly._errors")
-      .attr("make_error")(static_cast<int>(error.kind), text(error.to_string()),
+nb::str text(std::string_view bytes) {
+  PyObject* decoded =
+      PyUnicode_DecodeUTF8(bytes.data(), static_cast<Py_ssize_t>(bytes.size()), "backslashreplace");
+  if (decoded == nullptr) throw nb::python_error();
+  return nb::steal<nb::str>(decoded);
+}
+
+std::string_view bytes_of(nb::handle text) {
+  if (!nb::isinstance<nb::str>(text)) {
+    if (!nb::isinstance<nb::bytes>(text))
+      nb::raise_type_error("expected text, not %s", nb::inst_name(text).c_str());
+    const auto bytes = nb::borrow<nb::bytes>(text);
+    return {bytes.c_str(), bytes.size()};
+  }
+  Py_ssize_t size = 0;
+  const char* data = PyUnicode_AsUTF8AndSize(text.ptr(), &size);
+  if (data == nullptr) throw nb::python_error();
+  return {data, static_cast<std::size_t>(size)};
+}
+
+nb::object from_error(const Error& error) {
+  static Imported make_error("dimly._errors", "make_error");
+  return make_error.get()(static_cast<int>(error.kind), text(error.to_string()),
                           text(error.message), text(error.place.file), error.place.line,
                           error.place.column, error.input, error.dimension);
 }
 
 namespace {
 
-void translate(std::exception_ptr exception) {
+void translate(const std::exception_ptr& exception, void* /*payload*/) {
+  static Imported combine("dimly._errors", "combine");
   try {
-    std::rethrow_exception(std::move(exception));
+    std::rethrow_exception(exception);
   } catch (const Failure& failure) {
-    const py::object error =
-        py::module_::import("dimly._errors").attr("combine")(tuple_of(failure.errors, from_error));
-    PyErr_SetObject(py::type::handle_of(error).ptr(), error.ptr());
+    const nb::object error = combine.get()(tuple_of(failure.errors, from_error));
+    PyErr_SetObject(error.type().ptr(), error.ptr());
   }
+}
+
+/// `os.environ` takes as long to find a variable missing as an op takes to run.
+nb::bytes search_path() {
+  const char* path = std::getenv("DIMLY_PATH");
+  return raw(path == nullptr ? "" : path);
 }
 
 }  // namespace
 }  // namespace dimly::python
 
-PYBIND11_MODULE(_native, module) {
+NB_MODULE(_native, module) {
   using namespace dimly::python;
-  py::register_local_exception_translator(&translate);
-  module.attr("version") = dimly::version();
+  // What a program still holds when it ends is not for a library to complain of.
+  nb::set_leak_warnings(false);
+  nb::register_exception_translator(&translate);
+  module.attr("version") = text(dimly::version());
+  module.def("search_path", &search_path);
   define_values(module);
   define_rules(module);
   define_graphs(module);

@@ -9,18 +9,18 @@ namespace dimly::python {
 namespace {
 
 /// Any thread may call or drop the result, with the GIL or without.
-HostFunction to_host_function(py::function function) {
-  const std::shared_ptr<py::function> shared(new py::function(std::move(function)),
-                                             [](const py::function* dropped) {
-                                               const py::gil_scoped_acquire gil;
+HostFunction to_host_function(nb::callable function) {
+  const std::shared_ptr<nb::callable> shared(new nb::callable(std::move(function)),
+                                             [](const nb::callable* dropped) {
+                                               const nb::gil_scoped_acquire gil;
                                                delete dropped;
                                              });
   return [shared](std::span<const Attribute> arguments) -> Result<Attribute> {
-    const py::gil_scoped_acquire gil;
+    const nb::gil_scoped_acquire gil;
     try {
       return to_attribute((*shared)(tuple_of(arguments, from_attribute)));
-    } catch (const py::error_already_set& error) {
-      const std::string message = py::str(error.value());
+    } catch (const nb::python_error& error) {
+      const std::string message = std::string(bytes_of(nb::str(error.value())));
       return Error{Error::Kind::Rejected, message.empty() ? error.what() : message};
     } catch (const Failure& failure) {
       return failure.errors.front();
@@ -28,59 +28,64 @@ HostFunction to_host_function(py::function function) {
   };
 }
 
-Op bind(const Registry& registry, std::string_view text, const py::dict& attributes) {
-  const OpReference reference = to_reference(text, attributes, registry.limits());
-  return take(without_gil([&] { return registry.op(reference); }));
-}
-
-py::tuple from_inference(const Inference& result) {
-  if (!result) throw Failure{{result.error()}};
-  return py::make_tuple(tuple_of(result.outputs(), from_type),
-                        from_conditions(result.facts(), fact_trees(result)),
-                        from_conditions(result.assumptions(), assumption_trees(result)));
-}
-
-py::tuple from_port(const Signature::Port& port) {
+nb::tuple from_port(const Signature::Port& port) {
   const auto position = [](Type::Kind kind) { return static_cast<int>(kind); };
-  return py::make_tuple(text(port.name), port.is_optional, port.is_variadic, port.is_list,
+  return nb::make_tuple(text(port.name), port.is_optional, port.is_variadic, port.is_list,
                         port.allows_gaps, tuple_of(port.containers, position),
                         text(port.type_variable), text(port.count_variable),
                         tuple_of(port.dtypes, notation_name));
 }
 
-py::tuple from_parameter(const Signature::Parameter& given) {
-  return py::make_tuple(text(given.name), tuple_of(given.kinds, text),
+nb::tuple from_parameter(const Signature::Parameter& given) {
+  return nb::make_tuple(text(given.name), tuple_of(given.kinds, text),
                         tuple_of(given.choices, text), tuple_of(given.dtypes, notation_name),
-                        given.default_value ? from_attribute(*given.default_value) : py::none(),
+                        given.default_value ? from_attribute(*given.default_value) : nb::none(),
                         given.is_required, given.is_inferred);
 }
 
-py::tuple from_signature(const Op& op) {
-  const Signature signature = signature_of(op);
-  return py::make_tuple(
+nb::tuple from_signature(const BoundOp& bound) {
+  const Signature signature = signature_of(bound.op);
+  return nb::make_tuple(
       tuple_of(signature.inputs, from_port), tuple_of(signature.outputs, from_port),
       tuple_of(signature.attributes, from_parameter), tuple_of(signature.ignored, text));
 }
 
-/// The positions of the inputs that are `list(T)`, as far as no variadic input has shifted them.
-std::vector<std::size_t> list_inputs(const Op& op) {
-  const std::vector<Signature::Port> inputs = signature_of(op).inputs;
-  std::vector<std::size_t> positions;
-  for (std::size_t at = 0; at < inputs.size() && !inputs[at].is_variadic; ++at) {
-    if (inputs[at].is_list) positions.push_back(at);
-  }
-  return positions;
+Paths to_paths(const nb::list& encoded) {
+  Paths paths;
+  for (const nb::handle path : encoded) paths.emplace_back(bytes_of(path));
+  return paths;
 }
 
-py::tuple read_rules(const Registry& registry, const std::vector<std::string>& paths) {
+nb::tuple read_rules(const Rules& rules, const nb::list& encoded) {
+  const Paths paths = to_paths(encoded);
   std::vector<Error> unread;
-  const std::vector<detail::RuleText> texts = without_gil([&] {
-    return detail::read_rules({paths.begin(), paths.end()}, registry.limits(), unread);
-  });
+  const std::vector<detail::RuleText> texts =
+      without_gil([&] { return detail::read_rules(paths, rules.registry.limits(), unread); });
   fail_on(unread);
   return tuple_of(texts, [](const detail::RuleText& file) {
-    return py::make_tuple(py::bytes(file.first), py::bytes(file.second));
+    return nb::make_tuple(raw(file.first), raw(file.second));
   });
+}
+
+Rules with_rules(const Rules& rules, const nb::tuple& files) {
+  std::vector<detail::RuleText> texts;
+  for (const nb::handle file : files) texts.emplace_back(bytes_of(file[0]), bytes_of(file[1]));
+  Registry more = rules.registry;
+  fail_on(without_gil([&] { return detail::load_rules(more, std::move(texts)); }));
+  return {more};
+}
+
+Rules with_text(const Rules& rules, nb::handle text, const std::string& name) {
+  const std::string_view source = bytes_of(text);
+  Registry more = rules.registry;
+  fail_on(without_gil([&] { return more.load_text(source, name); }));
+  return {more};
+}
+
+Rules with_function(const Rules& rules, std::string name, std::size_t count, nb::callable call) {
+  Registry more = rules.registry;
+  more.add_function(std::move(name), count, to_host_function(std::move(call)));
+  return {more};
 }
 
 using Ran = std::pair<Case, Outcome>;
@@ -94,8 +99,7 @@ void run_file(const Registry& registry, const std::filesystem::path& file, std::
 }
 
 /// Rule files among the paths are loaded first, and their examples are run.
-std::vector<Ran> run_files(Registry registry, const std::vector<std::string>& names) {
-  const Paths paths(names.begin(), names.end());
+std::vector<Ran> run_files(Registry registry, const Paths& paths) {
   std::vector<Error> errors;
   const Paths files = find_files(paths, {FileKind::Rules, FileKind::Cases}, errors);
   fail_on(errors);
@@ -107,88 +111,75 @@ std::vector<Ran> run_files(Registry registry, const std::vector<std::string>& na
   return ran;
 }
 
-py::tuple from_ran(const Ran& ran) {
+nb::tuple from_ran(const Ran& ran) {
   const auto& [item, outcome] = ran;
   const Place place = item.place();
-  return py::make_tuple(text(place.file), place.line, text(item.test()), text(item.id()),
+  return nb::make_tuple(text(place.file), place.line, text(item.test()), text(item.id()),
                         text(item.expected()), outcome.passed, text(outcome.got),
                         text(outcome.reason));
 }
 
-void define_limits(py::module_& module) {
-  py::class_<Limits>(module, "Limits")
-      .def(py::init())
-      .def_readwrite("text_bytes", &Limits::text_bytes)
-      .def_readwrite("model_bytes", &Limits::model_bytes)
-      .def_readwrite("nesting", &Limits::nesting)
-      .def_readwrite("graph_nesting", &Limits::graph_nesting)
-      .def_readwrite("call_depth", &Limits::call_depth)
-      .def_readwrite("rank", &Limits::rank)
-      .def_readwrite("list_length", &Limits::list_length)
-      .def_readwrite("contents", &Limits::contents)
-      .def_readwrite("outputs", &Limits::outputs)
-      .def_readwrite("expression_size", &Limits::expression_size)
-      .def_readwrite("steps", &Limits::steps)
-      .def_readwrite("graph_steps", &Limits::graph_steps)
-      .def_readwrite("loads", &Limits::loads);
+void define_limits(nb::module_& module) {
+  nb::class_<Limits>(module, "Limits")
+      .def(nb::init<>())
+      .def_rw("text_bytes", &Limits::text_bytes)
+      .def_rw("model_bytes", &Limits::model_bytes)
+      .def_rw("nesting", &Limits::nesting)
+      .def_rw("graph_nesting", &Limits::graph_nesting)
+      .def_rw("call_depth", &Limits::call_depth)
+      .def_rw("rank", &Limits::rank)
+      .def_rw("list_length", &Limits::list_length)
+      .def_rw("contents", &Limits::contents)
+      .def_rw("outputs", &Limits::outputs)
+      .def_rw("expression_size", &Limits::expression_size)
+      .def_rw("steps", &Limits::steps)
+      .def_rw("graph_steps", &Limits::graph_steps)
+      .def_rw("loads", &Limits::loads);
 }
 
-/// A registry is never changed here, so that threads may go on using it without the GIL.
-void define_registry(py::module_& module) {
-  using NoGil = py::call_guard<py::gil_scoped_release>;
-  py::class_<Op>(module, "Op")
-      .def("name", [](const Op& op) { return text(op.name()); })
+void define_registry(nb::module_& module) {
+  using Self = const Rules&;
+  using NoGil = nb::call_guard<nb::gil_scoped_release>;
+  nb::class_<BoundOp>(module, "Op")
+      .def("name", [](const BoundOp& bound) { return text(bound.op.name()); })
       .def("signature", &from_signature)
-      .def("list_inputs", &list_inputs)
-      .def("infer", [](const Op& op, const std::vector<Type>& inputs) {
-        return from_inference(without_gil([&] { return op.infer(inputs); }));
-      });
-  py::class_<Registry>(module, "Registry")
-      .def(py::init<const Limits&>())
+      .def("infer", &infer_op);
+  nb::class_<Rules>(module, "Registry")
+      .def("__init__",
+           [](Rules* self, const Limits& limits) { new (self) Rules{Registry(limits)}; })
       .def("read_rules", &read_rules)
+      .def("with_rules", &with_rules)
+      .def("with_text", &with_text)
+      .def("with_function", &with_function)
+      .def("op", &python::bind)
+      .def("infer", &infer_by_name)
       .def(
-          "with_rules",
-          [](Registry registry, std::vector<detail::RuleText> texts) {
-            fail_on(detail::load_rules(registry, std::move(texts)));
-            return registry;
+          "op_names",
+          [](Self self, std::optional<std::string_view> pack) {
+            return self.registry.op_names(pack);
           },
           NoGil())
       .def(
-          "with_text",
-          [](Registry registry, const std::string& text, std::string name) {
-            fail_on(registry.load_text(text, std::move(name)));
-            return registry;
-          },
-          NoGil())
-      .def("with_function",
-           [](Registry registry, std::string name, std::size_t count, py::function function) {
-             registry.add_function(std::move(name), count, to_host_function(std::move(function)));
-             return registry;
-           })
-      .def("op", &bind)
-      .def("op_names", &Registry::op_names, NoGil())
-      .def("pack_names", &Registry::pack_names, NoGil())
-      .def("run_files", [](const Registry& registry, const std::vector<std::string>& paths) {
-        return tuple_of(without_gil([&] { return run_files(registry, paths); }), from_ran);
+          "pack_names", [](Self self) { return self.registry.pack_names(); }, NoGil())
+      .def("run_files", [](Self self, const nb::list& encoded) {
+        const Paths paths = to_paths(encoded);
+        return tuple_of(without_gil([&] { return run_files(self.registry, paths); }), from_ran);
       });
 }
 
 /// `dimly.Scope` lets one thread in at a time.
-void define_scope(py::module_& module) {
-  py::class_<Scope>(module, "Scope")
-      .def(py::init())
-      .def(py::init(&detail::restore_scope))
+void define_scope(nb::module_& module) {
+  nb::class_<Scope>(module, "Scope")
+      .def(nb::init<>())
+      .def_static("restore", &detail::restore_scope)
       .def("save", &detail::save_scope)
-      .def("infer",
-           [](Scope& scope, const Op& op, const std::vector<Type>& inputs) {
-             return from_inference(without_gil([&] { return scope.infer(op, inputs); }));
-           })
+      .def("infer", &infer_in_scope)
       .def("require",
-           [](Scope& scope, py::handle tree) {
+           [](Scope& scope, nb::handle tree) {
              if (auto error = scope.require(to_tree(tree))) throw Failure{{*error}};
            })
-      .def("simplified",
-           [](const Scope& scope, const Type& type) { return take(scope.simplified(type)); })
+      .def("simplified", [](const Scope& scope,
+                            const Type& type) { return from_type(take(scope.simplified(type))); })
       .def("facts",
            [](const Scope& scope) { return from_conditions(scope.facts(), fact_trees(scope)); })
       .def("assumptions", [](const Scope& scope) {
@@ -198,7 +189,7 @@ void define_scope(py::module_& module) {
 
 }  // namespace
 
-void define_rules(py::module_& module) {
+void define_rules(nb::module_& module) {
   define_limits(module);
   define_registry(module);
   define_scope(module);

@@ -5,215 +5,284 @@
 namespace dimly::python {
 namespace {
 
-std::int64_t to_int(py::handle number) {
-  const std::int64_t result = PyLong_AsLongLong(number.ptr());
-  if (result == -1 && PyErr_Occurred() != nullptr) throw py::error_already_set();
-  return result;
-}
+Imported type_class("dimly._types", "Type");
 
 /// As text, which is a `dimly._expressions.Identified` if there are invented sizes in the subject.
 template <typename Subject>
-py::object identified(std::string_view printed, const Subject& subject) {
+nb::object identified(std::string_view printed, const Subject& subject) {
+  static Imported identified_class("dimly._expressions", "Identified");
   detail::Identities identities;
   detail::add_identities(subject, identities);
   if (identities.empty()) return text(printed);
-  return py::module_::import("dimly._expressions").attr("Identified")(text(printed), identities);
+  return identified_class.get()(text(printed), identities);
 }
 
 /// Text is an expression of the notation if it reads as one, and otherwise a name.
-Dim to_dim(py::handle size) {
-  if (size.is_none()) return {};
-  if (PyLong_CheckExact(size.ptr())) return to_int(size);
-  if (!PyUnicode_CheckExact(size.ptr()) && py::hasattr(size, "_tree_state"))
-    return to_tree(size.attr("_tree_state")()).to_dim();
-  if (!py::isinstance<py::str>(size)) return to_int(size);
-  const std::string name = py::reinterpret_borrow<py::str>(size);
-  const Result<Type> parsed = Type::parse('[' + name + ']');
+Dim text_dim(std::string_view name) {
+  const Result<Type> parsed = Type::parse('[' + std::string(name) + ']');
   return parsed && parsed->dims.size() == 1 ? parsed->dims[0] : Dim::symbol(name);
 }
 
-py::object from_dim(const Dim& dim) {
-  if (dim.is_number()) return py::int_(dim.number());
-  return dim.is_unknown() ? py::none() : identified(dim.to_string(), dim);
+Dim to_dim(nb::handle given) {
+  static Imported kept_symbolic("dimly._types", "kept_symbolic");
+  if (PyLong_CheckExact(given.ptr())) return to_int(given);
+  if (given.is_none()) return {};
+  if (PyUnicode_CheckExact(given.ptr())) return text_dim(bytes_of(given));
+  const nb::object size = kept_symbolic.get()(given);
+  if (nb::hasattr(size, "_tree_state")) return to_tree(size.attr("_tree_state")()).to_dim();
+  return nb::isinstance<nb::str>(size) ? text_dim(bytes_of(size)) : Dim(to_int(size));
 }
 
-py::tuple from_tree(const Expression& tree) {
-  return py::make_tuple(static_cast<int>(tree.kind), tuple_of(tree.operands, from_tree),
+nb::object from_dim(const Dim& dim) {
+  if (dim.is_number()) return nb::int_(dim.number());
+  return dim.is_unknown() ? nb::none() : identified(dim.to_string(), dim);
+}
+
+nb::tuple from_tree(const Expression& tree) {
+  return nb::make_tuple(static_cast<int>(tree.kind), tuple_of(tree.operands, from_tree),
                         tree.number, text(tree.name), tree.identity);
 }
 
-Element to_element(py::handle element) {
-  if (py::isinstance<py::bool_>(element)) return element.cast<bool>();
-  if (py::isinstance<py::float_>(element)) return element.cast<double>();
-  if (py::isinstance<py::bytes>(element)) return element.cast<std::string>();
+Element to_element(nb::handle element) {
+  if (nb::isinstance<nb::bool_>(element)) return nb::cast<bool>(element);
+  if (nb::isinstance<nb::float_>(element)) return nb::cast<double>(element);
+  if (nb::isinstance<nb::bytes>(element)) return std::string(bytes_of(element));
   return to_dim(element);
 }
 
-py::object from_element(const Element& element) {
+nb::object from_element(const Element& element) {
   if (const auto* dim = std::get_if<Dim>(&element)) return from_dim(*dim);
-  if (const auto* real = std::get_if<double>(&element)) return py::float_(*real);
-  if (const auto* truth = std::get_if<bool>(&element)) return py::bool_(*truth);
+  if (const auto* real = std::get_if<double>(&element)) return nb::float_(*real);
+  if (const auto* truth = std::get_if<bool>(&element)) return nb::bool_(*truth);
   return text(std::get<std::string>(element));
 }
 
-ScalarType to_dtype(const std::string& name) {
-  const std::optional<ScalarType> dtype = parse_scalar_type(name);
-  if (!dtype) throw Failure{{{Error::Kind::Usage, "unknown element type '" + name + "'"}}};
-  return *dtype;
+ScalarType to_dtype(nb::handle dtype) {
+  const std::string_view name = bytes_of(dtype);
+  if (const std::optional<ScalarType> known = parse_scalar_type(name)) return *known;
+  throw Failure{{{Error::Kind::Usage, "unknown element type '" + std::string(name) + "'"}}};
 }
 
-Type make_tensor(const std::optional<std::string>& dtype, const py::object& sizes,
-                 std::vector<std::int64_t> contents_shape, const py::object& elements) {
-  Type type{Type::Kind::Tensor, dtype ? to_dtype(*dtype) : ScalarType::Undefined, !sizes.is_none()};
-  if (type.has_rank) {
-    for (const py::handle size : sizes) type.dims.push_back(to_dim(size));
-  }
-  if (!elements.is_none()) {
-    Contents& contents = type.contents.emplace(Contents{std::move(contents_shape), {}});
-    for (const py::handle element : elements) contents.elements.push_back(to_element(element));
-  }
+nb::object dtype_of(const Type& type) {
+  if (type.dtype == ScalarType::Undefined) return nb::none();
+  return text(notation_name(type.dtype));
+}
+
+nb::object shape_of(const Type& type) {
+  if (!type.has_rank) return nb::none();
+  return tuple_of(type.dims, from_dim);
+}
+
+/// Makes it a tensor of which only the shape is known. The sizes reuse the memory of the old ones.
+void set_shape(Type& type, const nb::tuple& sizes) {
+  std::vector<Dim> dims = std::move(type.dims);
+  dims.clear();
+  dims.reserve(sizes.size());
+  for (const nb::handle size : sizes) dims.push_back(to_dim(size));
+  type = {.has_rank = true, .dims = std::move(dims)};
+}
+
+/// `contents` is None, or their shape and their elements.
+Type make_tensor(nb::handle dtype, nb::handle sizes, nb::handle contents) {
+  Type type;
+  if (!sizes.is_none()) set_shape(type, nb::tuple(sizes));
+  if (!dtype.is_none()) type.dtype = to_dtype(dtype);
+  if (contents.is_none()) return type;
+  const auto [shape, elements] =
+      nb::cast<std::pair<std::vector<std::int64_t>, nb::object>>(contents);
+  type.contents = Contents{shape, {}};
+  for (const nb::handle element : elements) type.contents->elements.push_back(to_element(element));
   return type;
 }
 
-/// Unlike the notation, this keeps the identities of sizes. `with_parts` puts it together again.
-py::tuple parts_of(const Type& type) {
-  const auto from_stored = [](const Element& element) {
-    const auto* bytes = std::get_if<std::string>(&element);
-    return bytes != nullptr ? py::bytes(*bytes) : from_element(element);
-  };
-  const py::object none = py::none();
-  return py::make_tuple(static_cast<int>(type.kind), notation_name(type.dtype),
-                        type.has_rank ? tuple_of(type.dims, from_dim) : none,
-                        type.contents ? type.contents->shape : std::vector<std::int64_t>(),
-                        type.contents ? tuple_of(type.contents->elements, from_stored) : none,
-                        tuple_of(type.inner, from_type), from_dim(type.length));
+nb::object contents_of(const Type& type, nb::object (*convert)(const Element&)) {
+  if (!type.contents) return nb::none();
+  return nb::make_tuple(type.contents->shape, tuple_of(type.contents->elements, convert));
 }
 
-Type with_parts(std::uint8_t kind, const std::string& dtype, const py::object& sizes,
-                std::vector<std::int64_t> contents_shape, const py::object& elements,
-                std::vector<Type> inner, py::handle length) {
-  if (kind > static_cast<int>(Type::Kind::List)) throw py::value_error("no such kind of type");
-  Type type = make_tensor(dtype.empty() ? std::nullopt : std::optional(dtype), sizes,
-                          std::move(contents_shape), elements);
+/// Unlike the notation, this keeps the identities of sizes. `from_parts` puts it together again.
+nb::tuple parts_of(const Type& type) {
+  const auto from_stored = [](const Element& element) -> nb::object {
+    const auto* bytes = std::get_if<std::string>(&element);
+    return bytes != nullptr ? raw(*bytes) : from_element(element);
+  };
+  return nb::make_tuple(static_cast<int>(type.kind), dtype_of(type), shape_of(type),
+                        contents_of(type, from_stored), tuple_of(type.inner, from_type),
+                        from_dim(type.length));
+}
+
+nb::object from_parts(std::uint8_t kind, nb::handle dtype, nb::handle sizes, nb::handle contents,
+                      std::vector<Type> inner, nb::handle length) {
+  if (kind > static_cast<int>(Type::Kind::List)) throw nb::value_error("no such kind of type");
+  Type type = make_tensor(dtype, sizes, contents);
   type.kind = static_cast<Type::Kind>(kind);
   type.inner = std::move(inner);
   type.length = to_dim(length);
-  return type;
+  return from_type(type);
 }
 
-Type repeated(Type item, py::handle length) {
+nb::object repeated(const Type& item, nb::handle length) {
   const Dim count = to_dim(length);
-  if (count.number() < 0) throw py::value_error("a length cannot be negative");
-  return Type::list(std::move(item), count);
+  if (count.number() < 0) throw nb::value_error("a length cannot be negative");
+  return from_type(Type::list(item, count));
 }
 
-void define_types(py::module_& module) {
-  py::class_<Type>(module, "Type")
-      .def(py::init(&make_tensor))
-      .def(py::init(&with_parts))
-      .def("parts", &parts_of)
-      .def("__reduce__",
-           [](const Type& type) { return py::make_tuple(py::type::of<Type>(), parts_of(type)); })
-      .def("kind", [](const Type& type) { return static_cast<int>(type.kind); })
-      .def("dtype", [](const Type& type) { return notation_name(type.dtype); })
-      .def("shape",
-           [](const Type& type) -> py::object {
-             return type.has_rank ? py::object(tuple_of(type.dims, from_dim)) : py::none();
-           })
-      .def("contents",
-           [](const Type& type) -> py::object {
-             if (!type.contents) return py::none();
-             return py::make_tuple(type.contents->shape,
-                                   tuple_of(type.contents->elements, from_element));
-           })
-      .def("inner", [](const Type& type) { return tuple_of(type.inner, from_type); })
-      .def("length", [](const Type& type) { return from_dim(type.length); })
-      .def("at", &Type::at)
-      .def("equals", &Type::operator==)
-      .def("to_string", [](const Type& type) { return text(type.to_string()); });
-  module.def("list_of", [](std::vector<Type> items) { return Type::list(std::move(items)); });
-  module.def("repeated", &repeated);
-  module.def("parse_type", [](std::string_view text) { return take(Type::parse(text)); });
-  module.def("parse_types", [](std::string_view text) { return take(parse_types(text)); });
-  module.def("is_dtype", [](std::string_view name) {
-    return notation_name(parse_scalar_type(name).value_or(ScalarType::Undefined)) == name &&
-           !name.empty();
-  });
+nb::object to_type(nb::handle input) {
+  if (as_type(input) != nullptr) return nb::borrow(input);
+  Type type;
+  read_type(input, type);
+  return from_type(type);
 }
 
-void define_trees(py::module_& module) {
+bool is_dtype(std::string_view name) {
+  return !name.empty() &&
+         notation_name(parse_scalar_type(name).value_or(ScalarType::Undefined)) == name;
+}
+
+/// An argument that may be None.
+constexpr auto kAny = nb::arg().none();
+
+/// Python sees no instance of this class but those of `dimly.Type`, which derives from it.
+void define_types(nb::module_& module) {
+  using Self = const Type&;
+  nb::class_<Type>(module, "TypeBase")
+      .def(
+          "__init__",
+          [](Type* self, nb::handle dtype, nb::handle sizes, nb::handle contents) {
+            new (self) Type(make_tensor(dtype, sizes, contents));
+          },
+          kAny, kAny, kAny)
+      .def_prop_ro("dtype", &dtype_of,
+                   "A tensor's element type such as \"float32\", or a map's key type.")
+      .def_prop_ro("shape", &shape_of,
+                   "None if the rank is unknown. An invented size stays itself when passed on.")
+      .def("_parts", &parts_of)
+      .def("_kind", [](Self type) { return static_cast<int>(type.kind); })
+      .def("_contents", [](Self type) { return contents_of(type, from_element); })
+      .def("_inner", [](Self type) { return tuple_of(type.inner, from_type); })
+      .def("_length", [](Self type) { return from_dim(type.length); })
+      .def("_at", [](Self type, const Sizes& sizes) { return from_type(type.at(sizes)); })
+      .def("_equals", &Type::operator==)
+      .def("__str__", [](Self type) { return text(type.to_string()); });
+  module.def("from_parts", &from_parts, nb::arg(), kAny, kAny, kAny, nb::arg(), kAny);
+  module.def("to_type", &to_type, kAny);
+  module.def("list_of",
+             [](std::vector<Type> all) { return from_type(Type::list(std::move(all))); });
+  module.def("repeated", &repeated, nb::arg(), kAny);
+  module.def("parse_type",
+             [](nb::handle text) { return from_type(take(Type::parse(bytes_of(text)))); });
+  module.def("is_dtype", &is_dtype);
+}
+
+void define_trees(nb::module_& module) {
   module.def("parse_tree",
              [](std::string_view text) { return from_tree(take(Expression::parse(text))); });
   module.def("read_tree", [](std::string_view text, const detail::Identities& identities) {
     return from_tree(detail::read_printed(text, identities));
   });
-  module.def("tree_text", [](py::handle tree) { return text(to_tree(tree).to_string()); });
+  module.def("tree_text", [](nb::handle tree) { return text(to_tree(tree).to_string()); });
   module.def("evaluate",
-             [](py::handle tree, const Sizes& sizes) { return to_tree(tree).evaluate(sizes); });
-  module.def("canonical_size", [](py::handle size) { return from_dim(to_dim(size)); });
-  module.def("same_size", [](py::handle a, py::handle b) { return to_dim(a) == to_dim(b); });
+             [](nb::handle tree, const Sizes& sizes) { return to_tree(tree).evaluate(sizes); });
+  module.def(
+      "canonical_size", [](nb::handle size) { return from_dim(to_dim(size)); }, kAny);
+  module.def("same_size", [](nb::handle a, nb::handle b) { return to_dim(a) == to_dim(b); });
 }
 
 }  // namespace
 
-Expression to_tree(py::handle tree) {
-  const auto state = tree.cast<py::tuple>();
-  Expression result{.kind = static_cast<Expression::Kind>(state[0].cast<std::uint8_t>()),
+std::int64_t to_int(nb::handle number) {
+  const std::int64_t result = PyLong_AsLongLong(number.ptr());
+  if (result == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
+  return result;
+}
+
+const Type* as_type(nb::handle value) {
+  const bool is_type =
+      PyObject_TypeCheck(value.ptr(), reinterpret_cast<PyTypeObject*>(type_class.get().ptr())) != 0;
+  return is_type && nb::inst_ready(value) ? nb::inst_ptr<Type>(value) : nullptr;
+}
+
+void read_type(nb::handle input, Type& type) {
+  static Imported foreign_type("dimly._types", "foreign_type");
+  if (is_tuple_or_list(input)) {
+    set_shape(type, nb::tuple(input));
+  } else if (const Type* given = as_type(input)) {
+    type = *given;
+  } else if (input.is_none()) {
+    type = {Type::Kind::Absent};
+  } else if (nb::isinstance<nb::str>(input)) {
+    type = take(Type::parse(bytes_of(input)));
+  } else {
+    type = nb::cast<const Type&>(foreign_type.get()(input));
+  }
+}
+
+nb::object from_type(const Type& type) {
+  nb::object result = nb::inst_alloc(type_class.get());
+  new (nb::inst_ptr<Type>(result)) Type(type);
+  nb::inst_mark_ready(result);
+  return result;
+}
+
+Expression to_tree(nb::handle tree) {
+  const nb::tuple state(tree);
+  Expression result{.kind = static_cast<Expression::Kind>(to_int(state[0])),
                     .number = to_int(state[2]),
-                    .name = state[3].cast<std::string>(),
-                    .identity = state[4].cast<std::uint64_t>()};
-  for (const py::handle operand : state[1]) result.operands.push_back(to_tree(operand));
+                    .name = std::string(bytes_of(state[3])),
+                    .identity = nb::cast<std::uint64_t>(state[4])};
+  const nb::object operands = state[1];
+  for (const nb::handle operand : operands) result.operands.push_back(to_tree(operand));
   return result;
 }
 
-py::tuple from_conditions(const std::vector<std::string>& lines,
+nb::tuple from_conditions(const std::vector<std::string>& lines,
                           const std::vector<Expression>& trees) {
-  py::tuple result(lines.size());
-  for (std::size_t at = 0; at < lines.size(); ++at) result[at] = identified(lines[at], trees[at]);
-  return result;
+  auto tree = trees.begin();
+  return tuple_of(lines, [&](const std::string& line) { return identified(line, *tree++); });
 }
 
-Attribute to_attribute(py::handle value) {
-  if (py::isinstance<py::bool_>(value)) return value.cast<bool>();
-  if (py::isinstance<py::int_>(value)) return to_int(value);
-  if (py::isinstance<py::float_>(value)) return value.cast<double>();
-  if (py::isinstance<py::bytes>(value)) return value.cast<std::string>();
-  if (py::isinstance<py::str>(value)) return to_dtype(value.cast<std::string>());
-  if (py::isinstance<Type>(value)) return value.cast<Type>();
+Attribute to_attribute(nb::handle value) {
+  if (nb::isinstance<nb::bool_>(value)) return nb::cast<bool>(value);
+  if (nb::isinstance<nb::int_>(value)) return to_int(value);
+  if (nb::isinstance<nb::float_>(value)) return nb::cast<double>(value);
+  if (nb::isinstance<nb::bytes>(value)) return std::string(bytes_of(value));
+  if (nb::isinstance<nb::str>(value)) return to_dtype(value);
+  if (const Type* type = as_type(value)) return *type;
+  const nb::tuple given(value);
   Attribute::List items;
-  for (const py::handle item : value) items.push_back(to_attribute(item));
+  items.reserve(given.size());
+  for (const nb::handle item : given) items.push_back(to_attribute(item));
   return items;
 }
 
-py::object from_attribute(const Attribute& attribute) {
+nb::object from_attribute(const Attribute& attribute) {
   const Attribute::Value& value = attribute.value;
-  if (const auto* number = std::get_if<std::int64_t>(&value)) return py::int_(*number);
-  if (const auto* real = std::get_if<double>(&value)) return py::float_(*real);
-  if (const auto* truth = std::get_if<bool>(&value)) return py::bool_(*truth);
-  if (const auto* bytes = std::get_if<std::string>(&value)) return py::bytes(*bytes);
+  if (const auto* number = std::get_if<std::int64_t>(&value)) return nb::int_(*number);
+  if (const auto* real = std::get_if<double>(&value)) return nb::float_(*real);
+  if (const auto* truth = std::get_if<bool>(&value)) return nb::bool_(*truth);
+  if (const auto* bytes = std::get_if<std::string>(&value)) return raw(*bytes);
   if (const auto* dtype = std::get_if<ScalarType>(&value)) return text(notation_name(*dtype));
-  if (const auto* type = std::get_if<Type>(&value)) return py::cast(*type);
-  if (const auto* function = std::get_if<FunctionName>(&value)) return py::bytes(function->name);
+  if (const auto* type = std::get_if<Type>(&value)) return from_type(*type);
+  if (const auto* function = std::get_if<FunctionName>(&value)) return raw(function->name);
   return tuple_of(std::get<Attribute::List>(value), from_attribute);
 }
 
-py::object from_type(const Type& type) { return py::cast(type); }
-
-Attributes to_attributes(const py::dict& attributes) {
+Attributes to_attributes(const nb::dict& attributes) {
   Attributes result;
-  for (const auto& [name, value] : attributes)
-    result.emplace_back(name.cast<std::string>(), to_attribute(value));
+  for (const auto [name, value] : attributes) {
+    if (!value.is_none()) result.emplace_back(bytes_of(name), to_attribute(value));
+  }
   return result;
 }
 
-OpReference to_reference(std::string_view text, const py::dict& attributes, const Limits& limits) {
+OpReference to_reference(std::string_view text, const nb::dict& attributes, const Limits& limits) {
   OpReference reference = take(OpReference::parse(text, limits));
   for (auto& attribute : to_attributes(attributes))
     reference.attributes.push_back(std::move(attribute));
   return reference;
 }
 
-void define_values(py::module_& module) {
+void define_values(nb::module_& module) {
   define_types(module);
   define_trees(module);
 }

@@ -134,3 +134,13 @@ def test_a_subgraph_that_runs_once_has_its_nodes_listed() -> None:
         ("p", 2, "4*n", "12*n"),
         ("z", 1, 0, "12*n"),
     ]
+
+
+def test_the_signature_and_the_tags_of_a_saved_model() -> None:
+    tagger = Path(__file__).parents[2] / "models/tagger"
+    chosen = dimly.infer_model(tagger, signature="serving_default", tags=["serve"])
+    assert chosen.inputs == dimly.infer_model(tagger, tags="serve").inputs != ()
+    with pytest.raises(dimly.UsageError, match="serving_default"):
+        dimly.infer_model(tagger, signature="other")
+    with pytest.raises(dimly.UsageError, match="serve"):
+        dimly.infer_model(tagger, tags=["train"])

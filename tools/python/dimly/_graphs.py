@@ -1,17 +1,15 @@
 """Graphs as a host describes them."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any
 
 from . import _native
 from ._errors import UsageError
 from ._expressions import Expression
+from ._models import Names, to_names
 from ._rules import Rules
-from ._types import Input, to_attributes, to_type
-
-#: The names of values, or just one. None or an empty name leaves an optional one out.
-Names: TypeAlias = str | Sequence[str | None]
+from ._types import Input, Type, to_attributes
 
 
 @dataclass(frozen=True)
@@ -59,14 +57,10 @@ class Graph:
     defaults: Mapping[str, Any] = field(default_factory=dict)
 
 
-def to_names(names: Names) -> list[str]:
-    return [names] if isinstance(names, str) else [name or "" for name in names]
-
-
-def to_named_types(values: Mapping[str, Input] | Names) -> list[tuple[str, _native.Type]]:
+def to_named_types(values: Mapping[str, Input] | Names) -> list[tuple[str, Type]]:
     types = values if isinstance(values, Mapping) else dict.fromkeys(to_names(values), "?")
     names = values if isinstance(values, Mapping) else to_names(values)
-    return [(name, to_type(types[name])) for name in names]
+    return [(name, _native.to_type(types[name])) for name in names]
 
 
 def computed_parts(name: str, value: object) -> list[tuple[str, str, int | None]]:
@@ -89,7 +83,7 @@ class GraphTranslator:
         self._without_rule = set(functions)
 
     def graph(self, name: str, graph: Graph) -> _native.Graph:
-        return _native.Graph(
+        return _native.Graph.make(
             name,
             to_named_types(graph.inputs),
             to_named_types(graph.constants),
@@ -103,7 +97,7 @@ class GraphTranslator:
     def _node(self, node: Node) -> _native.Node:
         attributes = node.attributes.items()
         given = {name: given_part(value) for name, value in attributes}
-        return _native.Node(
+        return _native.Node.make(
             self._rules.native,
             node.op,
             to_attributes(given, lambda: self._bases(node.op)),

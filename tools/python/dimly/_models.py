@@ -1,18 +1,21 @@
-"""What is inferred of a graph or an ONNX model."""
+"""What is inferred of a graph or a model."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
-from typing import Any, Literal, NamedTuple, NoReturn, Protocol, Self, TypeAlias, get_args
+from typing import Any, Literal, NamedTuple, NoReturn, Protocol, TypeAlias, TypeVar, get_args
 
 from . import _native
 from ._cost import Cost, to_cost
 from ._errors import Error, UsageError
 from ._expressions import Identified
 from ._tables import listing, table
-from ._types import Input, Type, to_type, wrap
+from ._types import Input, Type
 
 Path: TypeAlias = str | os.PathLike[str]
+#: The names of values, or just one. None or an empty name leaves an optional one out.
+Names: TypeAlias = str | Sequence[str | None]
+Self = TypeVar("Self")
 ProblemKind: TypeAlias = Literal[
     "failed",
     "broken_constraint",
@@ -44,6 +47,10 @@ def encode_path(path: Path) -> bytes:
     return encoded
 
 
+def to_names(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else [name or "" for name in names]
+
+
 def model_source(model: Model) -> tuple[bytes, bool]:
     """The bytes of the model or of its path, and whether they are a path."""
     if isinstance(model, str | os.PathLike):
@@ -68,10 +75,9 @@ def graph_options(
         raise UsageError(
             "sizes goes by names, which invented sizes may share; use Type.at on the input"
         )
-    types = [(name, to_type(value)) for name, value in (inputs or {}).items()]
-    return _native.GraphOptions(
-        types, dict(sizes or {}), use_defaults, assume, assume_defaults, trust_annotations, distinct
-    )
+    types = [(name, _native.to_type(value)) for name, value in (inputs or {}).items()]
+    flags = map(bool, (use_defaults, assume, assume_defaults, trust_annotations))
+    return _native.GraphOptions.make(types, dict(sizes or {}), tuple(flags), to_names(distinct))
 
 
 class Problem(NamedTuple):
@@ -120,10 +126,10 @@ class GraphInference(Mapping[str, Type]):
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (Pickled(self._inference),)
 
-    def __copy__(self) -> Self:
+    def __copy__(self: Self) -> Self:
         return self
 
-    def __deepcopy__(self, memo: object) -> Self:
+    def __deepcopy__(self: Self, memo: object) -> Self:
         return self
 
     def __getitem__(self, name: str) -> Type:
@@ -138,8 +144,8 @@ class GraphInference(Mapping[str, Type]):
     @cached_property
     def _scopes(self) -> dict[str, dict[str, Type]]:
         scopes: dict[str, dict[str, Type]] = {"": {}}
-        for scope, name, native, _ in self._inference.values():
-            scopes.setdefault(scope, {})[name] = wrap(native)
+        for scope, name, type_, _ in self._inference.values():
+            scopes.setdefault(scope, {})[name] = type_
         return scopes
 
     @property

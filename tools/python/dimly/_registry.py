@@ -16,11 +16,12 @@ from ._models import (
     encode_path,
     graph_options,
     model_source,
+    to_names,
 )
 from ._rules import Rules
 from ._signature import Signature, read_signature
 from ._tables import listing, table
-from ._types import Input, Type, to_attributes, to_inputs, wrap
+from ._types import Input, Type
 
 Inputs: TypeAlias = Input | Sequence[Input]
 
@@ -42,13 +43,6 @@ class Inference(tuple[Type, ...]):
     def _repr_html_(self) -> str:
         outputs = table("Outputs", [], list(enumerate(self)))
         return outputs + listing("Requires", self.facts) + listing("Assumes", self.assumptions)
-
-
-def to_inference(native: "_native._Inference") -> Inference:
-    outputs, facts, assumptions = native
-    result = Inference(map(wrap, outputs))
-    result.facts, result.assumptions = facts, assumptions
-    return result
 
 
 class CaseResult(NamedTuple):
@@ -75,7 +69,6 @@ class Op:
     ) -> None:
         self._made_from = rules, reference, attributes
         self._op = rules.native.op(reference, attributes)
-        self._lists: list[int] | None = None
 
     @property
     def name(self) -> str:
@@ -88,12 +81,7 @@ class Op:
 
     def infer(self, *inputs: Inputs) -> Inference:
         """Raises `RejectedError` if the op cannot run on these inputs."""
-        return to_inference(self._op.infer(to_inputs(inputs, self._list_inputs)))
-
-    def _list_inputs(self) -> list[int]:
-        if self._lists is None:
-            self._lists = self._op.list_inputs()
-        return self._lists
+        return self._op.infer(inputs)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Op, self._made_from
@@ -151,7 +139,7 @@ class Registry:
         attribute can only be integers, text is a symbolic one, as in `size=["b", -1]`.
         """
         rules = self._rules
-        return Op(rules, reference, to_attributes(attributes, lambda: rules.bases(reference)))
+        return Op(rules, reference, rules.convert(reference, attributes))
 
     def infer(self, reference: str, /, *inputs: Inputs, **attributes: Any) -> Inference:
         """The outputs of an op.
@@ -160,7 +148,8 @@ class Registry:
         an array, a `Type`, or None if it is left out. Pass an earlier output as the `Type` that it
         is: text cannot tell the sizes that two inferences invented apart.
         """
-        return self.op(reference, **attributes).infer(*inputs)
+        rules = self._rules
+        return rules.native.infer(reference, inputs, attributes, rules.convert)
 
     def infer_model(
         self,
@@ -174,6 +163,8 @@ class Registry:
         trust_annotations: bool = False,
         distinct: Sequence[str] = (),
         partial: bool = False,
+        signature: str | None = None,
+        tags: Sequence[str] = (),
     ) -> ModelInference:
         """Infers every value of a model: a path, bytes or an ONNX `ModelProto`.
 
@@ -182,15 +173,17 @@ class Registry:
         where the declared shape is the default's, and reports it as an assumption. Without
         `assume`, only what holds without any assumption is inferred. `trust_annotations` uses a
         declared type wherever inference cannot tell. `distinct` has names that the inputs use for
-        sizes that need not be equal. `partial` accepts values that nothing defines. What goes wrong
+        sizes that need not be equal. `partial` accepts values that nothing defines. Of a
+        SavedModel, `tags` choose the graph and `signature` its inputs and outputs. What goes wrong
         at a node is not raised, but is among the result's `problems`.
         """
         source, is_path = model_source(model)
         options = graph_options(
             inputs, sizes, use_defaults, assume, assume_defaults, trust_annotations, distinct
         )
+        reading = _native.ReadOptions.make(bool(partial), signature or "", to_names(tags))
         return ModelInference(
-            _native.ModelInference(self._rules.native, source, is_path, partial, options)
+            _native.infer_model(self._rules.native, source, is_path, reading, options)
         )
 
     def infer_graph(
@@ -209,7 +202,7 @@ class Registry:
         options = graph_options(
             inputs, sizes, assume=assume, trust_annotations=trust_annotations, distinct=distinct
         )
-        return GraphInference(_native.GraphInference(rules.native, native, options))
+        return GraphInference(_native.infer_graph(rules.native, native, options))
 
     def run_cases(self, *paths: Path) -> list[CaseResult]:
         """Runs `*.infer` files, the examples of `*.shape` files, and folders of both."""
@@ -218,12 +211,12 @@ class Registry:
 
 
 @functools.lru_cache(maxsize=1)
-def registry_for(search_path: str) -> Registry:
-    return Registry(*filter(None, search_path.split(os.pathsep)))
+def registry_for(search_path: bytes) -> Registry:
+    return Registry(*filter(None, os.fsdecode(search_path).split(os.pathsep)))
 
 
 def default_registry() -> Registry:
-    return registry_for(os.environ.get("DIMLY_PATH", ""))
+    return registry_for(_native.search_path())
 
 
 def op(reference: str, /, **attributes: Any) -> Op:
@@ -233,7 +226,9 @@ def op(reference: str, /, **attributes: Any) -> Op:
 
 def infer(reference: str, /, *inputs: Inputs, **attributes: Any) -> Inference:
     """The outputs of an op. See `Registry.infer`."""
-    return default_registry().infer(reference, *inputs, **attributes)
+    # `default_registry().infer` would add two calls of Python, which take as long as a small op.
+    rules = registry_for(_native.search_path())._rules
+    return rules.native.infer(reference, inputs, attributes, rules.convert)
 
 
 def infer_model(
@@ -247,6 +242,8 @@ def infer_model(
     trust_annotations: bool = False,
     distinct: Sequence[str] = (),
     partial: bool = False,
+    signature: str | None = None,
+    tags: Sequence[str] = (),
 ) -> ModelInference:
     """Infers every value of a model. See `Registry.infer_model`."""
     return default_registry().infer_model(
@@ -259,6 +256,8 @@ def infer_model(
         trust_annotations=trust_annotations,
         distinct=distinct,
         partial=partial,
+        signature=signature,
+        tags=tags,
     )
 
 

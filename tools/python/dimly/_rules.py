@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from . import _native
 from ._signature import read_signature
-from ._types import from_attribute, to_attribute
+from ._types import from_attribute, to_attribute, to_attributes
 
 #: A method of `Rules` that adds to them, and its arguments.
 Step: TypeAlias = tuple[str, tuple[Any, ...]]
@@ -21,15 +21,17 @@ class Rules:
         self.native, self._limits, self._steps = native, limits, steps
         #: For an op reference: the kinds of each attribute, without their brackets.
         self.bases = functools.lru_cache(maxsize=1024)(functools.partial(attribute_bases, native))
+        #: Reduces the attributes for an op reference to the kinds that the extension takes.
+        self.convert = functools.partial(converted, self.bases)
 
     @staticmethod
     def shipped(limits: Mapping[str, int]) -> "Rules":
         return Rules(_native.Registry(to_limits(limits)), dict(limits), ())
 
-    def with_files(self, paths: Sequence[bytes]) -> "Rules":
+    def with_files(self, paths: list[bytes]) -> "Rules":
         return self.with_rules(self.native.read_rules(paths)) if paths else self
 
-    def with_rules(self, files: Sequence[tuple[bytes, bytes]]) -> "Rules":
+    def with_rules(self, files: tuple[tuple[bytes, bytes], ...]) -> "Rules":
         return self._after(self.native.with_rules(files), "with_rules", files)
 
     def with_text(self, text: str, name: str) -> "Rules":
@@ -67,6 +69,12 @@ def host_result(value: object) -> "_native._Value":
 def attribute_bases(registry: _native.Registry, reference: str) -> dict[str, set[str]]:
     attributes = read_signature(registry.op(reference, {})).attributes
     return {name: {kind.strip("[]") for kind in one.kinds} for name, one in attributes.items()}
+
+
+def converted(
+    bases: Callable[[str], dict[str, set[str]]], reference: str, attributes: Mapping[str, Any]
+) -> "dict[str, _native._Value]":
+    return to_attributes(attributes, lambda: bases(reference))
 
 
 def to_limits(changes: Mapping[str, int]) -> _native.Limits:

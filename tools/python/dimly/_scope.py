@@ -5,8 +5,8 @@ from typing import Any
 
 from . import _native
 from ._expressions import Expression
-from ._registry import Inference, Inputs, Op, Registry, default_registry, to_inference
-from ._types import Input, Type, to_inputs, to_type, wrap
+from ._registry import Inference, Inputs, Op, Registry, default_registry
+from ._types import Input, Type
 
 
 class Scope:
@@ -27,9 +27,8 @@ class Scope:
         if isinstance(op, Op) and attributes:
             raise TypeError("an Op has its attributes already")
         bound = op if isinstance(op, Op) else self._registry.op(op, **attributes)
-        types = to_inputs(inputs, bound._list_inputs)
         with self._using:
-            return to_inference(self._scope.infer(bound._op, types))
+            return self._scope.infer(bound._op, inputs)
 
     def require(self, condition: str | Expression) -> None:
         """Adds a fact, or raises `RejectedError` if it is found to contradict the others."""
@@ -39,9 +38,9 @@ class Scope:
 
     def simplified(self, value: Input) -> Type:
         """An earlier type, as simple as the facts have made it since."""
-        native = to_type(value)
+        type_ = _native.to_type(value)
         with self._using:
-            return wrap(self._scope.simplified(native))
+            return self._scope.simplified(type_)
 
     @property
     def facts(self) -> tuple[str, ...]:
@@ -60,4 +59,6 @@ class Scope:
             return {**vars(self), "_scope": self._scope.save(), "_using": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _scope=_native.Scope(state["_scope"]), _using=threading.Lock())
+        vars(self).update(
+            state, _scope=_native.Scope.restore(state["_scope"]), _using=threading.Lock()
+        )

@@ -6,6 +6,7 @@ from typing import Any, Literal, Protocol, TypeAlias, get_args, runtime_checkabl
 
 from . import _native
 from ._expressions import Expression, Identified, by_name, is_torch_symbol
+from ._native import to_type
 
 #: A number, an expression or a name such as "(h+1)//2", or None for an unknown size.
 Size: TypeAlias = int | str | None
@@ -26,10 +27,10 @@ class DType(str):
     __slots__ = ()
 
 
-class Type:
+class Type(_native.TypeBase):
     """What is known of one input or output. It is immutable, and `str` gives its notation."""
 
-    __slots__ = ("_type",)
+    __slots__ = ()
 
     def __init__(
         self,
@@ -40,49 +41,38 @@ class Type:
         """A tensor. `contents` is a scalar or nested lists, and stands in for a missing shape."""
         if isinstance(shape, str | bytes):
             raise TypeError("a shape is a tuple of sizes; Type.parse reads the notation")
-        sizes, elements = ([], None) if contents is None else flatten(contents)
-        if elements is not None and dtype == "string":
-            elements = [item.encode() if isinstance(item, str) else item for item in elements]
-        if shape is None and elements is not None:
-            shape = sizes
-        dims = None if shape is None else tuple(map(kept_symbolic, shape))
-        self._type = _native.Type(dtype, dims, sizes, elements)
+        if contents is not None:
+            sizes, elements = flatten(contents)
+            if dtype == "string":
+                elements = [item.encode() if isinstance(item, str) else item for item in elements]
+            shape, contents = sizes if shape is None else shape, (sizes, elements)
+        super().__init__(dtype, shape, contents)
 
     @staticmethod
     def parse(text: str) -> "Type":
         """Reads one value of the notation, such as `float32[batch,3]` or `seq(int64[2])`."""
-        return wrap(_native.parse_type(text))
+        return _native.parse_type(text)
 
     @staticmethod
     def list(items: "Iterable[Input]") -> "Type":
         """One input or output that is a list of tensors. None is a gap."""
         if isinstance(items, str):
             raise TypeError("a list has inputs as its items; Type.parse reads the notation")
-        return wrap(_native.list_of([to_type(item) for item in items]))
+        return _native.list_of([to_type(item) for item in items])
 
     @staticmethod
     def repeated(item: "Input", length: Size | Expression = None) -> "Type":
         """A list of `length` tensors that are all like one."""
-        return wrap(_native.repeated(to_type(item), kept_symbolic(length)))
+        return _native.repeated(to_type(item), length)
 
     @property
     def kind(self) -> Kind:
-        return KINDS[self._type.kind()]
-
-    @property
-    def dtype(self) -> str | None:
-        """A tensor's element type such as "float32", or a map's key type."""
-        return self._type.dtype() or None
-
-    @property
-    def shape(self) -> tuple[Size, ...] | None:
-        """None if the rank is unknown. A size that a rule invented stays itself when passed on."""
-        return self._type.shape()
+        return KINDS[self._kind()]
 
     @property
     def contents(self) -> Any:
         """The elements as a scalar or nested lists, or None if they are unknown."""
-        contents = self._type.contents()
+        contents = self._contents()
         return None if contents is None else nest(*contents)
 
     @property
@@ -91,12 +81,12 @@ class Type:
 
         A list has each of its items here or, if its length is no number, the type that they share.
         """
-        return tuple(map(wrap, self._type.inner()))
+        return self._inner()
 
     @property
     def length(self) -> Size:
         """Of a sequence or a list."""
-        return self._type.length()
+        return self._length()
 
     def at(self, sizes: Mapping[str, int] | None = None, /, **more: int) -> "Type":
         """The type with these values for its symbols; others stay.
@@ -104,23 +94,20 @@ class Type:
         An invented size that is itself a key stands for that size alone, whatever its name here.
         """
         named, invented = by_name({**(sizes or {}), **more})
-        return wrap((with_names(self._type, invented) if invented else self._type).at(named))
+        return (with_names(self, invented) if invented else self)._at(named)
 
     def __eq__(self, other: object) -> bool:
-        return self._type.equals(other._type) if isinstance(other, Type) else NotImplemented
+        return self._equals(other) if isinstance(other, Type) else NotImplemented
 
     def __hash__(self) -> int:
         # Equal sizes may be written differently, so only the rank counts.
         return hash((self.kind, self.dtype, len(self.shape or ())))
 
-    def __str__(self) -> str:
-        return self._type.to_string()
-
     def __repr__(self) -> str:
         return f"Type.parse({str(self)!r})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return wrap, (self._type,)
+        return from_parts, self._parts()
 
 
 @runtime_checkable
@@ -137,29 +124,30 @@ class Array(Protocol):
 Input: TypeAlias = str | Sequence[Size | Expression] | Array | Type | None
 
 
-def wrap(native: _native.Type) -> Type:
-    result = Type.__new__(Type)
-    result._type = native
-    return result
+def from_parts(*parts: Any) -> Type:
+    """Pickles name this function."""
+    return _native.from_parts(*parts)
 
 
-def with_names(native: _native.Type, invented: Collection[int]) -> _native.Type:
+def with_names(type_: Type, invented: Collection[int]) -> Type:
     """The type with the names that `by_name` gave to these invented sizes."""
 
     def named(size: object) -> object:
         return Expression.of(size)._named(invented) if isinstance(size, Identified) else size
 
-    def all_named(sizes: Sequence[object] | None) -> list[object] | None:
-        return None if sizes is None else list(map(named, sizes))
-
-    kind, dtype, sizes, rows, elements, inner, length = native.parts()
-    inner = [with_names(part, invented) for part in inner]
-    return _native.Type(
-        kind, dtype, all_named(sizes), rows, all_named(elements), inner, named(length)
+    kind, dtype, sizes, contents, inner, length = type_._parts()
+    return _native.from_parts(
+        kind,
+        dtype,
+        None if sizes is None else list(map(named, sizes)),
+        None if contents is None else (contents[0], list(map(named, contents[1]))),
+        [with_names(part, invented) for part in inner],
+        named(length),
     )
 
 
 def kept_symbolic(size: Any) -> Any:
+    """The extension calls this for a size of a class that it does not know."""
     return Expression.of(size) if is_torch_symbol(size) else size
 
 
@@ -168,7 +156,7 @@ def flatten(contents: Any) -> tuple[list[int], list[Any]]:
     if hasattr(contents, "tolist"):
         contents = contents.tolist()
     if not isinstance(contents, list | tuple):
-        return [], [kept_symbolic(contents)]
+        return [], [contents]
     rows = [flatten(row) for row in contents]
     inner = rows[0][0] if rows else []
     if any(shape != inner for shape, _ in rows):
@@ -210,59 +198,21 @@ def array_type(array: Any) -> Type:
         return Type(array.shape, dtype_name(array.dtype))
 
 
-def to_type(value: Input) -> _native.Type:
-    if isinstance(value, Type):
-        return value._type
-    if value is None or isinstance(value, str):
-        return _native.parse_type("_" if value is None else value)
-    if isinstance(value, tuple | list):
-        return Type(value)._type
+def foreign_type(value: object) -> Type:
+    """The extension calls this for an input of a class that it does not know."""
     if isinstance(value, Array):
-        return array_type(value)._type
+        return array_type(value)
     if is_torch_symbol(value):
-        return Type((), SYMBOL_DTYPES[type(value).__name__], value)._type
+        return Type((), SYMBOL_DTYPES[type(value).__name__], value)
     raise TypeError(f"an input is the notation, a shape, an array or a Type, not {value!r}")
-
-
-def is_input(item: object) -> bool:
-    """Whether an item of a list can only be an input, and not a size."""
-    if isinstance(item, str):
-        return "[" in item and not item.startswith("`")
-    return isinstance(item, tuple | list | Type) or bool(getattr(item, "ndim", 0))
-
-
-def may_hold_tensors(items: Sequence[object]) -> bool:
-    """Whether they could be the items of a list of tensors, which has no sizes and no lists."""
-    return all(
-        item.kind != "list" if isinstance(item, Type) else not isinstance(item, int)
-        for item in items
-    )
-
-
-def to_inputs(
-    values: Iterable[Any], list_inputs: Callable[[], Collection[int]]
-) -> list[_native.Type]:
-    """Text may hold several inputs, and so may a list of inputs or an earlier result.
-
-    Only where the op takes a `list(T)` is a list of inputs that one value.
-    """
-    types: list[_native.Type] = []
-    for value in values:
-        if isinstance(value, str):
-            types += _native.parse_types(value)
-        elif not isinstance(value, tuple | list):
-            types.append(to_type(value))
-        elif may_hold_tensors(value) and len(types) in list_inputs():
-            types.append(Type.list(value)._type)
-        else:
-            types += map(to_type, value if any(map(is_input, value)) else [value])
-    return types
 
 
 def size_attribute(size: Size | Expression) -> "_native._Value":
     """An integer that is no number travels as the type `?=n`."""
     canonical = _native.canonical_size(size)
-    return canonical if isinstance(canonical, int) else _native.Type(None, None, [], [canonical])
+    if isinstance(canonical, int):
+        return canonical
+    return _native.from_parts(KINDS.index("tensor"), None, None, ([], [canonical]), [], None)
 
 
 def text_attribute(text: str, bases: Collection[str]) -> "_native._Value":
@@ -282,7 +232,7 @@ def to_attribute(value: Any, bases: Collection[str] = ("any",)) -> "_native._Val
     if not takes_types and hasattr(value, "tolist") and not isinstance(value, type):
         value = value.tolist()
     if isinstance(value, Identified | Expression) or is_torch_symbol(value):
-        return size_attribute(kept_symbolic(value))
+        return size_attribute(value)
     if isinstance(value, str):
         return text_attribute(value, bases)
     if isinstance(value, bool | bytes):
@@ -291,7 +241,7 @@ def to_attribute(value: Any, bases: Collection[str] = ("any",)) -> "_native._Val
         return int(value) if isinstance(value, numbers.Integral) else float(value)
     if isinstance(value, tuple | list) and any(item is None for item in value):
         if takes_types or "int" not in bases:
-            return Type(value)._type  # Otherwise only a shape has unknown items.
+            return Type(value)  # Otherwise only a shape has unknown items.
         value = [Expression() if item is None else item for item in value]
     if isinstance(value, tuple | list | range):
         return tuple(to_attribute(item, bases) for item in value)
@@ -313,6 +263,13 @@ def is_plain(value: object) -> bool:
     )
 
 
+def is_constant(value: object) -> bool:
+    """Whether it is one of a few objects that never change, which an address can stand for."""
+    kind = type(value)
+    is_choice = kind.__module__ == "torch" and kind.__name__ in ("dtype", "layout", "memory_format")
+    return is_choice or value is None or kind is type or kind.__module__ == "numpy.dtypes"
+
+
 def to_attributes(
     attributes: Mapping[str, Any], bases: Callable[[], Mapping[str, Collection[str]]] = dict
 ) -> "dict[str, _native._Value]":
@@ -329,4 +286,4 @@ def from_attribute(value: "_native._Value") -> Any:
         return value.decode(errors="backslashreplace")
     if isinstance(value, tuple):
         return list(map(from_attribute, value))
-    return wrap(value) if isinstance(value, _native.Type) else value
+    return value

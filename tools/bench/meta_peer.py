@@ -34,7 +34,9 @@ def timer(form: str, function: Any, given: Sequence[Any], named: Mapping[str, An
     arguments = [*names, *(f"{key}=k_{key}" for key in named if key != "from")]
     arguments += ["**{'from': k_from}"] if "from" in named else []
     names |= {f"k_{key}": value for key, value in named.items()} | {"f": function}
-    made = timeit.Timer(form.format(f"f({', '.join(arguments)})"), timer=time.thread_time, globals=names)
+    made = timeit.Timer(
+        form.format(f"f({', '.join(arguments)})"), timer=time.thread_time, globals=names
+    )
     made.timeit(2)
     return made
 
@@ -71,7 +73,9 @@ def in_dimly(node: Node, make: Any) -> timeit.Timer:
     given = [f"aten.{node.op}", *(each(tensor, make) for tensor in node.inputs)]
     named = {key: str(one) if isinstance(one, DType) else one for key, one in node.attrs.items()}
     is_list = [output.kind for output in dimly.infer(*given, **named)] == ["list"]
-    form = "for output in {}[0].inner: output.shape" if is_list else "for output in {}: output.shape"
+    form = (
+        "for output in {}[0].inner: output.shape" if is_list else "for output in {}: output.shape"
+    )
     return timer(form, dimly.infer, given, named)
 
 

@@ -139,7 +139,8 @@ class Rows:
         theirs = times["meta"]
         tuples = f"One of {len(theirs):,} ATen cases from Python, tuples in and out"
         for name, work in (("tuples", tuples), ("types", "The same, with element types")):
-            yield Race(work, "Meta tensors", *map(geometric_mean, (times[name], theirs)), 20)
+            ours = geometric_mean(times[name])
+            yield Race(work, "Meta tensors", ours, geometric_mean(theirs), 20)
         ratios = sorted(peer / own for own, peer in zip(times["tuples"], theirs, strict=True))
         spread = (ratios[0], ratios[len(ratios) // 10], median(ratios))
         yield Details(

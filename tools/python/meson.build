@@ -49,12 +49,13 @@ is_stable = (
   and meson.version().version_compare('>=1.3')
 )
 binding = declare_dependency(
-  compile_args: ['-DNB_DOMAIN=dimly', is_stable ? '-DPy_LIMITED_API=0x030c0000' : []],
-  include_directories: include_directories(
-    nanobind / 'include',
-    nanobind / 'ext/robin_map/include',
-    is_system: true,
-  ),
+  # include_directories() would refuse a virtual environment inside the source folder.
+  compile_args: [
+    '-isystem' + nanobind / 'include',
+    '-isystem' + nanobind / 'ext/robin_map/include',
+    '-DNB_DOMAIN=dimly',
+    is_stable ? '-DPy_LIMITED_API=0x030c0000' : [],
+  ],
   dependencies: python.dependency().partial_dependency(compile_args: true, includes: true),
 )
 nanobind_library = static_library(

@@ -47,7 +47,8 @@ RUN_ELSEWHERE = {
     "conformance": {"cpp": "embedding/test_install.py"},
     "editors": {"lua": "cli/test_editors.py", "vim": "cli/test_editors.py"},
     "language": {"ebnf": "test_the_manuals_grammar_has_the_parsers_keywords"},
-    "embedding": dict.fromkeys(["c", "cpp", "python", "text"], "embedding/"),
+    "embedding": dict.fromkeys(["c", "cpp", "text"], "embedding/test_install.py"),
+    "python": dict.fromkeys(["python", "text"], "embedding/test_wheel.py"),
 }
 # These make the build that the tests run on, or install for it. The package tests do the rest.
 SETTING_UP = (

@@ -79,7 +79,7 @@ def test_needs_no_installed_libraries(from_wheel: Environment) -> None:
         assert all(str(package) in line for line in libraries.splitlines() if name in line)
 
 
-@pytest.mark.parametrize("snippet", snippets("python"))
+@pytest.mark.parametrize("snippet", snippets("python", "python"))
 def test_snippets(from_wheel: Environment, snippet: Snippet) -> None:
     assert from_wheel.run("python", "-c", snippet.code) == snippet.output
 

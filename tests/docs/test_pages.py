@@ -42,6 +42,7 @@ def test_commands_and_snippets_do_what_the_page_shows(page: Path, tmp_path: Path
 
 # The blocks that the reader passes over, and the tests that run them.
 RUN_ELSEWHERE = {
+    "adapters": dict.fromkeys(["cpp", "python"], "embedding/test_adapters.py"),
     "architecture": {"text": "a diagram"},
     "CONTRIBUTING": {"text": "an excerpt"},
     "conformance": {"cpp": "embedding/test_install.py"},

@@ -27,7 +27,7 @@ endif
 
 # These work in temporary folders, on an installed copy or a copy of the sources.
 if pytest.found()
-  foreach name : ['install', 'subproject', 'thread_sanitizer', 'wheel']
+  foreach name : ['adapters', 'install', 'subproject', 'thread_sanitizer', 'wheel']
     test(
       name,
       pytest,

@@ -71,8 +71,9 @@ def test_rule_sources_are_installed(installed: Installation) -> None:
 
 def test_headers_need_no_other_library(installed: Installation) -> None:
     headers = (installed.prefix / "include/dimly").iterdir()
-    # That one is for tests that are written for GoogleTest.
-    text = "".join(path.read_text() for path in headers if path.name != "tensorflow_testing.hpp")
+    # These are for those who use GoogleTest or a framework already.
+    optional = ("tensorflow_testing.hpp", "tensorflow.hpp", "onnxruntime.hpp")
+    text = "".join(path.read_text() for path in headers if path.name not in optional)
     included = re.findall(r'^#include [<"](\w+)/', text, re.MULTILINE)
     assert set(included) <= {"dimly", "fmt"}
 

@@ -44,8 +44,8 @@ clang++ "${flags[@]}" -fpch-instantiate-templates interpreter/pch/standard.hpp -
 files_of "${units[@]}" |
   each clang++ "${flags[@]}" -Werror -fsyntax-only -include-pch build/lint/standard.pch {}
 
-# What includes TensorFlow's headers compiles only where that optional package is installed.
-git grep -L -E '#include "(tensorflow/|.*question\.hpp)' -- '*.cpp' |
+# What includes a framework's headers compiles only where that optional package is installed.
+git grep -L -E '#include ["<](tensorflow/|onnxruntime_|.*question\.hpp)' -- '*.cpp' |
   grep -vxFf <(files_of "${units[@]}") | each "$tidy" --quiet {} -- "${flags[@]}"
 git ls-files -z '*.c' | xargs -0 -I{} "$tidy" --quiet {} -- -std=c99 -Iinterpreter/include
 echo "The linters found nothing."

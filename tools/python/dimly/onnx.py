@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from ._errors import KINDS, Error, RejectedError
 from ._models import Model, ModelInference, Path, model_source
+from ._onnx_nodes import dims_of, forget_other_names
 from ._registry import Registry, default_registry
+from ._schemas import register_schema
 
 if TYPE_CHECKING:
     from onnx import (
@@ -21,7 +23,6 @@ if TYPE_CHECKING:
         OperatorSetIdProto,
         SparseTensorProto,
         TensorProto,
-        TensorShapeProto,
         TypeProto,
     )
     from onnx.defs import OpSchema
@@ -32,6 +33,7 @@ __all__ = [
     "infer_node_outputs",
     "infer_shapes",
     "infer_shapes_path",
+    "register_schema",
 ]
 
 
@@ -182,29 +184,9 @@ def _output_types(
     for name in names:
         model.graph.output.add(name=name)
     outputs = infer_shapes(model, strict_mode=True, registry=registry, assume=False).graph.output
-    known = {"min", "max"}
-    for value in model.graph.input:
-        known.update(*(_words(dim) for dim in _dims(value.type)))
-    for output in outputs:
-        for dim in _dims(output.type):
-            if not _words(dim) <= known:
-                dim.ClearField("dim_param")
-    return [output.type for output in outputs]
-
-
-def _words(dim: "TensorShapeProto.Dimension") -> set[str]:
-    return set(re.findall(r"[^\W\d]\w*", dim.dim_param))
-
-
-def _dims(type_: "TypeProto") -> "Sequence[TensorShapeProto.Dimension]":
-    match type_.WhichOneof("value"):
-        case "tensor_type" | "sparse_tensor_type" as kind:
-            return list(getattr(type_, kind).shape.dim)
-        case "sequence_type" | "optional_type" as kind:
-            return _dims(getattr(type_, kind).elem_type)
-        case "map_type":
-            return _dims(type_.map_type.value_type)
-    return []
+    types = [output.type for output in outputs]
+    forget_other_names(types, (dim for value in model.graph.input for dim in dims_of(value.type)))
+    return types
 
 
 def _infer(model: Model, registry: Registry | None, assume: bool) -> ModelInference:

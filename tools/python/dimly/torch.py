@@ -1,4 +1,4 @@
-"""Infers PyTorch's graphs in memory. This module alone needs PyTorch: `import dimly.torch`."""
+"""PyTorch's graphs in memory, and its custom ops. This module alone needs PyTorch."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -7,12 +7,13 @@ from typing import Any
 import torch
 
 from ._errors import UsageError
+from ._fakes import register_fake
 from ._fx import write_program
 from ._models import GraphInference
 from ._registry import Registry, default_registry
 from ._types import Input, Type
 
-__all__ = ["infer"]
+__all__ = ["infer", "register_fake"]
 
 
 def infer(

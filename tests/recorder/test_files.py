@@ -1,6 +1,6 @@
 """Reading and writing *.infer files, and the command line's errors."""
 
-from support import ScratchTest, recorder
+from support import TOOLS, ScratchTest, recorder
 
 from recorder import cli, notation
 from recorder.case import Answer, RecorderError
@@ -17,6 +17,8 @@ CASES = [
     ),
     ("op aten.index.Tensor", "float32[2,3];list(_,int64[4]) -> in0"),
     ("op ort.C", "-> in0"),
+    ("op my-domain.D@2", "? -> in0"),
+    ('op "my domain".E outputs 1', "? -> in0"),
 ]
 TEXT = "".join(f"{op}\n{case}\n" for op, case in CASES)
 
@@ -53,6 +55,21 @@ class FilesTest(ScratchTest):
         assert node.inputs[0] is not None and node.inputs[0].shape is not None
         first, _, last = node.inputs[0].shape
         self.assertTrue(first == last > 0)
+
+    def test_a_symbol_in_an_attribute_or_a_length_becomes_that_size_too(self) -> None:
+        text = (
+            "op A(a=n, b=[n+1,min(n,2)], shape=shape)\n[n,n+1,min(n,2),shape];list([1]...,n) -> ?"
+        )
+        (node,) = read_nodes(self.file("cases.infer", text))
+        sizes, items = node.inputs
+        assert sizes is not None and sizes.shape is not None and items is not None
+        n, more, least, shape = sizes.shape
+        self.assertEqual(node.attrs, {"a": n, "b": [more, least], "shape": shape})
+        self.assertEqual([item.shape for item in items.held], [(1,)] * n)
+
+    def test_the_projects_own_cases_are_read(self) -> None:
+        for path in (TOOLS.parent / "tests/cases").glob("*.infer"):
+            self.assertTrue(read_nodes(path), path)
 
     def test_malformed_cases_name_their_line(self) -> None:
         for case in ("[1,2 -> ?", "[-4] -> ?", "int32[2]=[[1],[]] -> ?", "?=" + "[" * 5000):

@@ -59,6 +59,9 @@ class OnnxRuntimeTest(ScratchTest):
         for case in cases:
             self.assertRegex(case, r"^(float32\[2,3\];.*|.*;float32\[3,4\]) -> error  # \w")
 
+    def test_a_node_without_a_version_has_the_newest(self) -> None:
+        self.assertGreater(len(self.rejections("MatMul", "float32[2,3];float32[3,4]")), 1)
+
     def test_a_node_that_does_not_run_gives_no_rejections(self) -> None:
         self.assertEqual(self.rejections("MatMul@13", "float32[2,3];float32[5,4]"), [])
 

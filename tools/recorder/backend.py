@@ -34,7 +34,7 @@ class Backend(Protocol):
     def is_clear(self, node: Node, answer: Answer) -> bool:
         """Whether a rule can be held to this answer."""
 
-    def confirm(self, node: Node, answer: Answer, random: Random) -> tuple[Node, Answer] | None:
+    def confirm(self, node: Node, answer: Answer, random: Random) -> Case | None:
         """The case as it is to be written, or None if asking again shows it to be unstable."""
 
     def rejections(self, nodes: Sequence[Node], tries: int, random: Random) -> list[Case]:

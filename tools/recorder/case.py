@@ -1,9 +1,11 @@
 """What the recorder asks a framework, and what it hears back."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 UNKNOWN = -1
+MAX_ELEMENTS = 40_000  # of an input that a kernel is run on
 Dims: TypeAlias = tuple[int, ...]
 Element: TypeAlias = int | float | str
 
@@ -62,6 +64,11 @@ class Node(NamedTuple):
     inputs: tuple[Tensor | None, ...]
     version: int | None = None
     outputs: int | None = None
+
+    @property
+    def is_too_large(self) -> bool:
+        tensors = [item for tensor in self.inputs if tensor for item in (tensor, *tensor.held)]
+        return any(math.prod(tensor.shape or ()) > MAX_ELEMENTS for tensor in tensors)
 
 
 class Answer(NamedTuple):

@@ -22,6 +22,10 @@ COUNT = re.compile(r"^(N|M|num)([A-Z_a-z]|$)")
 WINDOW = re.compile(r"stride|dilation|ksize|rates|kernel|pool|window")
 
 
+def at_most(count: int, items: Sequence[Item], random: Random) -> list[Item]:
+    return random.sample(items, min(len(items), count))
+
+
 class Dice:
     """Draws from a small pool of sizes around one rank and one count, so that values agree."""
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import textwrap
 from collections.abc import Iterable, Sequence
 
@@ -9,6 +10,7 @@ from recorder.case import (
     GAP,
     LIST,
     Answer,
+    Case,
     Dims,
     DType,
     Element,
@@ -89,7 +91,8 @@ def value_text(value: Value) -> str:
 
 
 def op_line(node: Node) -> str:
-    text = f"op {node.pack}.{node.op}"
+    is_plain = re.fullmatch(r"[\w.-]*", node.pack, re.ASCII)
+    text = f"op {node.pack if is_plain else element_text(node.pack, 'string')}.{node.op}"
     if node.version is not None:
         text += f"@{node.version}"
     if node.attrs:
@@ -109,7 +112,7 @@ def case_line(node: Node, answer: Answer) -> str:
     return f"{';'.join(map(tensor_text, node.inputs))} -> {expectation_text(answer)}".strip()
 
 
-def test_text(name: str, cases: Iterable[tuple[Node, Answer]]) -> str:
+def test_text(name: str, cases: Iterable[Case]) -> str:
     """One op's cases, with those that share their attributes under one `op` line."""
     groups: dict[str, dict[str, None]] = {}
     for node, answer in cases:

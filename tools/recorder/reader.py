@@ -28,12 +28,15 @@ from recorder.notation import tensor_text
 
 Item = TypeVar("Item")
 TOKEN = re.compile(
-    r'"(?:[^"\\\n]|\\.)*"|`[^`\n]*`|#.*|^[ \t]*//.*|(?<=\);)[ \t]*//.*|->|-inf\b'
+    r'"(?:[^"\\\n]|\\.)*"|`[^`\n]*`|#.*|^[ \t]*//.*|(?<=\);)[ \t]*//.*|->|\.\.\.|-inf\b'
     r"|-?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?|[A-Za-z_][\w.]*|\n|\S",
     re.MULTILINE,
 )
 NUMBER = re.compile(r"-?(\d|inf$|nan$)")
+DTYPE = re.compile(r"bool|string|resource|variant|(q?u?int|b?float|b?complex|bits)\d\w*")
+WRAPPERS = ("shape", "tensor", "type", "func")
 OTHER_STATEMENTS = ("test", "load", "compare", "tolerance")
+MAX_REPEATS = 8  # the largest size that a symbol becomes
 
 
 class Parser:
@@ -42,8 +45,8 @@ class Parser:
     def __init__(self, tokens: list[str]) -> None:
         self._rest = tokens[::-1]
 
-    def peek(self) -> str:
-        return self._rest[-1] if self._rest else ""
+    def peek(self, ahead: int = 0) -> str:
+        return self._rest[-1 - ahead] if ahead < len(self._rest) else ""
 
     def take(self) -> str:
         if not self._rest:
@@ -103,9 +106,17 @@ class Parser:
             raise ValueError("the rows of these contents differ in length")
         return shape, data
 
+    def list_items(self) -> list[Tensor]:
+        """One item, or the several that `...` stands for."""
+        item = GAP if self.accept("_") else self.tensor()
+        if not self.accept("..."):
+            return [item]
+        length = self.size() if self.accept(",") else UNKNOWN
+        return [item] * (2 if length == UNKNOWN else min(length, MAX_REPEATS))
+
     def container(self, kind: str) -> Tensor:
         if kind == LIST:
-            items = self.items(lambda: GAP if self.accept("_") else self.tensor(), ")")
+            items = [item for run in self.items(self.list_items, ")") for item in run]
             return Tensor((), held=tuple(items), dtype=LIST)
         key = ""
         if kind == "map":
@@ -145,12 +156,11 @@ class Parser:
     def value(self) -> Value:
         if self.accept("["):
             return self.items(self.value, "]")
-        word = self.peek()
-        if not word[:1].isalpha() or word in ("true", "false", "inf", "nan"):
+        if DTYPE.fullmatch(self.peek()):
+            return DType(self.take())
+        if self.peek() not in WRAPPERS or self.peek(1) != "(":
             return self.element()
-        self.take()
-        if not self.accept("("):
-            return DType(word)
+        word, _ = self.take(), self.take()
         value = self.wrapped_value(word)
         self.expect(")")
         return value
@@ -167,8 +177,15 @@ class Parser:
         self.expect("=")
         return name, self.value()
 
+    def name(self) -> str:
+        """Of an op or a pack. The pack may have hyphens, or stand in quotes."""
+        parts = [self.take()]
+        while self.peek() not in ("", "@", "(", "outputs"):
+            parts.append(self.take())
+        return "".join(json.loads(part) if part[0] == '"' else part for part in parts)
+
     def op(self, default_pack: str) -> Node:
-        whole = self.take()
+        whole = self.name()
         pack, _, name = whole.rpartition(".")
         if "aten" in (default_pack, whole.partition(".")[0]):  # There a dot starts the overload.
             pack, name = "aten", whole.removeprefix("aten.").removesuffix(".default")
@@ -220,7 +237,7 @@ def read_nodes(path: Path) -> list[Node]:
         parser = Parser(tokens)
         try:
             if parser.accept("use"):
-                pack = parser.take().strip('"')
+                pack = parser.name()
             elif parser.accept("op"):
                 op = parser.op(pack)
             elif tokens[0] not in OTHER_STATEMENTS:

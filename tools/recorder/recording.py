@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from recorder.backend import Backend
 from recorder.case import Case, Node
+from recorder.dice import at_most
 from recorder.search import Search
 from recorder.selection import Finding, behaviour, select
 
@@ -49,9 +50,9 @@ def _search(
     refusal = ""
     signatures = backend.signatures(op)
     for signature in signatures:
-        starters = random.sample(examples, min(len(examples), MAX_STARTERS)) + backend.starters(op)
+        starters = at_most(MAX_STARTERS, examples, random) + backend.starters(op)
         # What one version accepts is the best guess for the next.
-        starters += [found.node for found in random.sample(findings, min(len(findings), 8))]
+        starters += [found.node for found in at_most(8, findings, random)]
         breadth = 6 * len(signature.params) + 2 * len(signature.attrs)
         patience = effort * (15 + breadth + 2 * cases // len(signatures))
         if not backend.infers:  # runs accept far fewer drafts than shape functions do

@@ -7,6 +7,7 @@ from random import Random
 
 from recorder.backend import Backend
 from recorder.case import Answer, Node, Tensor
+from recorder.dice import at_most
 from recorder.drafting import Drafter
 from recorder.edits import Editor
 from recorder.rows import rows
@@ -115,7 +116,7 @@ class Search:
 
     def _try_empty_tensors(self) -> None:
         """Kernels skip their checks on empty tensors, so these only come from valid nodes."""
-        for draft in self.random.sample(self._valid, min(len(self._valid), 1)):
+        for draft in at_most(1, self._valid, self.random):
             self._pursue(Editor(self.drafter, draft).rename(0), repairs=0, empty=True)
 
     def _pursue(

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from recorder.backend import Backend
 from recorder.case import UNKNOWN, Answer, Case, DType, Node, Tensor, Value
+from recorder.dice import at_most
 
 ERROR_SHARE = 0.2
 CANDIDATES = 6  # weighed for each case that is wanted
@@ -95,7 +96,7 @@ def _most_novel_first(findings: list[Finding], count: int, random: Random) -> It
         sharp = all(tensor is None or tensor.known for tensor in node.inputs)
         groups.setdefault((finding.behaviour, node.version, sharp), []).append(finding)
     share = max(CANDIDATES * count // max(len(groups), 1), 2)
-    chosen = [f for group in groups.values() for f in random.sample(group, min(len(group), share))]
+    chosen = [f for group in groups.values() for f in at_most(share, group, random)]
     random.shuffle(chosen)
     candidates = [(finding, _features(finding)) for finding in chosen]
     while candidates:

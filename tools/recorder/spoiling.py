@@ -1,12 +1,15 @@
 """Makes nodes that may well be refused, each one change away from a node that runs."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from random import Random
 
-from recorder.case import Dims
+from recorder.case import Dims, Node
+from recorder.dice import at_most
 from recorder.rows import Row, put, rows, spliced
-from recorder.signature import Draft, Signature
+from recorder.signature import Draft, Signature, Slot
 
+MAX_PARENTS = 12  # valid nodes of one op that are spoiled
 # The attributes and inputs whose values are axes, sizes, counts or positions.
 SETS_SIZES = re.compile(
     r"(\w+_)?(ax[ie]s|shape|sizes?|dims?|heads|groups?|length|strides|dilations|pads|padding)"
@@ -23,7 +26,14 @@ TUNES = re.compile(
 SWAPS_AXES = re.compile(r"trans\w*[AB]|channels_last")
 
 
-def sets_sizes(signature: Signature, owner: tuple[int, int] | str) -> bool:
+def some_children(
+    parents: Sequence[Node], children_of: Callable[[Node], list[Node]], count: int, random: Random
+) -> list[Node]:
+    chosen = at_most(MAX_PARENTS, parents, random)
+    return at_most(count, [child for parent in chosen for child in children_of(parent)], random)
+
+
+def sets_sizes(signature: Signature, owner: Slot | str) -> bool:
     name = owner if isinstance(owner, str) else signature.params[owner[0]].name
     return bool(SETS_SIZES.fullmatch(name)) and not TUNES.fullmatch(name)
 

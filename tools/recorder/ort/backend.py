@@ -21,8 +21,6 @@ from recorder.worker import Worker
 
 DOMAINS = {"onnx": "", "onnx.ml": "ai.onnx.ml", "ort": "com.microsoft"}
 STARTERS = Path(__file__).with_name("starters.txt")
-MAX_ELEMENTS = 40_000
-MAX_PARENTS = 12  # valid nodes of one op that are spoiled
 MAX_SCALES = 8  # a vector of floats this short may set sizes, as Resize's does
 # An op depends on data if more than this share of its runs varied with it.
 DATA_DEPENDENT_SHARE = 0.05
@@ -95,7 +93,7 @@ class OnnxRuntime:
         return self._pack == "onnx" and op in truth.CARRY_CONTENTS
 
     def ask(self, node: Node) -> Answer | None:
-        if any(math.prod(t.shape or ()) > MAX_ELEMENTS for t in node.inputs if t is not None):
+        if node.is_too_large:
             return Answer(False, "too large")
         signature = self._signature_of(node)
         if (objection := truth.objection(signature, node)) is not None:
@@ -115,15 +113,15 @@ class OnnxRuntime:
     def rejections(self, nodes: Sequence[Node], tries: int, random: Random) -> list[Case]:
         if nodes:
             self.signatures(nodes[0].op)
-        parents = random.sample(nodes, min(len(nodes), MAX_PARENTS))
-        children = [child for parent in parents for child in self._spoiled(parent)]
-        chosen = random.sample(children, min(len(children), tries))
+        chosen = spoiling.some_children(nodes, self._spoiled, tries, random)
         return [(node, answer) for node in chosen if (answer := self._rejection(node))]
 
     def _spoiled(self, parent: Node) -> list[Node]:
         """Nothing unless the parent runs, for only then is the change what is refused."""
         for signature in self._signatures:
             draft = signature.adopt(parent)
+            if parent.version is None:
+                draft = draft.with_attr(VERSION, signature.attrs[VERSION].choices[-1])
             if VERSION not in draft.attrs:
                 continue
             for start in (spoiling.without_data(signature, draft), draft):
@@ -157,7 +155,7 @@ class OnnxRuntime:
     def is_clear(self, node: Node, answer: Answer) -> bool:
         return answer.ok
 
-    def confirm(self, node: Node, answer: Answer, random: Random) -> tuple[Node, Answer] | None:
+    def confirm(self, node: Node, answer: Answer, random: Random) -> Case | None:
         """Where sizes depend on data, keeps only cases that give none and show that they do."""
         if not answer.ok:
             return (node, answer) if self._rejection(node) == answer else None

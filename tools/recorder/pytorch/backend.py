@@ -1,6 +1,5 @@
 """Runs ATen ops on the CPU."""
 
-import math
 import re
 import warnings
 from collections.abc import Sequence
@@ -15,8 +14,6 @@ from recorder.pytorch import execution, schemas, truth
 from recorder.signature import Signature
 from recorder.worker import Worker
 
-MAX_ELEMENTS = 40_000
-MAX_PARENTS = 12  # valid nodes of one op that are spoiled
 # A refusal for the data, the element types or the strides says nothing about shapes.
 BESIDE_THE_POINT = re.compile(
     r"(?i)not implemented|dtype|scalar type|stride|contiguous|storage|memory|alloc|internal assert"
@@ -59,8 +56,7 @@ class PyTorch:
         return False
 
     def ask(self, node: Node) -> Answer | None:
-        tensors = [item for tensor in node.inputs if tensor for item in (tensor, *tensor.held)]
-        if any(math.prod(tensor.shape or ()) > MAX_ELEMENTS for tensor in tensors):
+        if node.is_too_large:
             return Answer(False, "too large")
         if (objection := truth.objection(self._signature, node)) is not None:
             return Answer(False, objection)
@@ -76,14 +72,8 @@ class PyTorch:
         return (node, settled) if settled is not None and self.is_clear(node, settled) else None
 
     def rejections(self, nodes: Sequence[Node], tries: int, random: Random) -> list[Case]:
-        children = [
-            child
-            for parent in random.sample(nodes, min(len(nodes), MAX_PARENTS))
-            for child in self._spoiled(parent)
-        ]
-        asked = [
-            (node, self.ask(node)) for node in random.sample(children, min(len(children), tries))
-        ]
+        chosen = spoiling.some_children(nodes, self._spoiled, tries, random)
+        asked = [(node, self.ask(node)) for node in chosen]
         return [
             (node, answer)
             for node, answer in asked

@@ -170,7 +170,7 @@ class TensorFlow:
             return not BAD_SIZE.search(answer.text)
         return 0 < len(answer.text) <= MAX_MESSAGE and not BAD_MESSAGE.search(answer.text)
 
-    def confirm(self, node: Node, answer: Answer, random: Random) -> tuple[Node, Answer] | None:
+    def confirm(self, node: Node, answer: Answer, random: Random) -> Case | None:
         if any(self.ask(node, byte) != answer for byte in MARGIN_BYTES[1:]):
             return None
         if random.random() < 0.5:

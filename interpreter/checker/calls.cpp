@@ -34,6 +34,7 @@ const Node* Resolver::call(const SyntaxTree& tree) {
     has_arity(tree.text, name, arguments.size(), host->argument_count, host->argument_count);
     Node* node = make(Step::CallHost, tree.text, arguments);
     node->host = &host->function;
+    calls_out = true;
     node->slot = new_slots(arguments.size());
     return node;
   }
@@ -93,6 +94,7 @@ const Node* Resolver::call_builtin(const Builtin& builtin, std::string_view text
   }
   Node* node = make(Step::CallBuiltin, text, arguments, builtin.result);
   node->builtin = &builtin;
+  calls_out |= builtin.name == "call";
   node->run = runner_for(*node);
   node->slot = new_slots(arguments.size());
   return node;

@@ -56,6 +56,7 @@ const Node* Resolver::function_value(std::string_view name) {
   Node* node = make(Step::Constant, name, {}, kClosures);
   node->constant = Value::of(arena().make(closure));
   node->function = closure.function;
+  calls_out |= closure.builtin != nullptr && name == "call";
   // Whoever gets it may call it, so it counts in the search for recursion.
   if (closure.function != nullptr) calls.push_back(node);
   return node;

@@ -62,6 +62,8 @@ class OpChecker {
     steps.push_back(arms());
     rule_.body = resolver_.trying_axes(resolver_.make_block(body_.text, std::move(steps), 0), 0);
     rule_.slot_count = resolver_.slot_count();
+    rule_.calls = std::move(resolver_.calls);
+    rule_.calls_out = resolver_.calls_out;
     return std::move(rule_);
   }
 

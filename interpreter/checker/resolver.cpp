@@ -124,6 +124,7 @@ void check_function(const SyntaxTree& tree, const RuleFile& file, Scope& scope,
   function.slot_count = resolver.slot_count();
   function.cost = resolver.cost_since(0);
   function.calls = std::move(resolver.calls);
+  function.calls_out = resolver.calls_out;
 }
 
 }  // namespace dimly::detail

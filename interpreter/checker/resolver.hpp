@@ -89,6 +89,7 @@ class Resolver {
   std::vector<bool> is_fixed_slot;
   /// The calls of functions that were resolved.
   Nodes calls;
+  bool calls_out = false;
   /// The inputs that `inN` may name.
   std::size_t most_inputs = 0;
   std::uint32_t node_count = 0;

@@ -52,4 +52,26 @@ DIMLY_NOINLINE Value both_ways(Evaluator& evaluator, Value truth, First first, S
   return joined;
 }
 
+/// The right side of `and` or `or` when it may not be reached. What it requires holds only where
+/// it is.
+template <typename Right>
+Value finish_connective(Evaluator& evaluator, bool is_or, Value left, Right right_side) {
+  const Facts::Mark start = evaluator.facts.mark();
+  const Value reached = is_or ? negation(evaluator, left) : left;
+  if (!suppose(evaluator, reached)) return Value::boolean(is_or);
+  Value right = right_side();
+  const auto learned = evaluator.facts.set_aside(start, evaluator.arena);
+  const Condition* condition = reached.is(Value::Kind::Condition) ? reached.condition : nullptr;
+  if (right.is_failed() && evaluator.rejected()) {
+    right = Value::unknown();
+    evaluator.facts.require(evaluator.algebra.negate(condition));
+  } else if (condition != nullptr) {
+    evaluator.facts.require_by_ways(condition, learned, {});
+  }
+  return is_or ? disjunction(evaluator, left, right) : conjunction(evaluator, left, right);
+}
+
+/// `assume truth`.
+Value assumed(Context& context, Value truth);
+
 }  // namespace dimly::detail

@@ -63,45 +63,19 @@ Value run_not(const Node& node, Evaluator& evaluator, Value* frame) {
   return truth.is(Kind::Bool) ? Value::boolean(truth.integer == 0) : negation(evaluator, truth);
 }
 
-/// The right side of `and` or `or` when it may not be reached. What it requires holds only where
-/// it is.
-DIMLY_NOINLINE Value finish_undecided(const Node& node, Evaluator& evaluator, Value* frame,
-                                      Value left) {
-  const bool is_or = node.step == Step::Or;
-  const Facts::Mark start = evaluator.facts.mark();
-  const Value reached = is_or ? negation(evaluator, left) : left;
-  if (!suppose(evaluator, reached)) return Value::boolean(is_or);
-  Value right = evaluate_truth(node[1], evaluator, frame);
-  const auto learned = evaluator.facts.set_aside(start, evaluator.arena);
-  const Condition* condition = reached.is(Kind::Condition) ? reached.condition : nullptr;
-  if (right.is_failed() && evaluator.rejected()) {
-    right = Value::unknown();
-    evaluator.facts.require(evaluator.algebra.negate(condition));
-  } else if (condition != nullptr) {
-    evaluator.facts.require_by_ways(condition, learned, {});
-  }
-  return is_or ? disjunction(evaluator, left, right) : conjunction(evaluator, left, right);
-}
-
 template <bool is_or>
 Value run_connective(const Node& node, Evaluator& evaluator, Value* frame) {
   const Value left = evaluate_truth(node[0], evaluator, frame);
   if (left.is(Kind::Bool)) {
     return (left.integer != 0) == is_or ? left : evaluate_truth(node[1], evaluator, frame);
   }
-  return left.is_failed() ? left : finish_undecided(node, evaluator, frame, left);
+  if (left.is_failed()) return left;
+  return finish_connective(evaluator, is_or, left,
+ [&] { return evaluate_truth(node[1], evaluator, frame); });
 }
 
 Value run_assume(const Node& node, Evaluator& evaluator, Value* frame) {
-  const Value truth = evaluate_truth(node[0], evaluator, frame);
-  if (!truth.is(Kind::Condition) || !evaluator.may_assume) return truth;
-  // No choice of inputs makes true what is false at one of a loop's trips.
-  bool varies_by_trip = false;
-  for_each_invented(
-      truth, [&](const Atom& symbol) { varies_by_trip |= symbol.source == Atom::Source::Trip; });
-  if (varies_by_trip) return truth;
-  evaluator.facts.assume(truth.condition);
-  return Value::boolean(true);
+  return assumed(evaluator, evaluate_truth(node[0], evaluator, frame));
 }
 
 Value run_attempt(const Node& node, Evaluator& evaluator, Value* frame) {
@@ -248,6 +222,17 @@ Value run_require(const Node& node, Evaluator& evaluator, Value* frame) {
 }
 
 }  // namespace
+
+Value assumed(Context& context, Value truth) {
+  if (!truth.is(Kind::Condition) || !context.may_assume) return truth;
+  // No choice of inputs makes true what is false at one of a loop's trips.
+  bool varies_by_trip = false;
+  for_each_invented(
+      truth, [&](const Atom& symbol) { varies_by_trip |= symbol.source == Atom::Source::Trip; });
+  if (varies_by_trip) return truth;
+  context.facts.assume(truth.condition);
+  return Value::boolean(true);
+}
 
 Node::Run control_runner(const Node& node) {
   switch (node.step) {

@@ -11,7 +11,7 @@
 namespace dimly::detail {
 namespace {
 
-Value run_rule(Evaluator& evaluator, const Binding& binding) {
+Value run_tree(Evaluator& evaluator, const Binding& binding) {
   const Rule& rule = *binding.rule;
   if (evaluator.depth > evaluator.limits.call_depth) return evaluator.too_deep();
   if (!binding.objection.empty()) return evaluator.reject("{}", binding.objection);
@@ -25,6 +25,23 @@ Value run_rule(Evaluator& evaluator, const Binding& binding) {
     return Value::failed();
   if (!apply_signature(evaluator, frame)) return Value::failed();
   return evaluate(*rule.body, evaluator, frame);
+}
+
+/// A plan tells an observer and the meter nothing. It also cannot say why it failed, so the tree
+/// then runs from the same start.
+Value run_rule(Evaluator& evaluator, const Binding& binding, Facts::Mark facts_start) {
+  const bool is_watched = evaluator.observer != nullptr || evaluator.meter.is_on;
+  const Plan* plan = is_watched ? nullptr : binding.plans.find(evaluator);
+  if (plan != nullptr && evaluator.depth + plan->depth <= evaluator.limits.call_depth) {
+    const Value outputs = run_plan(*plan, evaluator);
+    if (!outputs.is_failed() && !evaluator.exhausted()) return outputs;
+    evaluator.facts.undo(facts_start);
+    evaluator.lacks = {};
+    evaluator.axis_request.reset();
+    evaluator.active.contents_steps_spent = 0;
+    evaluator.refill();
+  }
+  return run_tree(evaluator, binding);
 }
 
 /// The limits on ranks and expressions bound what such an output takes.
@@ -61,7 +78,7 @@ void blame_contents(Evaluator& evaluator, std::span<const Value> inputs) {
 
 Node::Run runner_for(const Node& node) {
   for (const auto family : {call_runner, closure_runner, contents_runner, expression_runner,
-                            control_runner, list_runner, loop_runner, arm_runner}) {
+                            control_runner, list_runner, loop_runner, arm_runner, output_runner}) {
     if (const Node::Run run = family(node)) return run;
   }
   return nullptr;
@@ -76,7 +93,7 @@ Value Evaluator::run(const Binding& binding, std::span<const Value> inputs) {
   const Facts::Mark facts_start = facts.mark();
   refill();
   depth += binding.rule->body->height;
-  Value outputs = run_rule(*this, binding);
+  Value outputs = run_rule(*this, binding, facts_start);
   depth -= binding.rule->body->height;
   if (!facts.empty()) outputs = simplified(*this, outputs);
   // Whoever takes the outputs copies them, however many parts they share here.

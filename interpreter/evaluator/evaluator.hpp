@@ -1,6 +1,7 @@
 #pragma once
 
 #include "interpreter/evaluator/meter.hpp"
+#include "interpreter/evaluator/plan_table.hpp"
 #include "interpreter/ir/rule.hpp"
 #include "interpreter/platform/hints.hpp"
 #include "interpreter/values/context.hpp"
@@ -35,8 +36,9 @@ struct Binding {
   const std::string* name = nullptr;
   Limits limits;
   Arena arena;
-  /// Keeps `rule` alive.
+  /// Keeps `rule` alive, unless the rules themselves keep the binding.
   std::shared_ptr<const void> rules;
+  mutable PlanTable plans;
 };
 
 /// What a rule calls back into: whoever knows the subgraphs.

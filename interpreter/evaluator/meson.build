@@ -14,8 +14,12 @@ library_sources += files(
   'loops.cpp',
   'meter.cpp',
   'number_builtins.cpp',
+  'outputs.cpp',
   'patterns.cpp',
+  'plan.cpp',
+  'plan_table.cpp',
   'signature.cpp',
   'tensor_builtins.cpp',
   'trip_count.cpp',
 )
+subdir('planner')

@@ -77,7 +77,7 @@ class Matcher {
       case Pattern::Kind::Merge:
         return match_again(pattern, value);
       case Pattern::Kind::Require:
-        return match_required(evaluate(*pattern.operand, evaluator_, frame_), value);
+        return match_required(evaluator_, evaluate(*pattern.operand, evaluator_, frame_), value);
       case Pattern::Kind::At:
         return match_at(pattern, shape_of(value));
       case Pattern::Kind::Both:
@@ -111,20 +111,8 @@ class Matcher {
     return !frame_[pattern.slot].is_failed();
   }
 
-  DIMLY_NOINLINE bool match_required(Value wanted, Value value) {
-    if (wanted.is_failed()) return false;
-    if (!wanted.is_size() || !value.is_size()) return !merge(evaluator_, value, wanted).is_failed();
-    if (value.is_unknown() || learn(evaluator_, equal(evaluator_, value, wanted))) return true;
-    return fail(evaluator_.reject(Reason::Size, {wanted, value}));
-  }
-
-  /// `[?, ?] as s` gives `s` the rank that the brackets have.
   bool name_whole(const Pattern& pattern, Value value) {
-    const Pattern& inner = pattern.items[0].kind == Pattern::Kind::Typed ? pattern.items[0].items[0]
-                                                                         : pattern.items[0];
-    if (value.is_unknown() && inner.kind == Pattern::Kind::List && inner.run == Pattern::kNoRun) {
-      value = evaluator_.unknowns(inner.items.size());
-    }
+    value = named_by_whole(evaluator_, pattern, value);
     return !value.is_failed() && match(pattern.items[1], value);
   }
 
@@ -243,6 +231,21 @@ bool match(const Pattern& pattern, Value value, Evaluator& evaluator, Value* fra
   return Matcher(evaluator, frame).match(pattern, value);
 }
 
+bool match_required(Context& context, Value wanted, Value value) {
+  if (wanted.is_failed()) return false;
+  if (!wanted.is_size() || !value.is_size()) return !merge(context, value, wanted).is_failed();
+  if (value.is_unknown() || learn(context, equal(context, value, wanted))) return true;
+  context.reject(Reason::Size, {wanted, value});
+  return false;
+}
+
+Value named_by_whole(Context& context, const Pattern& both, Value value) {
+  const Pattern& first = both.items[0];
+  const Pattern& inner = first.kind == Pattern::Kind::Typed ? first.items[0] : first;
+  const bool has_rank = inner.kind == Pattern::Kind::List && inner.run == Pattern::kNoRun;
+  return value.is_unknown() && has_rank ? context.unknowns(inner.items.size()) : value;
+}
+
 Value run_match_inputs(const Node& node, Evaluator& evaluator, Value* frame) {
   std::size_t input = 0;
   for (std::size_t at = 0; at < node.children.size(); ++at) {
@@ -294,6 +297,17 @@ Truth fits(const Pattern& pattern, Value value) {
     default:
       return Truth::True;
   }
+}
+
+Truth ranks_fit(const Node& arm, const Rule& rule, const Value* frame) {
+  const std::vector<Port>& ports = rule.inputs;
+  Truth all = Truth::True;
+  for (std::size_t at = 0; at < ports.size(); ++at) {
+    const Truth fit = fits(arm.pattern->items[at], frame[ports[at].slot]);
+    if (fit == Truth::False) return fit;
+    if (fit == Truth::Undecided) all = fit;
+  }
+  return all;
 }
 
 }  // namespace dimly::detail

@@ -14,18 +14,13 @@ Node::Run closure_runner(const Node& node);
 Node::Run contents_runner(const Node& node);
 Node::Run loop_runner(const Node& node);
 Node::Run arm_runner(const Node& node);
+Node::Run output_runner(const Node& node);
 
 /// Evaluates a condition to a truth.
 inline Value evaluate_truth(const Node& node, Evaluator& evaluator, Value* frame) {
   const Value value = evaluate(node, evaluator, frame);
   return value.is(Value::Kind::Bool) ? value : truth_of(evaluator, value);
 }
-
-/// Whether it is worth evaluating `contents` for this output.
-bool wants_contents(const Node& contents, const Evaluator& evaluator, Value output);
-/// These teach nothing and never fail: what cannot be worked out is unknown.
-Value evaluate_contents(const Node& contents, Evaluator& evaluator, Value* frame);
-Value give_contents(Evaluator& evaluator, const Tensor& output, Value contents);
 
 /// Matches the inputs of an arm.
 Value run_match_inputs(const Node& node, Evaluator& evaluator, Value* frame);

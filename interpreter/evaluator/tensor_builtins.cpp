@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "interpreter/evaluator/builtins.hpp"
-#include "interpreter/evaluator/runners.hpp"
+#include "interpreter/evaluator/frugality.hpp"
 #include "interpreter/values/arithmetic.hpp"
 #include "interpreter/values/joining.hpp"
 #include "interpreter/values/printing.hpp"

@@ -160,6 +160,8 @@ struct Function {
   std::uint32_t cost = 1;
   /// The calls in its body.
   std::vector<const Node*> calls;
+  /// Its body itself may run a subgraph, or a function of the host.
+  bool calls_out = false;
 };
 
 /// A function as a value: one of the first three.
@@ -271,6 +273,9 @@ struct Rule {
   /// The slots of the attributes that the inputs may tell.
   std::vector<std::uint32_t> inferred;
   const Node* body = nullptr;
+  /// These two are as for a `Function`.
+  std::vector<const Node*> calls;
+  bool calls_out = false;
   /// By `Reason`: the pack's own words for it, or null.
   std::array<const Function*, kWordings.size()> wordings = {};
   /// The place of failures that concern the signature.

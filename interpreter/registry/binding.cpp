@@ -197,17 +197,25 @@ Result<Op> RegistryAccess::bind(const Registry& registry, const OpEntry& entry,
                                 const OpReference& reference,
                                 std::vector<std::string>* unknown_attributes,
                                 std::span<const ComputedAttribute> computed) {
+  BindingTable& table = registry.top_->bindings();
+  const BindingTable::Key key(entry, reference);
+  if (const Binding* known = computed.empty() ? table.find(key) : nullptr) {
+    return OpAccess::make({registry.top_, known});
+  }
   const Result<const Rule*> rule = Layer::rule_of(entry);
   if (!rule) return rule.error();
   auto binding = std::make_shared<Binding>();
   binding->rule = *rule;
   binding->name = &entry.full_name;
   binding->limits = registry.limits();
-  binding->rules = registry.top_;
   // Without a version, the rule sees one that is later than any.
   constexpr std::int64_t kNewest = 1'000'000'000;
   Binder binder(*binding, reference.version.value_or(std::max(kNewest, entry.version)));
   if (auto error = binder.bind(reference, unknown_attributes, computed)) return *std::move(error);
+  const bool is_plain =
+      computed.empty() && (unknown_attributes == nullptr || unknown_attributes->empty());
+  if (is_plain && table.add(key, binding)) return OpAccess::make({registry.top_, binding.get()});
+  binding->rules = registry.top_;
   return OpAccess::make(std::move(binding));
 }
 

@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "interpreter/checker/checker.hpp"
+#include "interpreter/registry/binding_table.hpp"
 #include "interpreter/support/op_name.hpp"
 
 namespace dimly::detail {
@@ -79,6 +80,8 @@ class Layer final : private Scope {
   bool has_pack(std::string_view name) const;
   void list_packs(std::set<std::string>& names) const;
   const Limits& limits() const { return limits_; }
+  /// Those that were made with this layer on top.
+  BindingTable& bindings() const { return bindings_; }
 
  private:
   /// Ends `check_all` early. The shipped layer has no cause to.
@@ -162,6 +165,7 @@ class Layer final : private Scope {
   std::deque<OpEntry> entries_;
   std::map<std::string, Pack, std::less<>> packs_;
   std::map<std::string, HostEntry, std::less<>> host_functions_;
+  mutable BindingTable bindings_;
 
   std::mutex mutex_;
   /// For opening a pack, which may happen with or without `mutex_`.

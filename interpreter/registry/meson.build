@@ -1,5 +1,6 @@
 library_sources += files(
   'binding.cpp',
+  'binding_table.cpp',
   'checking.cpp',
   'examples.cpp',
   'ignoring.cpp',

@@ -1,5 +1,7 @@
 #include "interpreter/support/arena.hpp"
 
+#include <functional>
+
 #if DIMLY_GUARDED_ARENA
 #include <sanitizer/asan_interface.h>
 #else
@@ -28,6 +30,21 @@ void Arena::next_block(std::size_t bytes) {
 
 void Arena::free_blocks() {
   while (first_ != nullptr) ::operator delete(std::exchange(first_, first_->later));
+}
+
+bool Arena::owns(const void* object) const {
+  const std::less<const void*> is_before;
+  for (Block* block = first_; block != nullptr; block = block->later) {
+    const Mark whole = start_of(block);
+    if (!is_before(object, whole.next) && is_before(object, whole.end)) return true;
+  }
+  return false;
+}
+
+std::size_t Arena::capacity() const {
+  std::size_t bytes = 0;
+  for (const Block* block = first_; block != nullptr; block = block->later) bytes += block->size;
+  return bytes;
 }
 
 void Arena::unlock(std::byte* room, std::size_t bytes) {

@@ -73,6 +73,10 @@ class Arena {
     return {copy(std::span<const char>(text)).data(), text.size()};
   }
 
+  bool owns(const void* object) const;
+  /// The bytes in its blocks.
+  std::size_t capacity() const;
+
   Mark mark() const { return top_; }
   /// Frees everything allocated since the mark.
   void release(const Mark& mark) {

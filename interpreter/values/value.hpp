@@ -39,6 +39,7 @@ struct Value {
     Function,  ///< The name of a subgraph.
     Closure,   ///< A function of the language, as an argument.
     Failed,    ///< No value: the cause is in `Context::failure`.
+    Varying,   ///< Only while a plan is made: what a run will have in register `integer`.
   };
   /// The `size` of an unknown shape with an origin, to tell it from an unknown dimension.
   static constexpr std::uint32_t kWholeShape = 0xFFFFFFFF;

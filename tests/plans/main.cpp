@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <dimly/model.hpp>
 #include <dimly/testing.hpp>
 
@@ -14,7 +15,7 @@ namespace {
 using dimly::Dim;
 using dimly::Registry;
 using dimly::Type;
-using dimly::detail::FileKind;
+using dimly::FileKind;
 using Types = std::vector<Type>;
 
 /// After this many runs on inputs of one form, an op has a plan for it.
@@ -108,12 +109,12 @@ class Comparison {
   void check_file(const std::filesystem::path& file) {
     // Each file gets all the room that a registry has for plans.
     planning_ = Registry();
-    const FileKind kind = dimly::detail::kind_of_file(file);
+    const FileKind kind = dimly::kind_of_file(file);
     if (kind == FileKind::Model) return check_model(file);
     const std::string text = dimly::ReadFile(file).value();
     Registry plain = plain_;
     const bool has_own_rules = kind == FileKind::Rules && planning_.load({file}).empty();
-    if (has_own_rules) plain.load({file});
+    if (has_own_rules) static_cast<void>(plain.load({file}));
     const auto parse = kind == FileKind::Rules ? dimly::Suite::parse_examples : dimly::Suite::parse;
     const dimly::Suite planned = parse(text, file.string(), planning_).value();
     const dimly::Suite trees = parse(text, file.string(), plain).value();
@@ -181,7 +182,7 @@ class Comparison {
 int main(int argc, char** argv) try {
   std::vector<dimly::Error> unread;
   Comparison comparison;
-  for (const std::filesystem::path& file : dimly::detail::find_files(
+  for (const std::filesystem::path& file : dimly::find_files(
            {argv + 1, argv + argc}, {FileKind::Rules, FileKind::Cases, FileKind::Model}, unread)) {
     comparison.check_file(file);
   }

@@ -13,7 +13,7 @@ namespace {
 
 Value run_tree(Evaluator& evaluator, const Binding& binding) {
   const Rule& rule = *binding.rule;
-  if (evaluator.depth > evaluator.limits.call_depth) return evaluator.too_deep();
+  if (evaluator.depth + rule.body->height > evaluator.limits.call_depth) return evaluator.too_deep();
   if (!binding.objection.empty()) return evaluator.reject("{}", binding.objection);
   Value* frame = evaluator.frames.allocate<Value>(rule.slot_count);
   for (std::size_t slot = 0; slot < binding.slots.size(); ++slot) frame[slot] = binding.slots[slot];
@@ -24,7 +24,10 @@ Value run_tree(Evaluator& evaluator, const Binding& binding) {
   if (!binding.computed.empty() && !take_computed_attributes(evaluator, frame))
     return Value::failed();
   if (!apply_signature(evaluator, frame)) return Value::failed();
-  return evaluate(*rule.body, evaluator, frame);
+  evaluator.depth += rule.body->height;
+  const Value outputs = evaluate(*rule.body, evaluator, frame);
+  evaluator.depth -= rule.body->height;
+  return outputs;
 }
 
 /// A plan tells an observer and the meter nothing. It also cannot say why it failed, so the tree
@@ -85,33 +88,45 @@ Node::Run runner_for(const Node& node) {
 }
 
 Value Evaluator::run(const Binding& binding, std::span<const Value> inputs) {
-  const Activation outer = std::exchange(active, {&binding, inputs});
-  const bool was_in_contents = std::exchange(in_contents, false);
-  const bool was_frugal = std::exchange(is_frugal, false);
-  const Lacks outer_lacks = std::exchange(lacks, {});
+  if (active.binding != nullptr) return run_within(binding, inputs);
+  active.binding = &binding;
+  active.inputs = inputs;
+  active.contents_steps_spent = 0;
   const Arena::Mark frame_start = frames.mark();
   const Facts::Mark facts_start = facts.mark();
   refill();
-  depth += binding.rule->body->height;
   Value outputs = run_rule(*this, binding, facts_start);
-  depth -= binding.rule->body->height;
   if (!facts.empty()) outputs = simplified(*this, outputs);
   // Whoever takes the outputs copies them, however many parts they share here.
   if (outputs.is_list() && !is_one_bare_tensor(outputs)) spend(bulk_of(*this, outputs));
-  if (outputs.is_failed() || exhausted()) {
-    outputs = blame(*binding.rule->head);
-    word_rejection();
-    if (failure.found != 0 && !exhausted()) blame_contents(*this, inputs);
-    facts.undo(facts_start);
-  }
+  if (outputs.is_failed() || exhausted()) outputs = finish_failed(inputs, facts_start);
   // A failure for want of steps is over.
   refill();
   frames.release(frame_start);
-  in_contents = was_in_contents;
+  last_lacks = std::exchange(lacks, {});
+  active.binding = nullptr;
+  return outputs;
+}
+
+Value Evaluator::run_within(const Binding& binding, std::span<const Value> inputs) {
+  const Activation outer = std::exchange(active, {});
+  const bool was_in_contents = std::exchange(in_contents, false);
+  const bool was_frugal = std::exchange(is_frugal, false);
+  const Lacks outer_lacks = std::exchange(lacks, {});
+  const Value outputs = run(binding, inputs);
+  lacks = outer_lacks;
   is_frugal = was_frugal;
-  last_lacks = std::exchange(lacks, outer_lacks);
+  in_contents = was_in_contents;
   active = outer;
   return outputs;
+}
+
+Value Evaluator::finish_failed(std::span<const Value> inputs, Facts::Mark facts_start) {
+  blame(*active.binding->rule->head);
+  word_rejection();
+  if (failure.found != 0 && !exhausted()) blame_contents(*this, inputs);
+  facts.undo(facts_start);
+  return Value::failed();
 }
 
 void Evaluator::word_rejection() {
@@ -138,13 +153,7 @@ Error Evaluator::error() const {
   return error;
 }
 
-void Evaluator::reset(const Limits& new_limits) {
-  limits = new_limits;
-  arena.clear();
-  frames.clear();
-  refill();
-  algebra.set_max_size(limits.expression_size);
-  if (algebra.empty()) return;
+void Evaluator::forget_symbols() {
   algebra.clear();
   facts.clear();
 }

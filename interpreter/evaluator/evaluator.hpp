@@ -10,6 +10,9 @@ namespace dimly::detail {
 
 /// A rule with a node's attributes, ready to run any number of times on any thread.
 struct Binding {
+  const Limits* limits = nullptr;
+  mutable PlanTable plans;
+
   const Rule* rule = nullptr;
   /// The first slots of the rule's frame. One that the node leaves to the inputs is `Failed`.
   std::span<const Value> slots;
@@ -34,11 +37,9 @@ struct Binding {
 
   /// With its pack.
   const std::string* name = nullptr;
-  Limits limits;
   Arena arena;
-  /// Keeps `rule` alive, unless the rules themselves keep the binding.
+  /// Keeps `rule` and `limits` alive, unless the rules themselves keep the binding.
   std::shared_ptr<const void> rules;
-  mutable PlanTable plans;
 };
 
 /// What a rule calls back into: whoever knows the subgraphs.
@@ -73,7 +74,14 @@ class Evaluator : public Context {
   Error error() const;
 
   /// Forgets all values, symbols and facts, and keeps the memory.
-  void reset(const Limits& new_limits);
+  void reset(const Limits& new_limits) {
+    limits = new_limits;
+    arena.clear();
+    frames.clear();
+    refill();
+    algebra.set_max_size(limits.expression_size);
+    if (!algebra.empty()) forget_symbols();
+  }
 
   Host* host = nullptr;
   Observer* observer = nullptr;
@@ -124,6 +132,12 @@ class Evaluator : public Context {
   void word_rejection();
   /// A list of what is pending since `start`, which is then dropped.
   Value take_pending(std::size_t start);
+
+ private:
+  /// `run` for a node of a subgraph, while the rule of its owner waits.
+  Value run_within(const Binding& binding, std::span<const Value> inputs);
+  Value finish_failed(std::span<const Value> inputs, Facts::Mark facts_start);
+  void forget_symbols();
 };
 
 DIMLY_ALWAYS_INLINE inline Value evaluate(const Node& node, Evaluator& evaluator, Value* frame) {

@@ -8,6 +8,7 @@ library_sources += files(
   'evaluator.cpp',
   'expressions.cpp',
   'induction.cpp',
+  'input_form.cpp',
   'knowledge_builtins.cpp',
   'list_builtins.cpp',
   'lists.cpp',

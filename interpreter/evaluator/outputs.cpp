@@ -69,7 +69,7 @@ Value packed_output(const Node& node, const Port& port, Evaluator& evaluator, Va
   return list.is_failed() ? list : packed_list(evaluator, list);
 }
 
-DIMLY_NOINLINE Value finish_output(const Node& node, const Port& port, Evaluator& evaluator,
+Value finish_output(const Node& node, const Port& port, Evaluator& evaluator,
                                    Value* frame, Value value) {
   if (value.is_failed()) return value;
   if (port.is_packed)
@@ -89,7 +89,7 @@ inline Value one_output(const Node& node, const Port& port, Evaluator& evaluator
   const bool is_plain = node.children[1] == nullptr && node.children[2] == nullptr &&
                         port.containers.empty() && !port.is_packed &&
                         is_plain_shape(value, evaluator.limits);
-  return is_plain ? evaluator.make({.dtype = port.dtype_in(frame, 0), .shape = value})
+  return is_plain ? evaluator.make_tensor(port.dtype_in(frame, 0), value)
                   : finish_output(node, port, evaluator, frame, value);
 }
 
@@ -160,7 +160,7 @@ class ListOutput {
 };
 
 /// Appends all the outputs to what is pending after `start`.
-DIMLY_NOINLINE Value append_outputs(const Node& node, Evaluator& evaluator, Value* frame,
+Value append_outputs(const Node& node, Evaluator& evaluator, Value* frame,
                                     std::size_t start) {
   const Rule& rule = *evaluator.active.binding->rule;
   const Value wanted = frame[rule.outputs_slot()];
@@ -209,7 +209,7 @@ Value first_shape(Value outputs) {
 
 /// Like contents, the work teaches nothing, and is unknown if it cannot be computed. Unlike them it
 /// is no machine's integer, so its formula need not stay clear of 64 bits.
-DIMLY_NOINLINE void count_flops(const Node& node, Evaluator& evaluator, Value* frame) {
+void count_flops(const Node& node, Evaluator& evaluator, Value* frame) {
   const bool may_assume = std::exchange(evaluator.may_assume, false);
   evaluator.algebra.set_max_size(kProductOfSizes * evaluator.limits.expression_size);
   const Facts::Mark start = evaluator.facts.mark();
@@ -233,11 +233,11 @@ Value run_flops(const Node& node, Evaluator& evaluator, Value* frame) {
 
 }  // namespace
 
-Value as_output(Context& context, Value value, ScalarType dtype) {
+Value as_checked_output(Context& context, Value value, ScalarType dtype) {
   if (value.is(Kind::Tensor)) return with_dtype(context, *value.tensor, dtype);
   if (value.is_none()) return value;
   const Value shape = checked_shape(context, value);
-  return shape.is_failed() ? shape : context.make({.dtype = dtype, .shape = shape});
+  return shape.is_failed() ? shape : context.make_tensor(dtype, shape);
 }
 
 Value output_count(const Rule& rule, std::size_t position, const Value* frame, std::size_t before) {

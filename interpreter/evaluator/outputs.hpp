@@ -17,7 +17,11 @@ inline bool is_plain_shape(Value shape, const Limits& limits) {
 }
 
 /// A shape or a tensor as a tensor of this element type; `none` stays.
-Value as_output(Context& context, Value value, ScalarType dtype);
+Value as_checked_output(Context& context, Value value, ScalarType dtype);
+DIMLY_ALWAYS_INLINE inline Value as_output(Context& context, Value value, ScalarType dtype) {
+  return is_plain_shape(value, context.limits) ? context.make_tensor(dtype, value)
+                                               : as_checked_output(context, value, dtype);
+}
 
 /// How many of the node's outputs a port gives after so many earlier ones; `none` if nothing tells.
 Value output_count(const Rule& rule, std::size_t position, const Value* frame, std::size_t before);

@@ -28,7 +28,7 @@ class Matcher {
   }
 
   /// On failure, `turn()` is the tensor at fault.
-  DIMLY_NOINLINE bool repeat(const Pattern& pattern, Value list) {
+  bool repeat(const Pattern& pattern, Value list) {
     if (list.is_unknown()) return repeat_unlisted(pattern, list);
     const auto tensors =
         list.is_list() ? list.items() : std::span<const Value>(&list, list.is_none() ? 0 : 1);
@@ -65,14 +65,14 @@ class Matcher {
     return true;
   }
 
-  DIMLY_NOINLINE bool match_whole(const Pattern& pattern, Value value) {
+  bool match_whole(const Pattern& pattern, Value value) {
     if (pattern.kind == Pattern::Kind::Both) {
       return match_input(pattern.items[0], value) && name_whole(pattern, shape_of(value));
     }
     return match(pattern, pattern.kind == Pattern::Kind::Each ? shape_of(value) : value);
   }
 
-  DIMLY_NOINLINE bool match_other(const Pattern& pattern, Value value) {
+  bool match_other(const Pattern& pattern, Value value) {
     switch (pattern.kind) {
       case Pattern::Kind::Merge:
         return match_again(pattern, value);
@@ -116,7 +116,7 @@ class Matcher {
     return !value.is_failed() && match(pattern.items[1], value);
   }
 
-  DIMLY_NOINLINE bool match_unknown(const Pattern& pattern, Value list) {
+  bool match_unknown(const Pattern& pattern, Value list) {
     if (!list.is_unknown() && !list.is_none()) {
       return fail(evaluator_.wrong_kind("what brackets match", kLists | kTensors, list));
     }
@@ -138,13 +138,13 @@ class Matcher {
     return false;
   }
 
-  DIMLY_COLD DIMLY_NOINLINE bool refuse_rank(Value list, bool at_least, std::size_t rank) {
+  DIMLY_COLD bool refuse_rank(Value list, bool at_least, std::size_t rank) {
     evaluator_.reject(at_least ? Reason::LeastRank : Reason::Rank,
                       {Value::count(rank), Value::count(list.size)});
     return blame(list);
   }
 
-  DIMLY_NOINLINE bool match_list(const Pattern& pattern, Value list) {
+  bool match_list(const Pattern& pattern, Value list) {
     if (!list.is_list()) return match_unknown(pattern, list);
     const std::size_t count = pattern.items.size();
     const bool has_run = pattern.run != Pattern::kNoRun;
@@ -165,7 +165,7 @@ class Matcher {
     return true;
   }
 
-  DIMLY_NOINLINE bool match_at(const Pattern& pattern, Value list) {
+  bool match_at(const Pattern& pattern, Value list) {
     Value axis = evaluate(*pattern.operand, evaluator_, frame_);
     if (!axis.is_size()) return fail(evaluator_.wrong_kind("an axis", kIntegers, axis));
     if (!list.is_list()) return match_unknown(pattern, list);
@@ -191,7 +191,7 @@ class Matcher {
            match(pattern.items[2], Value::list(list.items().subspan(at + 1)));
   }
 
-  DIMLY_NOINLINE bool match_typed(const Pattern& pattern, Value value) {
+  bool match_typed(const Pattern& pattern, Value value) {
     const ScalarType wanted = pattern.operand->constant.dtype;
     const ScalarType found = value.is(Value::Kind::Tensor) ? value.tensor->dtype : wanted;
     if (found != wanted && found != ScalarType::Undefined) {
@@ -201,7 +201,7 @@ class Matcher {
     return match(pattern.items[0], shape_of(value));
   }
 
-  DIMLY_NOINLINE bool match_container(const Pattern& pattern, Value value) {
+  bool match_container(const Pattern& pattern, Value value) {
     const Truth fit = fits(pattern, value);
     if (fit == Truth::False) {
       return fail(

@@ -63,6 +63,13 @@ DIMLY_ALWAYS_INLINE inline void copy_items(const Value* items, int count, Value*
   for (int at = 0; at < count; ++at) to[at] = items[at];
 }
 
+DIMLY_ALWAYS_INLINE inline Value gathered(const Instruction& list, Evaluator& evaluator, const Value* frame) {
+  const auto count = static_cast<std::size_t>(list.b);
+  Value* items = evaluator.arena.allocate<Value>(count);
+  for (std::size_t at = 0; at < count; ++at) items[at] = frame[list.with.operands[at]];
+  return Value::list({items, count});
+}
+
 /// `slow` takes what is neither two numbers nor an unknown against a number.
 template <typename Compare, typename Slow>
 DIMLY_ALWAYS_INLINE inline Value compare(const Value& a, const Value& b, Slow slow) {
@@ -97,13 +104,9 @@ Value run_way(const Instruction* at, const Instruction* last, Evaluator& evaluat
       case Code::Unpack:
         copy_items(a().first, at->b, to);
         continue;
-      case Code::List: {
-        const auto count = static_cast<std::size_t>(at->b);
-        Value* items = evaluator.arena.allocate<Value>(count);
-        for (std::size_t item = 0; item < count; ++item) items[item] = frame[at->with.operands[item]];
-        *to = Value::list({items, count});
+      case Code::List:
+        *to = gathered(*at, evaluator, frame);
         continue;
-      }
       case Code::Add:
         *to = compute<Arithmetic::Add>(evaluator, a(), b());
         break;
@@ -175,9 +178,10 @@ Value run_way(const Instruction* at, const Instruction* last, Evaluator& evaluat
       case Code::Fault:
         return evaluator.fault("");
       case Code::Output:
-        *to = is_plain_shape(a(), evaluator.limits)
-                  ? evaluator.make({.dtype = at->with.dtype, .shape = a()})
-                  : as_output(evaluator, a(), at->with.dtype);
+        *to = as_output(evaluator, a(), at->with.dtype);
+        break;
+      case Code::Shaped:
+        *to = as_output(evaluator, gathered(*at, evaluator, frame), static_cast<ScalarType>(at->a));
         break;
       case Code::If:
         if (a().is(Kind::Bool)) {

@@ -1,6 +1,7 @@
 // A rule as straight code for one op and one form of inputs, which runs in place of its tree.
 #pragma once
 
+#include "interpreter/evaluator/input_form.hpp"
 #include "interpreter/ir/rule.hpp"
 
 namespace dimly::detail {
@@ -41,6 +42,7 @@ struct Instruction {
     Reject,
     Fault,
     Output,  ///< The tensor of `dtype` that a shape or a tensor stands for.
+    Shaped,  ///< A `List` as the shape of an output, whose element type is `a`.
     // These are followed by their ways, each of which ends in a `Yield`.
     If,
     And,
@@ -79,9 +81,13 @@ static_assert(sizeof(Instruction) == 16);
 /// same order, so the outputs and the facts are the same. A plan words no failure: after one, the
 /// tree runs.
 struct Plan {
-  std::span<const Instruction> code;
+  /// What it is made for.
+  std::span<const InputForm> forms;
+  bool in_graph = false;
+
+  std::span<const Instruction> code = {};
   /// From the lowest register up.
-  std::span<const Value> constants;
+  std::span<const Value> constants = {};
   std::uint32_t registers = 0;
   /// The most that it adds to `Evaluator::depth`.
   std::uint32_t depth = 0;

@@ -1,7 +1,5 @@
 #include "interpreter/evaluator/plan_table.hpp"
 
-#include <bit>
-
 #include "interpreter/evaluator/evaluator.hpp"
 #include "interpreter/evaluator/planner/planning.hpp"
 
@@ -9,56 +7,13 @@ namespace dimly::detail {
 namespace {
 
 constexpr std::size_t kMostPlannedInputs = 24;
-constexpr std::size_t kMostEntries = 256;
-/// An op that runs this often gets entries, and an entry that is met this often gets a plan.
-constexpr std::uint32_t kRunsBeforeEntries = 2;
-constexpr std::uint32_t kRunsBeforePlan = 6;
+/// For one op.
+constexpr std::size_t kMostForms = 256;
+constexpr std::size_t kRunsBeforePlan = 7;
 
 /// Plans only save time, so past this much memory in the whole process there are no more.
 constexpr std::size_t kMostBytesInPlans = std::size_t{64} << 20;
 std::atomic<std::size_t> bytes_in_plans = 0;
-
-void describe_contents(const Tensor& tensor, InputForm& form) {
-  constexpr std::size_t kMostShown = 16;
-  constexpr std::int64_t kLargestAxis = 7;
-  const auto [layout, flat] = *tensor.contents;
-  if (layout.size > form.layout.size() || flat.size > kMostShown ||
-      (flat.size == 0 && layout.size > 1)) {
-    form.traits |= InputForm::HidesContents;
-    return;
-  }
-  bool fits = tensor.shape.is_list() && tensor.shape.size == layout.size;
-  for (std::size_t axis = 0; axis < layout.size; ++axis) {
-    form.layout[axis] = static_cast<std::uint8_t>(layout.first[axis].integer);
-    fits = fits && tensor.shape.first[axis].is_int(layout.first[axis].integer);
-  }
-  form.layout_rank = static_cast<std::uint8_t>(layout.size);
-  form.traits |= InputForm::ShowsContents | (fits ? InputForm::FitsContents : 0);
-  const Value only = flat.size == 1 ? flat.first[0] : Value();
-  if (only.is_int() && only.integer >= -kLargestAxis && only.integer <= kLargestAxis) {
-    form.axis = static_cast<std::int8_t>(only.integer);
-  }
-}
-
-DIMLY_ALWAYS_INLINE inline InputForm form_of(Value input, std::size_t position) {
-  constexpr std::uint32_t kHighestRank = 16;
-  if (input.is_none()) return {.traits = InputForm::IsAbsent};
-  const Tensor& tensor = *input.tensor;
-  const Value shape = tensor.shape;
-  InputForm form{
-      .traits = static_cast<std::uint8_t>((shape.is_list() ? 0 : InputForm::IsUnranked) |
-                                          (shape.source != 0 ? InputForm::HasOrigin : 0) |
-                                          (tensor.parts != nullptr ? InputForm::HasParts : 0) |
-                                          (tensor.outline != nullptr ? InputForm::HasOutline : 0)),
-      .dtype = tensor.dtype,
-      .rank = static_cast<std::uint8_t>(shape.size),
-      .is_unplanned = tensor.is_container() || (shape.is_list() && shape.size > kHighestRank) ||
-                      (shape.source != 0 && shape.source != position + 1)};
-  if (tensor.contents != nullptr) describe_contents(tensor, form);
-  return form;
-}
-
-std::uint64_t bits_of(InputForm form) { return std::bit_cast<std::uint64_t>(form); }
 
 }  // namespace
 
@@ -66,57 +21,69 @@ PlanTable::~PlanTable() {
   if (bytes_ != 0) bytes_in_plans -= bytes_;
 }
 
-inline PlanTable::Entry* PlanTable::entry_for(std::uint64_t hash, std::span<const InputForm> forms,
-                                              bool in_graph) const {
-  Entry* entry = buckets_[hash % kBuckets].load(std::memory_order_acquire);
-  while (entry != nullptr && !(entry->hash == hash && entry->in_graph == in_graph &&
-                               std::ranges::equal(entry->forms, forms, {}, bits_of, bits_of))) {
-    entry = entry->next;
-  }
-  return entry;
-}
-
 const Plan* PlanTable::find(const Evaluator& evaluator) {
   const std::span<const Value> inputs = evaluator.active.inputs;
   if (inputs.size() > kMostPlannedInputs) return nullptr;
-  if (runs_.load(std::memory_order_relaxed) < kRunsBeforeEntries) {
-    runs_.fetch_add(1, std::memory_order_relaxed);
-    return nullptr;
-  }
-  alignas(std::uint64_t) std::array<std::byte, kMostPlannedInputs * sizeof(InputForm)> room;
-  const std::span forms(reinterpret_cast<InputForm*>(room.data()), inputs.size());
-  std::uint64_t hash = 0;
+  std::array<InputForm, kMostPlannedInputs> room;
+  const std::span forms = std::span(room).first(inputs.size());
+  const bool in_graph = evaluator.host != nullptr;
+  std::uint64_t hash = in_graph ? 1 : 2;
   for (std::size_t at = 0; at < inputs.size(); ++at) {
-    forms[at] = form_of(inputs[at], at);
-    hash = mix_hash(hash + 1, bits_of(forms[at]));
+    forms[at] = InputForm(inputs[at], at);
+    hash = mix_hash(hash, forms[at].bits());
   }
-  if (const Entry* entry = entry_for(hash, forms, evaluator.host != nullptr)) {
-    const Plan* plan = entry->plan.load(std::memory_order_acquire);
-    if (plan != nullptr || entry->runs.load(std::memory_order_relaxed) > kRunsBeforePlan) return plan;
+  const std::size_t mask = mask_.load(std::memory_order_acquire);
+  const Slot* slots = slots_.load(std::memory_order_acquire);
+  // Under an old mask, all the slots that it reaches may be taken.
+  for (std::size_t tried = 0; tried < mask; ++tried) {
+    const Slot& slot = slots[(hash + tried) & mask];
+    const Plan* plan = slot.plan.load(std::memory_order_acquire);
+    if (plan == nullptr) break;
+    if (slot.hash == hash && plan->in_graph == in_graph && std::ranges::equal(plan->forms, forms)) {
+      return plan->code.empty() ? nullptr : plan;
+    }
   }
-  return note_run(evaluator, hash, forms);
+  note_run(evaluator, hash, forms);
+  return nullptr;
 }
 
-const Plan* PlanTable::note_run(const Evaluator& evaluator, std::uint64_t hash,
-                                std::span<const InputForm> forms) {
-  // Whoever finds another thread at work here runs the tree meanwhile.
+void PlanTable::note_run(const Evaluator& evaluator, std::uint64_t hash,
+                         std::span<const InputForm> forms) {
+  // An op that runs once allocates nothing, and a thread never waits for another's planning.
+  if (!has_run_.exchange(true, std::memory_order_relaxed)) return;
   const std::unique_lock lock(mutex_, std::try_to_lock);
-  if (!lock || bytes_in_plans.load(std::memory_order_relaxed) > kMostBytesInPlans) return nullptr;
-  const bool in_graph = evaluator.host != nullptr;
-  Entry* entry = entry_for(hash, forms, in_graph);
-  if (entry == nullptr && entries_ == kMostEntries) return nullptr;
-  if (entry == nullptr) {
-    std::atomic<Entry*>& bucket = buckets_[hash % kBuckets];
-    entry = new (arena_.allocate<Entry>(1)) Entry{hash, arena_.copy(forms), in_graph, bucket};
-    bucket.store(entry, std::memory_order_release);
-    ++entries_;
+  if (!lock || bytes_in_plans.load(std::memory_order_relaxed) > kMostBytesInPlans) return;
+  auto seen = std::ranges::find(sightings_, hash, &Sighting::hash);
+  if (seen == sightings_.end()) {
+    if (sightings_.size() == kMostForms) return;
+    seen = sightings_.insert(seen, {hash, 0});
   }
-  const bool is_due = entry->runs++ == kRunsBeforePlan;
-  if (is_due) entry->plan.store(make_plan(evaluator, forms, arena_), std::memory_order_release);
+  if (++seen->runs != kRunsBeforePlan) return;
+  publish(hash, make_plan(evaluator, forms, arena_));
   const std::size_t grown = arena_.capacity() - bytes_;
-  if (grown != 0) bytes_in_plans += grown;
   bytes_ += grown;
-  return entry->plan;
+  bytes_in_plans += grown;
+}
+
+void PlanTable::publish(std::uint64_t hash, const Plan* plan) {
+  const auto place = [](std::span<Slot> slots, std::uint64_t key, const Plan* value) {
+    std::size_t at = key % slots.size();
+    while (slots[at].plan != nullptr) at = (at + 1) % slots.size();
+    slots[at].hash = key;
+    slots[at].plan = value;
+  };
+  std::span<Slot> slots(slots_.load(), plans_ != 0 ? mask_ + 1 : 0);
+  if (2 * ++plans_ > slots.size()) {
+    const std::size_t count = std::max<std::size_t>(4, 2 * slots.size());
+    const std::span<Slot> old = std::exchange(slots, {arena_.allocate<Slot>(count), count});
+    std::uninitialized_default_construct(slots.begin(), slots.end());
+    for (const Slot& slot : old) {
+      if (slot.plan != nullptr) place(slots, slot.hash, slot.plan);
+    }
+    slots_ = slots.data();
+    mask_ = static_cast<std::uint32_t>(count - 1);
+  }
+  place(slots, hash, plan);
 }
 
 }  // namespace dimly::detail

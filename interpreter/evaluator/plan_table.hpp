@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <mutex>
+#include <vector>
 
 #include "interpreter/evaluator/input_form.hpp"
 #include "interpreter/evaluator/plan.hpp"
@@ -22,27 +23,29 @@ class PlanTable {
   const Plan* find(const Evaluator& evaluator);
 
  private:
-  struct Entry {
-    std::uint64_t hash;
-    std::span<const InputForm> forms;
-    bool in_graph;
-    Entry* next;
+  /// A plan without code says that its forms have none.
+  struct Slot {
+    std::uint64_t hash = 0;
     std::atomic<const Plan*> plan = nullptr;
-    std::atomic<std::uint32_t> runs = 0;
+  };
+  struct Sighting {
+    std::uint64_t hash;
+    std::size_t runs;
   };
 
-  const Plan* note_run(const Evaluator& evaluator, std::uint64_t hash,
-                       std::span<const InputForm> forms);
-  Entry* entry_for(std::uint64_t hash, std::span<const InputForm> forms, bool in_graph) const;
+  void note_run(const Evaluator& evaluator, std::uint64_t hash, std::span<const InputForm> forms);
+  void publish(std::uint64_t hash, const Plan* plan);
 
-  static constexpr std::size_t kBuckets = 16;
+  /// At most half are taken, and a slot is set only once. More room is made by copying them, and a
+  /// reader that still has the old `mask_` then merely misses.
+  std::atomic<Slot*> slots_ = nullptr;
+  std::atomic<std::uint32_t> mask_ = 0;
+  std::atomic<bool> has_run_ = false;
 
-  std::atomic<std::uint32_t> runs_ = 0;
-  /// Entries are only ever added, in front, and are whole by then.
-  std::array<std::atomic<Entry*>, kBuckets> buckets_ = {};
-  /// For all below.
+  /// For all below, and for changing the above.
   std::mutex mutex_;
-  std::size_t entries_ = 0;
+  std::vector<Sighting> sightings_;
+  std::size_t plans_ = 0;
   std::size_t bytes_ = 0;
   Arena arena_;
 };

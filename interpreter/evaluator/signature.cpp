@@ -51,7 +51,7 @@ class SignatureMatcher {
     return true;
   }
 
-  DIMLY_NOINLINE bool take_all() {
+  bool take_all() {
     const bool is_packed = has_packed_lists();
     if (!is_packed && !measure_lists()) return false;
     for (const Port& port : rule_.inputs) {
@@ -94,7 +94,7 @@ class SignatureMatcher {
   }
 
   /// Finds the length of the lists that the attributes leave open, which must all share it.
-  DIMLY_NOINLINE bool measure_lists() {
+  bool measure_lists() {
     const Port* open = nullptr;
     std::size_t open_lists = 0;
     std::size_t taken = 0;
@@ -131,7 +131,7 @@ class SignatureMatcher {
     return true;
   }
 
-  DIMLY_NOINLINE bool miscounted() {
+  bool miscounted() {
     std::size_t least = 0;
     std::size_t most = 0;
     bool is_open = false;
@@ -162,20 +162,20 @@ class SignatureMatcher {
   }
 
   /// The input's name reads the attribute, and patterns see a scalar.
-  DIMLY_NOINLINE bool take_number(const Port& port) {
+  bool take_number(const Port& port) {
     const Value tensor = next_ != inputs_.size() ? inputs_[next_++] : Value::none();
     if (!tensor.is_none()) return refuse(port, "is given both as a tensor and as a number");
     frame_[port.slot] = evaluator_.make({.shape = Value::list({})});
     return !frame_[port.slot].is_failed();
   }
 
-  DIMLY_NOINLINE bool take_list(const Port& port) {
+  bool take_list(const Port& port) {
     const std::size_t length = told_length(port).value_or(open_length_);
     if (length > inputs_.size() - next_) return miscounted();
     return take_items(port, Value::list(inputs_.subspan(next_, length)), 1);
   }
 
-  DIMLY_NOINLINE bool take_packed(const Port& port) {
+  bool take_packed(const Port& port) {
     if (next_ == inputs_.size() || inputs_[next_].is_none()) return take_one(port);
     const Value input = inputs_[next_++];
     if (!is_packed_list(input) && !input.tensor->says_nothing()) {
@@ -232,7 +232,7 @@ class SignatureMatcher {
     return tells_nothing || check(port, input, variable);
   }
 
-  DIMLY_NOINLINE bool check(const Port& port, Value input, Value* variable) {
+  bool check(const Port& port, Value input, Value* variable) {
     if (input.is_none()) {
       return port.count == Count::Optional || (port.is_list() && port.takes_anything) ||
              refuse(port, "cannot be left out");
@@ -297,7 +297,7 @@ class SignatureMatcher {
     return evaluator_.make(typed);
   }
 
-  DIMLY_NOINLINE Value convert(const Port& port, Value input, std::size_t at) {
+  Value convert(const Port& port, Value input, std::size_t at) {
     if (!port.containers.empty() && input.tensor->says_nothing()) {
       for (auto form = port.containers.rbegin(); form != port.containers.rend(); ++form) {
         input = make_container(evaluator_, *form, input);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <list>
-#include <string>
+#include <memory>
 #include <string_view>
 #include <vector>
 
@@ -18,7 +18,13 @@ class Rope {
       pieces_.push_back(bytes);
     }
   }
-  void own(std::string bytes) { borrow(owned_.emplace_back(std::move(bytes))); }
+  void own(std::string_view bytes) { bytes.copy(room(bytes.size()), bytes.size()); }
+  /// Appends so many bytes, for the caller to fill.
+  char* room(std::size_t size) {
+    char* bytes = owned_.emplace_back(new char[size]).get();
+    borrow({bytes, size});
+    return bytes;
+  }
   void append(Rope&& other) {
     for (const std::string_view piece : other.pieces_) borrow(piece);
     owned_.splice(owned_.end(), other.owned_);
@@ -29,7 +35,7 @@ class Rope {
 
  private:
   std::vector<std::string_view> pieces_;
-  std::list<std::string> owned_;
+  std::list<std::unique_ptr<char[]>> owned_;
   std::size_t size_ = 0;
 };
 

@@ -23,8 +23,8 @@ BodyId ProgramBuilder::open(Program::Body body) {
   if (scopes_.size() > limits_.graph_nesting) {
     fail_limit("subgraphs inside one another", "graph_nesting", limits_.graph_nesting);
   }
-  scopes_.push_back({next_id(program_.bodies), dangling_.size()});
-  program_.bodies.push_back(std::move(body));
+  const BodyId id = next_id(program_.bodies);
+  scopes_.push_back({id, &program_.bodies.emplace_back(std::move(body)), dangling_.size()});
   return current_body();
 }
 
@@ -152,6 +152,16 @@ ValueId ProgramBuilder::add_constant(std::string_view name, GivenTypeId type) {
   return id;
 }
 
+DIMLY_FLATTEN void ProgramBuilder::add_edges(NodeId node, std::span<const std::string_view> inputs, std::size_t output_count) {
+  for (const std::string_view input : inputs) {
+    const ValueId value = input.empty() ? kNoId : names_.find(input);
+    if (value == kNoId && !input.empty())
+      dangling_.push_back({input, node, kNoId, program_.edges.size()});
+    program_.edges.push_back(value);
+  }
+  for (std::size_t at = 0; at < output_count; ++at) program_.edges.push_back(kNoId);
+}
+
 NodeId ProgramBuilder::begin_node(std::string_view name, std::span<const std::string_view> inputs,
                                   std::size_t output_count) {
   if (output_count > limits_.outputs) {
@@ -162,13 +172,7 @@ NodeId ProgramBuilder::begin_node(std::string_view name, std::span<const std::st
                             static_cast<std::uint32_t>(inputs.size()),
                             static_cast<std::uint32_t>(output_count)});
   body().nodes.push_back(id);
-  for (const std::string_view input : inputs) {
-    const ValueId value = input.empty() ? kNoId : names_.find(input);
-    if (value == kNoId && !input.empty())
-      dangling_.push_back({input, id, kNoId, next_id(program_.edges)});
-    program_.edges.push_back(value);
-  }
-  for (std::size_t at = 0; at < output_count; ++at) program_.edges.push_back(kNoId);
+  add_edges(id, inputs, output_count);
   return id;
 }
 

@@ -53,6 +53,7 @@ class ProgramBuilder {
   };
   struct Scope {
     BodyId body;
+    Program::Body* parts;
     /// Its own uses in `dangling_`, and those of its subgraphs, start here.
     std::size_t first_dangling;
     /// What the names of this body meant before it.
@@ -61,8 +62,9 @@ class ProgramBuilder {
   };
 
   BodyId open(Program::Body body);
-  Program::Body& body() { return program_.bodies[current_body()]; }
+  Program::Body& body() { return *scopes_.back().parts; }
   ValueId define(std::string_view name, NodeId producer);
+  void add_edges(NodeId node, std::span<const std::string_view> inputs, std::size_t output_count);
   void resolve_dangling();
   ValueId stand_in(const Dangling& use);
 

@@ -74,9 +74,13 @@ class Exporter {
 
   Dim dim(Value size) {
     if (!size.is(Value::Kind::Symbolic)) return size.is_int() ? Dim(size.integer) : Dim();
-    const auto [entry, is_new] = dims_.try_emplace(size.expr);
-    if (is_new) entry->second = DimAccess::from_expr(shortened(size.expr));
-    return entry->second;
+    if (size.expr->id >= places_.size()) places_.resize(2 * std::size_t{size.expr->id} + 1);
+    std::uint32_t& place = places_[size.expr->id];
+    if (place == 0) {
+      dims_.push_back(DimAccess::from_expr(shortened(size.expr)));
+      place = static_cast<std::uint32_t>(dims_.size());
+    }
+    return dims_[place - 1];
   }
 
   /// A size that is easy to read is left true beyond the assumptions too.
@@ -88,7 +92,9 @@ class Exporter {
 
   Shortener surely_;
   Shortener as_assumed_;
-  std::unordered_map<const Expr*, Dim> dims_;
+  std::vector<Dim> dims_;
+  /// By the id of an expression: one more than its place in `dims_`, or 0.
+  std::vector<std::uint32_t> places_;
 };
 
 class EntryMaker {
@@ -112,7 +118,13 @@ class EntryMaker {
   }
 
  private:
-  void judge(const Atom& symbol, Findings::Entry& entry) const {
+  bool is_of_inputs(const Atom& symbol) {
+    if (symbol.id >= is_of_inputs_.size()) is_of_inputs_.resize(2 * std::size_t{symbol.id} + 1);
+    if (!is_of_inputs_[symbol.id]) is_of_inputs_[symbol.id] = inputs_.symbols.contains(symbol.name);
+    return is_of_inputs_[symbol.id];
+  }
+
+  void judge(const Atom& symbol, Findings::Entry& entry) {
     if (symbol.source == Atom::Source::Lost) {
       const std::size_t place = symbol.identity - invented_.front()->identity;
       if (entry.lost_symbols.empty() && place < walker_.inventors.size()) {
@@ -122,7 +134,7 @@ class EntryMaker {
       entry.lost_symbols.emplace_back(symbol.name);
     }
     // A name that no input has comes from the annotation of an op without a rule.
-    const bool is_declared = symbol.identity == 0 && !inputs_.symbols.contains(symbol.name);
+    const bool is_declared = symbol.identity == 0 && !is_of_inputs(symbol);
     if (entry.status == Status::Resolved && (symbol.source == Atom::Source::Data || is_declared)) {
       entry.status = Status::DataDependent;
     }
@@ -133,6 +145,8 @@ class EntryMaker {
   std::span<const Atom* const> invented_;
   bool has_data_sizes_;
   Exporter exporter_;
+  /// By id: the symbols that were found among those of the inputs.
+  std::vector<bool> is_of_inputs_;
 };
 
 Renamings settle_types(Walker& walker, const Program& program, const Inputs& inputs) {

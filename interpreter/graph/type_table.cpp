@@ -67,11 +67,13 @@ void TypeTable::add_to_key(const void* interned, const Summary& summary) {
 }
 
 /// Most items are sizes, which take one word each. Its second byte is no element type.
-DIMLY_FLATTEN void TypeTable::add_items_to_key(std::span<const Value> items) {
+DIMLY_FLATTEN void TypeTable::add_list_to_key(Value list) {
   const auto word = [](std::uint64_t number, Kind kind) {
     return number << 16U | 0xFF00U | static_cast<std::uint64_t>(kind);
   };
-  for (const Value& item : items) {
+  if (!list.is_list()) return add_to_key(list);
+  key_.push_back(std::uint64_t{list.size} << 16U | static_cast<std::uint64_t>(Kind::List));
+  for (const Value& item : list.items()) {
     if (item.is(Kind::Symbolic)) {
       key_.push_back(word(item.expr->id, item.kind));
       symbols_ |= item.expr->summary.symbols;
@@ -84,8 +86,8 @@ DIMLY_FLATTEN void TypeTable::add_items_to_key(std::span<const Value> items) {
 }
 
 DIMLY_NOINLINE void TypeTable::add_to_key(Value value) {
-  const bool has_length = value.is_list() || value.is(Kind::String);
-  key_.push_back(std::uint64_t{has_length ? value.size : 0} << 16U |
+  if (value.is_list()) return add_list_to_key(value);
+  key_.push_back(std::uint64_t{value.is(Kind::String) ? value.size : 0} << 16U |
                  static_cast<std::uint64_t>(value.dtype) << 8U |
                  static_cast<std::uint64_t>(value.kind));
   switch (value.kind) {
@@ -104,8 +106,6 @@ DIMLY_NOINLINE void TypeTable::add_to_key(Value value) {
       add_to_key(value.ratio->top, value.ratio->top->summary);
       add_to_key(value.ratio->bottom, value.ratio->bottom->summary);
       return key_.push_back(value.ratio->exact ? 1 : 0);
-    case Kind::List:
-      return add_items_to_key(value.items());
     case Kind::String:
       for (std::size_t at = 0; at < value.size; at += sizeof(std::uint64_t)) {
         const std::string_view word = value.text().substr(at, sizeof(std::uint64_t));
@@ -124,10 +124,10 @@ void TypeTable::add_to_key(const Tensor& tensor) {
                  std::uint64_t{tensor.parts != nullptr} << 33U |
                  std::uint64_t{tensor.outline != nullptr} << 34U |
                  std::uint64_t{tensor.is_lost} << 35U;
-  add_to_key(tensor.shape);
+  add_list_to_key(tensor.shape);
   if (tensor.contents != nullptr) {
-    add_to_key(tensor.contents->shape);
-    add_to_key(tensor.contents->flat);
+    add_list_to_key(tensor.contents->shape);
+    add_list_to_key(tensor.contents->flat);
   }
   if (const Outline* outline = tensor.outline) {
     for (const Value part : {outline->first, outline->last, outline->step}) add_to_key(part);

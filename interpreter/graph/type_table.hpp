@@ -33,7 +33,7 @@ using TypeRef = const StoredType*;
 class TypeTable {
  public:
   explicit TypeTable(Context& context)
-      : context_(context), absent_(intern(Value::none())), unknown_(intern(context.make({}))) {}
+      : context_(context), key_(kUsualKey), absent_(intern(Value::none())), unknown_(intern(context.make({}))) {}
 
   /// Copies the value, without its origins, unless an equal one is there.
   TypeRef intern(Value value);
@@ -52,13 +52,15 @@ class TypeTable {
   std::size_t kept_bytes() const { return kept_bytes_; }
 
  private:
+  static constexpr std::size_t kUsualKey = 64;
+
   void add_to_key(Value value);
-  void add_items_to_key(std::span<const Value> items);
+  void add_list_to_key(Value list);
   void add_to_key(const Tensor& tensor);
   void add_to_key(const void* interned, const Summary& summary);
   Value copy(Value value);
   const Tensor* copy(Tensor tensor);
-  TypeRef simplify(TypeRef type);
+  DIMLY_NOINLINE TypeRef simplify(TypeRef type);
 
   Context& context_;
   Arena arena_;

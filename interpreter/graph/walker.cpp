@@ -224,15 +224,20 @@ void Walker::count_work(std::size_t edges) {
   counted_ = total;
 }
 
+/// Computed attributes come last, and so keep the gaps before them.
+DIMLY_FLATTEN inline void Walker::gather_inputs(const Program::Node& node, Frame& frame) {
+  frame.inputs.clear();
+  for (const ValueId input : program_.inputs_of(node)) frame.inputs.push_back(current_type(input));
+  while (!frame.inputs.empty() && frame.inputs.back() == types.absent() &&
+         program_.ops[node.op].computed.empty()) {
+    frame.inputs.pop_back();
+  }
+}
+
 bool Walker::run_node(NodeId id, Frame& frame) {
   const Program::Node& node = program_.nodes[id];
   BoundOp& op = ops.get(node.op, frame.call);
-  frame.inputs.resize(node.input_count);
-  std::ranges::transform(program_.inputs_of(node), frame.inputs.begin(),
-                         [&](ValueId input) { return current_type(input); });
-  if (program_.ops[node.op].computed.empty()) {
-    while (!frame.inputs.empty() && frame.inputs.back() == types.absent()) frame.inputs.pop_back();
-  }
+  gather_inputs(node, frame);
   if (const auto* known = cache_.find(key_of(op, frame.inputs, evaluator.facts), evaluator.facts)) {
     if (ledger_ != nullptr) ledger_->efforts[id] = known->effort;
     store(id, known->outputs, known->lacked);

@@ -57,6 +57,7 @@ class Walker final : private Host {
   bool run_nodes(const Program::Body& body, Frame& frame);
   void run_main_node(NodeId id, Frame& frame);
   void accept(const Premise& premise);
+  void gather_inputs(const Program::Node& node, Frame& frame);
   bool run_node(NodeId id, Frame& frame);
   void share_invented_sizes(NodeId id, const BoundOp& op);
   void count_work(std::size_t edges);

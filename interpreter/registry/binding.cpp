@@ -31,7 +31,7 @@ bool has_symbols(const Attribute& attribute) {
 class Binder {
  public:
   Binder(Binding& binding, std::int64_t version)
-      : binding_(binding), rule_(*binding.rule), version_(version), evaluator_(binding.limits) {}
+      : binding_(binding), rule_(*binding.rule), version_(version), evaluator_(*binding.limits) {}
 
   std::optional<Error> bind(const OpReference& reference, std::vector<std::string>* unknown,
                             std::span<const ComputedAttribute> computed) {
@@ -40,8 +40,8 @@ class Binder {
     slots_[rule_.version_slot()] = Value::number(version_);
     slots_[rule_.outputs_slot()] =
         reference.outputs ? Value::count(*reference.outputs) : Value::none();
-    if (reference.outputs > binding_.limits.outputs) {
-      evaluator_.exceed("outputs", "outputs", binding_.limits.outputs);
+    if (reference.outputs > evaluator_.limits.outputs) {
+      evaluator_.exceed("outputs", "outputs", evaluator_.limits.outputs);
       return evaluator_.error();
     }
     allow_types();
@@ -207,7 +207,7 @@ Result<Op> RegistryAccess::bind(const Registry& registry, const OpEntry& entry,
   auto binding = std::make_shared<Binding>();
   binding->rule = *rule;
   binding->name = &entry.full_name;
-  binding->limits = registry.limits();
+  binding->limits = &registry.limits();
   // Without a version, the rule sees one that is later than any.
   constexpr std::int64_t kNewest = 1'000'000'000;
   Binder binder(*binding, reference.version.value_or(std::max(kNewest, entry.version)));

@@ -44,6 +44,11 @@ struct OpAccess {
   static void set_conditions(Inference& result, std::vector<std::string> facts,
                              std::vector<std::string> assumptions, Identities identities);
   static std::vector<Expression> trees(const Inference& result, std::span<const std::string> lines);
+
+ private:
+  static void set_error(Inference& result);
+  static void set_outputs_and_conditions(Inference& result, Value outputs, const Binding& binding,
+                                         std::span<const Type> inputs);
 };
 
 }  // namespace dimly::detail

@@ -43,26 +43,20 @@ Evaluator& OpAccess::evaluator(Inference& result, const Limits& limits) {
 }
 
 Value OpAccess::run(Evaluator& evaluator, const Binding& binding, std::span<const Type> inputs) {
-  Value* values = evaluator.arena.allocate<Value>(inputs.size());
-  for (std::size_t at = 0; at < inputs.size(); ++at) {
-    values[at] = import_type(evaluator, inputs[at], static_cast<int>(at));
-    if (!values[at].is_failed()) continue;
-    evaluator.failure.input = static_cast<int>(at);
-    return values[at];
-  }
-  return evaluator.run(binding, {values, inputs.size()});
+  const Value values = import_inputs(evaluator, inputs);
+  return values.is_failed() ? values : evaluator.run(binding, values.items());
 }
+
+void OpAccess::set_error(Inference& result) { result.error_ = result.workspace_->evaluator.error(); }
 
 void OpAccess::set_outputs(Inference& result, Value outputs) {
   result.facts_.clear();
   result.assumptions_.clear();
   result.ok_ = !outputs.is_failed();
   result.output_count_ = result.ok_ ? outputs.size : 0;
-  if (!result.ok_) result.error_ = result.workspace_->evaluator.error();
-  if (result.outputs_.size() < result.output_count_) result.outputs_.resize(result.output_count_);
-  for (std::size_t at = 0; at < result.output_count_; ++at) {
-    export_type(outputs.first[at], result.outputs_[at]);
-  }
+  if (!result.ok_) return set_error(result);
+  if (result.outputs_.size() < outputs.size) result.outputs_.resize(outputs.size);
+  export_outputs(outputs.items(), result.outputs_.data());
 }
 
 void OpAccess::set_conditions(Inference& result, std::vector<std::string> facts,
@@ -79,14 +73,20 @@ std::vector<Expression> OpAccess::trees(const Inference& result,
 }
 
 void OpAccess::infer(const Binding& binding, std::span<const Type> inputs, Inference& result) {
-  Evaluator& evaluator = OpAccess::evaluator(result, binding.limits);
-  evaluator.reset(binding.limits);
+  Evaluator& evaluator = OpAccess::evaluator(result, *binding.limits);
+  evaluator.reset(*binding.limits);
   Value outputs = run(evaluator, binding, inputs);
   if (!outputs.is_failed() && evaluator.algebra.invented_count() != 0) {
     outputs = without_lone_symbols(evaluator, outputs);
   }
-  Facts& facts = evaluator.facts;
+  const Facts& facts = evaluator.facts;
   if (facts.empty() && !facts.has_assumptions()) return set_outputs(result, outputs);
+  set_outputs_and_conditions(result, outputs, binding, inputs);
+}
+
+void OpAccess::set_outputs_and_conditions(Inference& result, Value outputs, const Binding& binding, std::span<const Type> inputs) {
+  Evaluator& evaluator = result.workspace_->evaluator;
+  Facts& facts = evaluator.facts;
   // The inputs may be the result's own outputs, so they are read before those are set.
   Identities identities = identities_in_run(evaluator.algebra, binding, inputs);
   set_outputs(result, outputs);

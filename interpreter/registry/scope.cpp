@@ -375,8 +375,8 @@ Scope& Scope::operator=(const Scope& other) {
 void Scope::infer(const Op& op, std::span<const Type> inputs, Inference& result) {
   using detail::OpAccess;
   const detail::Binding& binding = OpAccess::binding(op);
-  detail::Evaluator& evaluator = OpAccess::evaluator(result, binding.limits);
-  evaluator.reset(binding.limits);
+  detail::Evaluator& evaluator = OpAccess::evaluator(result, *binding.limits);
+  evaluator.reset(*binding.limits);
   detail::ScopeCall call(*state_, evaluator);
   for (const Type& input : inputs) call.meet(input);
   for (const auto& [slot, attribute] : binding.symbolic) call.meet(attribute);

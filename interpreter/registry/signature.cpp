@@ -12,7 +12,7 @@ namespace {
 class SignatureExporter {
  public:
   explicit SignatureExporter(const Binding& binding)
-      : binding_(binding), rule_(*binding.rule), context_(binding.limits) {}
+      : binding_(binding), rule_(*binding.rule), context_(*binding.limits) {}
 
   Signature signature() {
     Signature result{*binding_.name};

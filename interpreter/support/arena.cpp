@@ -57,8 +57,6 @@ void Arena::lock_since(const Mark& mark) const {
   Mark from = mark;
   while (from.block != top_.block) {
     Block* later = from.block != nullptr ? from.block->later : first_;
-    // A mark may lie beyond the top, after a release that went further back.
-    if (later == nullptr) return;
     ASAN_POISON_MEMORY_REGION(from.next, static_cast<std::size_t>(from.end - from.next));
     from = start_of(later);
   }

@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "interpreter/platform/hints.hpp"
+
 #if defined(__SANITIZE_ADDRESS__)
 #define DIMLY_GUARDED_ARENA true
 #elif defined(__has_feature)
@@ -45,7 +47,7 @@ class Arena {
 
   /// Uninitialised room for `count` objects; never null.
   template <typename T>
-  T* allocate(std::size_t count) {
+  DIMLY_ALWAYS_INLINE T* allocate(std::size_t count) {
     static_assert(std::is_trivially_destructible_v<T> && alignof(T) <= kAlignment);
     const std::size_t bytes = (count * sizeof(T) + kGuard + kAlignment - 1) & ~(kAlignment - 1);
     if (bytes >= static_cast<std::size_t>(top_.end - top_.next)) [[unlikely]] {

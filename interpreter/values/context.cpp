@@ -35,8 +35,7 @@ std::string describe(Kinds allowed) {
 Value Context::fail(Error::Kind kind, fmt::string_view format, fmt::format_args args) {
   if (exhausted_) return Value::failed();
   failure.kind = kind;
-  failure.message.clear();
-  fmt::vformat_to(std::back_inserter(failure.message), format, args);
+  failure.message = fmt::vformat(format, args);
   steps += failure.message.size() / sizeof(Value);
   failure.origin = failure.site = nullptr;
   failure.found = 0;

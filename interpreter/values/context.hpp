@@ -114,6 +114,10 @@ class Context {
   }
   Value make_string(std::string_view text);
   DIMLY_ALWAYS_INLINE Value make(const Tensor& tensor) { return Value::of(arena.make(tensor)); }
+  /// The same, built where it stays.
+  DIMLY_ALWAYS_INLINE Value make_tensor(ScalarType dtype, Value shape) {
+    return Value::of(new (arena.allocate<Tensor>(1)) Tensor{.dtype = dtype, .shape = shape});
+  }
 
   /// Guards one level of a walk over a value, which a rule could make very deep or wide.
   class Descent {

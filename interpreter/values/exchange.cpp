@@ -54,7 +54,7 @@ Value import_element(Context& context, const Element& element, ScalarType dtype)
 }
 
 /// False if the contents do not fill their shape.
-DIMLY_NOINLINE bool import_contents(Context& context, const Contents& contents, Tensor& tensor) {
+bool import_contents(Context& context, const Contents& contents, Tensor& tensor) {
   Wide count = 1;
   for (const std::int64_t size : contents.shape) count = size < 0 ? -1 : saturate(count * size);
   if (count != contents.elements.size() || contents.shape.size() > context.limits.nesting ||
@@ -86,7 +86,7 @@ Value import_list(Context& context, const Type& type) {
       context, context.make_alike(items.first[0].is_none() ? Value() : items.first[0], length));
 }
 
-DIMLY_NOINLINE Value import_parts(Context& context, const Type& type, const Tensor& tensor) {
+Value import_parts(Context& context, const Type& type, const Tensor& tensor) {
   if (type.kind == Type::Kind::List) return import_list(context, type);
   if (tensor.is_container() && type.inner.size() != 1) {
     return context.reject("A container holds one type, not {}", type.inner.size());
@@ -101,11 +101,11 @@ DIMLY_NOINLINE Value import_parts(Context& context, const Type& type, const Tens
   return with_parts(context, tensor, {inner, import_dim(context, type.length)});
 }
 
-DIMLY_NOINLINE void export_symbolic(Value value, Dim& dim) {
+void export_symbolic(Value value, Dim& dim) {
   dim = DimAccess::from_expr(value.expr);
 }
 
-inline void export_dim(Value value, Dim& dim) {
+DIMLY_ALWAYS_INLINE inline void export_dim(const Value& value, Dim& dim) {
   if (value.is(Kind::Symbolic)) [[unlikely]] {
     export_symbolic(value, dim);
   } else {
@@ -135,7 +135,7 @@ Element export_element(Value value) {
   }
 }
 
-DIMLY_NOINLINE void export_contents(const Elements& elements, std::optional<Contents>& contents) {
+void export_contents(const Elements& elements, std::optional<Contents>& contents) {
   if (!contents) contents.emplace();
   contents->shape.clear();
   contents->elements.clear();
@@ -143,7 +143,7 @@ DIMLY_NOINLINE void export_contents(const Elements& elements, std::optional<Cont
   for (const Value item : elements.flat.items()) contents->elements.push_back(export_element(item));
 }
 
-DIMLY_NOINLINE void export_parts(const Tensor& tensor, Type& type) {
+void export_parts(const Tensor& tensor, Type& type) {
   const Parts parts = tensor.parts != nullptr ? *tensor.parts : Parts{Value::list({})};
   export_dim(parts.length, type.length);
   const bool is_list = tensor.form == Type::Kind::List;
@@ -153,7 +153,65 @@ DIMLY_NOINLINE void export_parts(const Tensor& tensor, Type& type) {
   if (is_list && !parts.items.is_list()) type = Type::list(type.inner[0], type.length);
 }
 
+/// The usual input, in one pass: a tensor with no parts, whose sizes are numbers or unknown. Null for
+/// any other.
+DIMLY_ALWAYS_INLINE inline Tensor* import_plain(Context& context, const Type& type, std::uint16_t source) {
+  const std::size_t rank = type.has_rank ? type.dims.size() : 0;
+  if (type.kind != Type::Kind::Tensor || !type.inner.empty() || rank > context.limits.rank) return nullptr;
+  Value* sizes = context.arena.allocate<Value>(rank);
+  for (std::uint32_t axis = 0; axis < rank; ++axis) {
+    const Dim& dim = type.dims[axis];
+    if (dim.is_symbolic() || dim.number() < 0) return nullptr;
+    Value& size = sizes[axis];
+    size.kind = dim.is_number() ? Kind::Int : Kind::Unknown;
+    size.dtype = ScalarType::Undefined;
+    size.source = source;
+    size.size = axis;
+    size.integer = dim.number();
+  }
+  auto* tensor = new (context.arena.allocate<Tensor>(1)) Tensor{.dtype = type.dtype};
+  tensor->shape.kind = type.has_rank ? Kind::List : Kind::Unknown;
+  tensor->shape.source = source;
+  tensor->shape.size = type.has_rank ? static_cast<std::uint32_t>(rank) : Value::kWholeShape;
+  tensor->shape.first = type.has_rank ? sizes : nullptr;
+  return tensor;
+}
+
+DIMLY_ALWAYS_INLINE inline void export_tensor(const Value& value, Type& type) {
+  static constexpr Tensor kAbsent{Type::Kind::Absent};
+  const Tensor& tensor = value.is(Kind::Tensor) ? *value.tensor : kAbsent;
+  const Value& shape = tensor.shape;
+  type.kind = tensor.form;
+  type.dtype = tensor.dtype;
+  type.has_rank = shape.is_list();
+  type.origin = shape.source != 0 ? std::optional<int>(shape.source - 1) : std::nullopt;
+  type.dims.resize(shape.is_list() ? shape.size : 0);
+  for (const Value* size = shape.first; Dim& dim : type.dims) export_dim(*size++, dim);
+  if (tensor.contents != nullptr) {
+    export_contents(*tensor.contents, type.contents);
+  } else {
+    type.contents.reset();
+  }
+  if (tensor.parts != nullptr || !type.inner.empty() || !type.length.is_unknown()) [[unlikely]]
+    export_parts(tensor, type);
+}
+
 }  // namespace
+
+Value import_inputs(Context& context, std::span<const Type> inputs) {
+  Value* values = context.arena.allocate<Value>(inputs.size());
+  for (std::size_t at = 0; at < inputs.size(); ++at) {
+    const Type& type = inputs[at];
+    Tensor* plain = at < 0xFFFF ? import_plain(context, type, static_cast<std::uint16_t>(at + 1)) : nullptr;
+    values[at] = plain == nullptr ? import_type(context, type, static_cast<int>(at))
+                 : type.contents && !import_contents(context, *type.contents, *plain) ? Value::failed()
+                                                                                     : Value::of(plain);
+    if (!values[at].is_failed()) continue;
+    context.failure.input = static_cast<int>(at);
+    return Value::failed();
+  }
+  return Value::list({values, inputs.size()});
+}
 
 Value import_type(Context& context, const Type& type, int input) {
   if (type.kind == Type::Kind::Absent) return Value::none();
@@ -168,24 +226,11 @@ Value import_type(Context& context, const Type& type, int input) {
 }
 
 void export_type(Value value, Type& type) {
-  static constexpr Tensor kAbsent{Type::Kind::Absent};
-  const Tensor& tensor = value.is(Kind::Tensor) ? *value.tensor : kAbsent;
-  const Value shape = tensor.shape;
-  type.kind = tensor.form;
-  type.dtype = tensor.dtype;
-  type.has_rank = shape.is_list();
-  type.origin = shape.source != 0 ? std::optional<int>(shape.source - 1) : std::nullopt;
-  type.dims.resize(shape.is_list() ? shape.size : 0);
-  for (std::size_t axis = 0; axis < type.dims.size(); ++axis) {
-    export_dim(shape.first[axis], type.dims[axis]);
-  }
-  if (tensor.contents != nullptr) {
-    export_contents(*tensor.contents, type.contents);
-  } else {
-    type.contents.reset();
-  }
-  if (tensor.parts != nullptr || !type.inner.empty() || !type.length.is_unknown()) [[unlikely]]
-    export_parts(tensor, type);
+  export_tensor(value, type);
+}
+
+void export_outputs(std::span<const Value> outputs, Type* types) {
+  for (const Value& output : outputs) export_tensor(output, *types++);
 }
 
 Value import_attribute(Context& context, const Attribute& attribute) {

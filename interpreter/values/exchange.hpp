@@ -12,8 +12,12 @@ namespace dimly::detail {
 /// copied.
 Value import_type(Context& context, const Type& type, int input = -1);
 
+/// The list of an op's inputs, or the failure of one of them.
+Value import_inputs(Context& context, std::span<const Type> inputs);
+
 /// Overwrites `type`, and reuses its memory. `value` is a tensor or `none`.
 void export_type(Value value, Type& type);
+void export_outputs(std::span<const Value> outputs, Type* types);
 
 inline Type export_type(Value value) {
   Type type;

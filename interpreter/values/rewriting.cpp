@@ -18,6 +18,20 @@ bool identical(Value a, Value b) {
          std::memcmp(&a.integer, &b.integer, sizeof a.integer) == 0;
 }
 
+/// Most outputs and types are as simple as they get, which this sees at less cost than a rewriting.
+bool is_plainly_simple(Facts& facts, Value value) {
+  const auto are_simple = [&](Value list) {
+    return list.is_list() && std::ranges::all_of(list.items(), [&](const Value& item) {
+             return item.is(Kind::Symbolic) ? facts.simplify(item.expr) == item.expr
+                                            : item.is_int() || item.is(Kind::Float) || item.is(Kind::Bool);
+           });
+  };
+  if (!value.is(Kind::Tensor)) return false;
+  const Tensor& tensor = *value.tensor;
+  return tensor.parts == nullptr && tensor.outline == nullptr && are_simple(tensor.shape) &&
+         (tensor.contents == nullptr || are_simple(tensor.contents->flat));
+}
+
 Value without_origin(Value leaf) { return leaf.without_origin(); }
 
 /// Every other change is to symbols, and need not see plain numbers.
@@ -137,6 +151,7 @@ void for_each_invented(Value value, const SymbolVisitor& visit) {
 
 Value simplified(Context& context, Value value) {
   if (context.facts.empty()) return value;
+  if (is_plainly_simple(context.facts, value.is_list() && value.size == 1 ? value.first[0] : value)) return value;
   return rewrite(context, value, [&](Value leaf) {
     if (leaf.is(Kind::Condition)) return truth_of(context, leaf);
     if (!leaf.is(Kind::Symbolic)) return leaf;

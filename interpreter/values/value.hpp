@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 
+#include "interpreter/platform/hints.hpp"
 #include "interpreter/symbolic/expr.hpp"
 
 namespace dimly::detail {
@@ -65,21 +66,21 @@ struct Value {
     const Closure* closure;
   };
 
-  static Value of_kind(Kind kind) {
+  DIMLY_ALWAYS_INLINE static Value of_kind(Kind kind) {
     Value value;
     value.kind = kind;
     return value;
   }
-  static Value unknown() { return {}; }
-  static Value none() { return of_kind(Kind::None); }
-  static Value failed() { return of_kind(Kind::Failed); }
-  static Value number(std::int64_t integer) {
+  DIMLY_ALWAYS_INLINE static Value unknown() { return {}; }
+  DIMLY_ALWAYS_INLINE static Value none() { return of_kind(Kind::None); }
+  DIMLY_ALWAYS_INLINE static Value failed() { return of_kind(Kind::Failed); }
+  DIMLY_ALWAYS_INLINE static Value number(std::int64_t integer) {
     Value value = of_kind(Kind::Int);
     value.integer = integer;
     return value;
   }
-  static Value count(std::size_t count) { return number(static_cast<std::int64_t>(count)); }
-  static Value boolean(bool truth) {
+  DIMLY_ALWAYS_INLINE static Value count(std::size_t count) { return number(static_cast<std::int64_t>(count)); }
+  DIMLY_ALWAYS_INLINE static Value boolean(bool truth) {
     Value value = of_kind(Kind::Bool);
     value.integer = truth ? 1 : 0;
     return value;
@@ -104,7 +105,7 @@ struct Value {
     value.expr = expr;
     return value;
   }
-  static Value of(const Tensor* tensor) {
+  DIMLY_ALWAYS_INLINE static Value of(const Tensor* tensor) {
     Value value = of_kind(Kind::Tensor);
     value.tensor = tensor;
     return value;
@@ -114,7 +115,7 @@ struct Value {
     value.closure = closure;
     return value;
   }
-  static Value list(std::span<const Value> items) {
+  DIMLY_ALWAYS_INLINE static Value list(std::span<const Value> items) {
     Value value = of_kind(Kind::List);
     value.size = static_cast<std::uint32_t>(items.size());
     value.first = items.data();

@@ -12,7 +12,7 @@ class ObservedRun : private Observer {
   virtual void observe(const Node& node, const Value* frame) = 0;
   void run(std::span<const Type> inputs);
   const Binding& binding() const { return binding_; }
-  Evaluator& evaluator() { return OpAccess::evaluator(result_, binding_.limits); }
+  Evaluator& evaluator() { return OpAccess::evaluator(result_, *binding_.limits); }
 
  private:
   void reached(const Node& node, const Value* frame) final;

@@ -10,7 +10,7 @@ class Keeper {
   Keeper(const Arena& from, Arena& to) : from_(from), to_(to) {}
 
   void keep(Instruction& instruction) {
-    if (instruction.code == Instruction::Code::List) {
+    if (instruction.code == Instruction::Code::List || instruction.code == Instruction::Code::Shaped) {
       const std::span operands(instruction.with.operands, static_cast<std::size_t>(instruction.b));
       instruction.with.operands = to_.copy(operands).data();
     }
@@ -73,6 +73,7 @@ class Keeper {
 
 const Plan* kept_copy(const Plan& plan, const Arena& from, Arena& to) {
   Plan* copy = to.make(plan);
+  copy->forms = to.copy(plan.forms);
   const std::span<Value> constants = to.copy(plan.constants);
   const std::span<Instruction> code = to.copy(plan.code);
   copy->constants = constants;

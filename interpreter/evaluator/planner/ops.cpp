@@ -52,36 +52,39 @@ const Plan* make_plan(const Evaluator& evaluator, std::span<const InputForm> for
   const bool has_fixed_attributes =
       binding.symbolic.empty() && binding.computed.empty() && binding.objection.empty();
   const bool has_stack_to_spare = evaluator.depth <= Limits().call_depth / 2;
-  if (!has_fixed_attributes || !has_stack_to_spare || has_lowered_limits(binding.limits) ||
-      std::ranges::any_of(forms, &InputForm::is_unplanned) || may_call_out(*binding.rule)) {
-    return nullptr;
+  const auto is_unplanned = [](InputForm form) { return form.has(InputForm::IsUnplanned); };
+  Planner planner(evaluator);
+  Plan plan{forms, evaluator.host != nullptr};
+  if (has_fixed_attributes && has_stack_to_spare && !has_lowered_limits(*binding.limits) &&
+      std::ranges::none_of(forms, is_unplanned) && !may_call_out(*binding.rule)) {
+    planner.fill(plan);
   }
-  return std::make_unique<Planner>(evaluator)->make(forms, arena);
+  return kept_copy(plan, planner.arena(), arena);
 }
 
 Planner::Planner(const Evaluator& running)
-    : binding_(*running.active.binding), rule_(*binding_.rule), evaluator_(binding_.limits) {
+    : binding_(*running.active.binding), rule_(*binding_.rule), evaluator_(*binding_.limits) {
   constexpr std::size_t kMostSteps = 20'000;
   evaluator_.host = running.host;
   evaluator_.active.binding = &binding_;
   evaluator_.allow_steps(kMostSteps);
 }
 
-const Plan* Planner::make(std::span<const InputForm> forms, Arena& arena) {
+void Planner::fill(Plan& plan) {
   frame_ = new_frame(rule_.slot_count);
   std::ranges::copy(binding_.slots, frame_.slots);
-  if (!take_inputs(forms)) return nullptr;
-  const Value outputs = value_of(*rule_.body);
-  if (outputs.is_failed()) return nullptr;
+  if (!take_inputs(plan.forms)) return;
+  const Value outputs = in_frame(frame_, *rule_.body, rule_.body->height);
+  if (outputs.is_failed()) return;
   const Register result = place(outputs);
-  if (!spend(0)) return nullptr;
+  if (!spend(0)) return;
   code_.push_back({.code = Code::Yield, .a = result});
   keep_needed_loads();
   std::ranges::reverse(constants_);
-
-  return kept_copy({code_, constants_, static_cast<std::uint32_t>(is_read_.size()),
-                    static_cast<std::uint32_t>(deepest_)},
-                   evaluator_.arena, arena);
+  plan.code = code_;
+  plan.constants = constants_;
+  plan.registers = static_cast<std::uint32_t>(is_read_.size());
+  plan.depth = static_cast<std::uint32_t>(deepest_);
 }
 
 /// The signature sees bare tensors, whose origins tell afterwards which input each was.
@@ -89,7 +92,7 @@ bool Planner::take_inputs(std::span<const InputForm> forms) {
   std::vector<Value> bare;
   for (const InputForm form : forms) {
     inputs_.push_back(stand_in(form, inputs_.size()));
-    Tensor tensor{.dtype = form.dtype};
+    Tensor tensor{.dtype = form.dtype()};
     tensor.shape.source = static_cast<std::uint16_t>(inputs_.size());
     bare.push_back(form.has(InputForm::IsAbsent) ? Value::none() : evaluator_.make(tensor));
   }
@@ -107,21 +110,21 @@ Value Planner::stand_in(InputForm form, std::size_t position) {
   if (form.has(InputForm::IsAbsent)) return Value::none();
   const auto number = static_cast<Register>(position);
   const auto source = static_cast<std::uint16_t>(form.has(InputForm::HasOrigin) ? position + 1 : 0);
-  const std::size_t rank = form.has(InputForm::IsUnranked) ? 0 : form.rank;
+  const std::size_t rank = form.has(InputForm::IsUnranked) ? 0 : form.rank();
   const Register start = new_registers(2 + rank);
   loads_.push_back({.code = Code::Input, .to = start, .a = number, .b = static_cast<Register>(rank)});
 
-  Tensor tensor{.dtype = form.dtype};
+  Tensor tensor{.dtype = form.dtype()};
   const auto layout = [&](std::uint16_t origin) {
-    return evaluator_.build_list(form.layout_rank, [&](std::size_t axis) {
-      Value size = Value::number(form.layout[axis]);
+    return evaluator_.build_list(form.layout_rank(), [&](std::size_t axis) {
+      Value size = Value::number(form.layout(axis));
       size.source = origin;
       size.size = origin != 0 ? static_cast<std::uint32_t>(axis) : 0;
       return size;
     });
   };
   if (form.has(InputForm::IsUnranked)) {
-    tensor.shape.size = form.rank != 0 ? Value::kWholeShape : 0;
+    tensor.shape.size = form.rank() != 0 ? Value::kWholeShape : 0;
   } else {
     tensor.shape = form.has(InputForm::FitsContents)
                        ? layout(source)
@@ -132,12 +135,12 @@ Value Planner::stand_in(InputForm form, std::size_t position) {
     placed(tensor.shape, static_cast<Register>(start + 1));
   }
 
-  if (form.axis != InputForm::kNoAxis) {
-    const Value flat = Value::list({evaluator_.arena.make(Value::number(form.axis)), 1});
+  if (form.has(InputForm::IsAxis)) {
+    const Value flat = Value::list({evaluator_.arena.make(Value::number(form.axis())), 1});
     tensor.contents = evaluator_.arena.make(Elements{layout(0), flat});
   } else if (form.has(InputForm::ShowsContents)) {
     std::size_t count = 1;
-    for (const std::uint8_t size : std::span(form.layout).first(form.layout_rank)) count *= size;
+    for (std::size_t axis = 0; axis < form.layout_rank(); ++axis) count *= form.layout(axis);
     const Register list = new_registers(1 + count);
     loads_.push_back(
         {.code = Code::Elements, .to = list, .a = number, .b = static_cast<Register>(count)});
@@ -163,8 +166,7 @@ Value Planner::as_signed(Value taken) {
   tensor.dtype = taken.tensor->dtype;
   // Its elements are cast to the type, and may be lost.
   if (std::exchange(tensor.contents, nullptr) != nullptr) {
-    retyped.form.traits &= ~InputForm::ShowsContents;
-    retyped.form.traits |= InputForm::HidesContents;
+    retyped.form = retyped.form.hiding_contents();
   }
   retyped.tensor = evaluator_.arena.make(tensor);
   retyped.is_retyped = true;
@@ -248,7 +250,15 @@ bool Planner::append_list_output(const Node& node, std::size_t position, std::ve
 
 Value Planner::output(const Node& node, Value given, ScalarType dtype) {
   if (given.is_failed()) return given;
-  Value tensor = emit({.code = Code::Output, .a = place(given), .with = {.dtype = dtype}});
+  const std::size_t start = code_.size();
+  Instruction making{.code = Code::Output, .a = place(given), .with = {.dtype = dtype}};
+  if (given.is_list() && code_.size() != start) {
+    making = code_.back();
+    making.code = Code::Shaped;
+    making.a = static_cast<Register>(dtype);
+    code_.pop_back();
+  }
+  Value tensor = emit(making);
   const bool is_bare = is_one_of(given, kLists | kNone);
   if (node.children[1] != nullptr && !tensor.is_failed()) {
     tensor = with_planned_contents(node[1], tensor, is_bare);
@@ -272,8 +282,7 @@ Value Planner::with_planned_contents(const Node& contents, Value output, bool is
   code_[owner].with.ways = {length, 0, contents.may_be};
 
   const StandIn* input = stand_in_for(value);
-  constexpr auto kTelling = static_cast<InputForm::Trait>(
-      InputForm::ShowsContents | InputForm::HidesContents | InputForm::HasOutline);
+  constexpr auto kTelling = InputForm::ShowsContents | InputForm::HidesContents | InputForm::HasOutline;
   const bool tells_nothing =
       value.is_unknown() || value.is_failed() || (input != nullptr && !input->form.has(kTelling));
   if (!is_bare || !tells_nothing ||

@@ -21,7 +21,9 @@ class Planner {
  public:
   explicit Planner(const Evaluator& running);
 
-  const Plan* make(std::span<const InputForm> forms, Arena& arena);
+  /// Gives the plan its code, if it can. That lives as long as the planner, mostly in its `arena`.
+  void fill(Plan& plan);
+  const Arena& arena() const { return evaluator_.arena; }
 
  private:
   using Code = Instruction::Code;

@@ -30,7 +30,7 @@ void put_message(Rope& out, std::uint32_t field, Rope&& message) {
   std::string header;
   put_varint(header, field);
   put_varint(header, message.size());
-  out.own(std::move(header));
+  out.own(header);
   out.append(std::move(message));
 }
 
@@ -120,7 +120,7 @@ class Writer {
       result.borrow(part.substr(0, untouched));
       result.append(rewrite(part.substr(std::exchange(untouched, 0)), change));
     }
-    result.own(new_value_infos(site));
+    add_value_infos(site, result);
     return result;
   }
 
@@ -161,7 +161,7 @@ class Writer {
     std::string whole;
     put_bytes(whole, field, revised);
     count_written(whole.size());
-    out.own(std::move(whole));
+    out.own(whole);
     return true;
   }
 
@@ -175,56 +175,53 @@ class Writer {
     const auto [type, is_new] =
         revised_.try_emplace({findings_.values[id].entry, declared, old_type});
     if (is_new)
-      type->second = encode_type(revised_declaration(findings_, id), old_type, &spellings_);
+      type->second = encoder_.encode(revised_declaration(findings_, id), old_type);
     return type->second;
   }
 
-  std::string new_value_infos(const Site& site) {
+  void add_value_infos(const Site& site, Rope& graph) {
     for (const std::vector<ValueId>* ids :
          {&program_.bodies[site.body].outputs, &site.value_infos}) {
       for (const ValueId id : *ids) {
         if (id != kNoId && program_.values[id].body == site.body) described_[id] = true;
       }
     }
+    std::vector<ValueId> undescribed;
+    undescribed.reserve(program_.bodies[site.body].nodes.size());
     std::size_t size = 0;
-    for_each_undescribed(site.body, [&](std::string_view, std::string_view, std::size_t info_size) {
-      size += 1 + varint_size(info_size) + info_size;
-    });
-    count_written(size);
-    std::string infos(size, '\0');
-    char* out = infos.data();
-    for_each_undescribed(
-        site.body, [&](std::string_view name, std::string_view type, std::size_t info_size) {
-          out = write_varint(write_varint(out, graph_proto::kValueInfo), info_size);
-          out = write_sized(write_varint(out, value_info_proto::kName), name);
-          out = std::copy(type.begin(), type.end(), out);
-        });
-    return infos;
-  }
-
-  /// Gives the name and the `type` field of each new `ValueInfoProto`, and its size.
-  template <typename Visit>
-  void for_each_undescribed(BodyId body, Visit visit) {
-    for (const NodeId node : program_.bodies[body].nodes) {
+    for (const NodeId node : program_.bodies[site.body].nodes) {
       for (const ValueId id : program_.outputs_of(program_.nodes[node])) {
-        if (id == kNoId || described_[id]) continue;
-        const std::string_view name = program_.values[id].name;
-        const std::string& type = type_field(id);
-        if (!type.empty())
-          visit(name, type, 1 + varint_size(name.size()) + name.size() + type.size());
+        if (id == kNoId || described_[id] || type_field(id).empty()) continue;
+        undescribed.push_back(id);
+        size += 1 + varint_size(info_size(id)) + info_size(id);
       }
     }
+    count_written(size);
+    char* out = graph.room(size);
+    for (const ValueId id : undescribed) {
+      out = write_varint(write_varint(out, graph_proto::kValueInfo), info_size(id));
+      out = write_sized(write_varint(out, value_info_proto::kName), program_.values[id].name);
+      out = std::ranges::copy(type_field(id), out).out;
+    }
+  }
+
+  /// The size of a new `ValueInfoProto`.
+  std::size_t info_size(ValueId id) {
+    const std::size_t name = program_.values[id].name.size();
+    return 1 + varint_size(name) + name + type_field(id).size();
   }
 
   /// The `type` field for a value; empty if there is nothing to say.
-  const std::string& type_field(ValueId id) {
-    std::optional<std::string>& field = encoded_[findings_.values[id].entry];
-    if (!field) {
-      field.emplace();
-      const std::string type = encode_type(findings_.type_of(id), {}, &spellings_);
-      if (!type.empty()) put_bytes(*field, value_info_proto::kType, type);
-    }
-    return *field;
+  std::string_view type_field(ValueId id) {
+    std::string_view& field = encoded_[findings_.values[id].entry];
+    if (field.data() == nullptr) field = encode_field(findings_.type_of(id));
+    return field;
+  }
+
+  std::string_view encode_field(const Type& type) {
+    const std::string_view encoded = encoder_.encode(type);
+    char* start = room_.allocate<char>(1 + protozero::max_varint_length + encoded.size());
+    return {start, encoded.empty() ? start : write_sized(write_varint(start, value_info_proto::kType), encoded)};
   }
 
   const ModelFile& file_;
@@ -232,8 +229,10 @@ class Writer {
   const Program& program_;
   const Findings& findings_;
   Spellings spellings_;
+  TypeEncoder encoder_{&spellings_};
   Arena room_;
-  std::vector<std::optional<std::string>> encoded_;
+  /// By inferred type; null until it is needed.
+  std::vector<std::string_view> encoded_;
   /// By inferred type, declared type and the bytes to replace, which repeated layers share.
   std::map<std::tuple<std::uint32_t, GivenTypeId, std::string_view>, std::string> revised_;
   /// The values that have an `output` or `value_info` field already.

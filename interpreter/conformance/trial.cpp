@@ -257,6 +257,6 @@ Outcome Examiner::report(const Trial& trial) {
 
 std::size_t Examiner::steps() { return OpAccess::evaluator(result_, limits()).steps; }
 
-const Limits& Examiner::limits() const { return OpAccess::binding(op_).limits; }
+const Limits& Examiner::limits() const { return *OpAccess::binding(op_).limits; }
 
 }  // namespace dimly::detail

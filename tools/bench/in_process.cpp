@@ -14,6 +14,12 @@ namespace {
 namespace fs = std::filesystem;
 using dimly::Registry;
 
+/// Rules are loaded at their first use, and planned within the first few.
+template <typename Work>
+void warm_up(Work work) {
+  for (int run = 0; run < 10; ++run) work();
+}
+
 struct Prepared {
   dimly::OpReference reference;
   dimly::Op op;
@@ -42,9 +48,11 @@ template <typename Infer>
 void time_cases(const char* name, const std::vector<Prepared>& cases, Infer infer) {
   benchmark::RegisterBenchmark(name, [&cases, infer](benchmark::State& state) {
     dimly::Inference result;
-    while (state.KeepRunning()) {
+    const auto infer_all = [&] {
       for (const Prepared& item : cases) infer(item, result);
-    }
+    };
+    warm_up(infer_all);
+    while (state.KeepRunning()) infer_all();
     state.counters["cases"] = static_cast<double>(cases.size());
   });
 }
@@ -78,7 +86,7 @@ void time_model(const fs::path& file, const Registry& registry, Work work) {
   std::ostringstream read;
   read << std::ifstream(file, std::ios::binary).rdbuf();
   const std::string bytes = read.str();
-  work(bytes, registry);  // Rules are loaded at their first use.
+  warm_up([&] { work(bytes, registry); });
   benchmark::RegisterBenchmark(file.stem().c_str(),
                                [bytes, &registry, work](benchmark::State& state) {
                                  while (state.KeepRunning())
@@ -91,6 +99,7 @@ void time_program(const fs::path& file, const Registry& registry) {
   const dimly::Model model = dimly::Model::open(file).value();
   const dimly::ModelInference first = model.infer(registry).value();
   if (!first.ok()) throw std::runtime_error(first.problems().front().to_string());
+  warm_up([&] { static_cast<void>(model.infer(registry)); });
   benchmark::RegisterBenchmark(file.stem().c_str(), [model, &registry](benchmark::State& state) {
     while (state.KeepRunning()) benchmark::DoNotOptimize(model.infer(registry));
   });

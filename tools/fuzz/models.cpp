@@ -169,7 +169,7 @@ void ModelChanger::add_node(std::vector<std::string>& graph, bool is_main) {
     node += bytes_field(node_proto::kInput, name);
     if (reuses || name.empty()) continue;
     const std::string info = bytes_field(value_info_proto::kName, name) +
-                             bytes_field(value_info_proto::kType, onnx::TypeEncoder().encode(type));
+                             bytes_field(value_info_proto::kType, TypeEncoder().encode(type));
     graph.push_back(is_main && !type.contents
                         ? bytes_field(graph_proto::kInput, info)
                         : bytes_field(graph_proto::kInitializer, tensor_of(type, name)));

@@ -60,3 +60,4 @@ test(
 subdir('embedding')
 subdir('properties')
 subdir('limits')
+subdir('plans')

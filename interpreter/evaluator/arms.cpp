@@ -20,7 +20,8 @@ Value choose(const Node& arms, std::size_t first, Evaluator& evaluator, Value* f
     if (is_false(when)) continue;
     nearest = &arm;
     const bool is_last = at + 1 == arms.children.size();
-    const Truth fit = is_last ? Truth::True : ranks_fit(arm, *evaluator.active.binding->rule, frame);
+    const Truth fit =
+        is_last ? Truth::True : ranks_fit(arm, *evaluator.active.binding->rule, frame);
     if (fit == Truth::False) continue;
     if (is_true(when) && fit == Truth::True) return run_body(arm, evaluator, frame);
     return both_ways(

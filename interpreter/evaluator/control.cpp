@@ -71,7 +71,7 @@ Value run_connective(const Node& node, Evaluator& evaluator, Value* frame) {
   }
   if (left.is_failed()) return left;
   return finish_connective(evaluator, is_or, left,
- [&] { return evaluate_truth(node[1], evaluator, frame); });
+                           [&] { return evaluate_truth(node[1], evaluator, frame); });
 }
 
 Value run_assume(const Node& node, Evaluator& evaluator, Value* frame) {

@@ -13,7 +13,8 @@ namespace {
 
 Value run_tree(Evaluator& evaluator, const Binding& binding) {
   const Rule& rule = *binding.rule;
-  if (evaluator.depth + rule.body->height > evaluator.limits.call_depth) return evaluator.too_deep();
+  if (evaluator.depth + rule.body->height > evaluator.limits.call_depth)
+    return evaluator.too_deep();
   if (!binding.objection.empty()) return evaluator.reject("{}", binding.objection);
   Value* frame = evaluator.frames.allocate<Value>(rule.slot_count);
   for (std::size_t slot = 0; slot < binding.slots.size(); ++slot) frame[slot] = binding.slots[slot];

@@ -6,7 +6,8 @@
 namespace dimly::detail {
 
 /// An input's element type and rank, and the layout of its contents. It has none of the sizes of a
-/// tensor that is data, so one plan serves them all. It is one word, so that it is quick to compare.
+/// tensor that is data, so one plan serves them all. It is one word, so that it is quick to
+/// compare.
 class InputForm {
  public:
   enum Trait : std::uint64_t {
@@ -48,7 +49,14 @@ class InputForm {
 
  private:
   /// The lowest bit of each.
-  enum Field : std::uint8_t { DType = 16, Rank = 24, LayoutRank = 32, Rows = 40, Columns = 48, Axis = 56 };
+  enum Field : std::uint8_t {
+    DType = 16,
+    Rank = 24,
+    LayoutRank = 32,
+    Rows = 40,
+    Columns = 48,
+    Axis = 56
+  };
   static constexpr std::int64_t kLargestAxis = 7;
 
   static std::uint64_t in(Field place, auto value) {

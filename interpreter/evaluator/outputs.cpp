@@ -61,7 +61,8 @@ Value packed_output(const Node& node, const Port& port, Evaluator& evaluator, Va
   std::optional<Value> contents;
   list = evaluator.build_list(list.size, [&](std::size_t at) {
     const Value item = typed(list.first[at], port, at, evaluator, frame);
-    if (node.children[1] == nullptr || !wants_contents(node[1].may_be, evaluator, item)) return item;
+    if (node.children[1] == nullptr || !wants_contents(node[1].may_be, evaluator, item))
+      return item;
     if (!contents) contents = evaluate_contents(node[1], evaluator, frame);
     const bool is_given = contents->is_list() && at < contents->size;
     return is_given ? give_contents(evaluator, *item.tensor, contents->first[at]) : item;
@@ -69,8 +70,8 @@ Value packed_output(const Node& node, const Port& port, Evaluator& evaluator, Va
   return list.is_failed() ? list : packed_list(evaluator, list);
 }
 
-Value finish_output(const Node& node, const Port& port, Evaluator& evaluator,
-                                   Value* frame, Value value) {
+Value finish_output(const Node& node, const Port& port, Evaluator& evaluator, Value* frame,
+                    Value value) {
   if (value.is_failed()) return value;
   if (port.is_packed)
     return evaluator.checked(node, packed_output(node, port, evaluator, frame, value));
@@ -160,8 +161,7 @@ class ListOutput {
 };
 
 /// Appends all the outputs to what is pending after `start`.
-Value append_outputs(const Node& node, Evaluator& evaluator, Value* frame,
-                                    std::size_t start) {
+Value append_outputs(const Node& node, Evaluator& evaluator, Value* frame, std::size_t start) {
   const Rule& rule = *evaluator.active.binding->rule;
   const Value wanted = frame[rule.outputs_slot()];
   for (std::size_t at = 0; at < rule.outputs.size(); ++at) {

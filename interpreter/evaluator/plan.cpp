@@ -45,9 +45,9 @@ Value run_open_connective(const Instruction* at, Evaluator& evaluator, Value* fr
 Value run_contents(const Instruction* at, Evaluator& evaluator, Value* frame) {
   const Value output = frame[at->a];
   if (!wants_contents(at->with.ways.may_be, evaluator, output)) return output;
-  return give_contents(
-      evaluator, *output.tensor,
-      harmlessly(evaluator, {}, [&] { return run_first_way(at, evaluator, frame); }));
+  return give_contents(evaluator, *output.tensor, harmlessly(evaluator, {}, [&] {
+                         return run_first_way(at, evaluator, frame);
+                       }));
 }
 
 Value run_planned_builtin(const Instruction& call, Evaluator& evaluator, const Value* frame) {
@@ -63,7 +63,8 @@ DIMLY_ALWAYS_INLINE inline void copy_items(const Value* items, int count, Value*
   for (int at = 0; at < count; ++at) to[at] = items[at];
 }
 
-DIMLY_ALWAYS_INLINE inline Value gathered(const Instruction& list, Evaluator& evaluator, const Value* frame) {
+DIMLY_ALWAYS_INLINE inline Value gathered(const Instruction& list, Evaluator& evaluator,
+                                          const Value* frame) {
   const auto count = static_cast<std::size_t>(list.b);
   Value* items = evaluator.arena.allocate<Value>(count);
   for (std::size_t at = 0; at < count; ++at) items[at] = frame[list.with.operands[at]];
@@ -136,7 +137,8 @@ Value run_way(const Instruction* at, const Instruction* last, Evaluator& evaluat
         *to = compare<std::less<>>(a(), b(), [&] { return below(evaluator, a(), b(), false); });
         break;
       case Code::LessOrEqual:
-        *to = compare<std::less_equal<>>(a(), b(), [&] { return below(evaluator, a(), b(), true); });
+        *to =
+            compare<std::less_equal<>>(a(), b(), [&] { return below(evaluator, a(), b(), true); });
         break;
       case Code::Truth:
         *to = truth_in(evaluator, a());

@@ -77,9 +77,9 @@ struct Instruction {
 static_assert(sizeof(Instruction) == 16);
 
 /// What the attributes and the inputs' forms decide has been worked out, functions are inlined, and
-/// loops are unrolled. All the rest is done by the functions that the rule's tree would call, in the
-/// same order, so the outputs and the facts are the same. A plan words no failure: after one, the
-/// tree runs.
+/// loops are unrolled. All the rest is done by the functions that the rule's tree would call, in
+/// the same order, so the outputs and the facts are the same. A plan words no failure: after one,
+/// the tree runs.
 struct Plan {
   /// What it is made for.
   std::span<const InputForm> forms;

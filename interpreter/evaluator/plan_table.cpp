@@ -15,6 +15,14 @@ constexpr std::size_t kRunsBeforePlan = 7;
 constexpr std::size_t kMostBytesInPlans = std::size_t{64} << 20;
 std::atomic<std::size_t> bytes_in_plans = 0;
 
+/// A plan lies in one piece, and most fit in a few lines of the cache.
+void expect_code(const Plan* plan) {
+  constexpr std::uintptr_t kLine = 64;
+  for (std::uintptr_t line = 1; line <= 4; ++line) {
+    prefetch(reinterpret_cast<const char*>(plan) + line * kLine);
+  }
+}
+
 }  // namespace
 
 PlanTable::~PlanTable() {
@@ -39,6 +47,7 @@ const Plan* PlanTable::find(const Evaluator& evaluator) {
     const Slot& slot = slots[(hash + tried) & mask];
     const Plan* plan = slot.plan.load(std::memory_order_acquire);
     if (plan == nullptr) break;
+    expect_code(plan);
     if (slot.hash == hash && plan->in_graph == in_graph && std::ranges::equal(plan->forms, forms)) {
       return plan->code.empty() ? nullptr : plan;
     }

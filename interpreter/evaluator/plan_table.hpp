@@ -6,6 +6,7 @@
 
 #include "interpreter/evaluator/input_form.hpp"
 #include "interpreter/evaluator/plan.hpp"
+#include "interpreter/platform/prefetch.hpp"
 #include "interpreter/support/arena.hpp"
 
 namespace dimly::detail {
@@ -21,6 +22,8 @@ class PlanTable {
 
   /// The plan for the evaluator's active op and inputs, or null if the tree is to run.
   const Plan* find(const Evaluator& evaluator);
+  /// A hint that `find` comes soon.
+  void expect_run() const { prefetch(slots_.load(std::memory_order_relaxed)); }
 
  private:
   /// A plan without code says that its forms have none.

@@ -152,7 +152,8 @@ ValueId ProgramBuilder::add_constant(std::string_view name, GivenTypeId type) {
   return id;
 }
 
-DIMLY_FLATTEN void ProgramBuilder::add_edges(NodeId node, std::span<const std::string_view> inputs, std::size_t output_count) {
+DIMLY_FLATTEN void ProgramBuilder::add_edges(NodeId node, std::span<const std::string_view> inputs,
+                                             std::size_t output_count) {
   for (const std::string_view input : inputs) {
     const ValueId value = input.empty() ? kNoId : names_.find(input);
     if (value == kNoId && !input.empty())

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "interpreter/support/text.hpp"
+#include "interpreter/symbolic/formula.hpp"
 
 namespace dimly::detail {
 namespace {
@@ -257,8 +258,9 @@ bool is_invented_name(std::string_view name) {
 
 void collect_symbols(const Type& type, SymbolNames& symbols) {
   const auto add = [&](const Dim& dim) {
-    if (!dim.is_symbolic()) return;
-    for (std::string& name : dim.symbols()) symbols.insert(std::move(name));
+    for (const Formula::Step& step : DimAccess::steps(dim)) {
+      if (step.kind == Formula::Step::Kind::Symbol) symbols.insert(step.name);
+    }
   };
   std::ranges::for_each(type.dims, add);
   add(type.length);
@@ -270,8 +272,9 @@ void collect_symbols(const Type& type, SymbolNames& symbols) {
 }
 
 bool mentions_only(const Dim& dim, const SymbolNames& symbols) {
-  return std::ranges::all_of(dim.symbols(),
-                             [&](const std::string& name) { return symbols.contains(name); });
+  return std::ranges::all_of(DimAccess::steps(dim), [&](const Formula::Step& step) {
+    return step.kind != Formula::Step::Kind::Symbol || symbols.contains(step.name);
+  });
 }
 
 }  // namespace dimly::detail

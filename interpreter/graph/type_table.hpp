@@ -33,7 +33,10 @@ using TypeRef = const StoredType*;
 class TypeTable {
  public:
   explicit TypeTable(Context& context)
-      : context_(context), key_(kUsualKey), absent_(intern(Value::none())), unknown_(intern(context.make({}))) {}
+      : context_(context),
+        key_(kUsualKey),
+        absent_(intern(Value::none())),
+        unknown_(intern(context.make({}))) {}
 
   /// Copies the value, without its origins, unless an equal one is there.
   TypeRef intern(Value value);

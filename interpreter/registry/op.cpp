@@ -47,7 +47,9 @@ Value OpAccess::run(Evaluator& evaluator, const Binding& binding, std::span<cons
   return values.is_failed() ? values : evaluator.run(binding, values.items());
 }
 
-void OpAccess::set_error(Inference& result) { result.error_ = result.workspace_->evaluator.error(); }
+void OpAccess::set_error(Inference& result) {
+  result.error_ = result.workspace_->evaluator.error();
+}
 
 void OpAccess::set_outputs(Inference& result, Value outputs) {
   result.facts_.clear();
@@ -73,6 +75,9 @@ std::vector<Expression> OpAccess::trees(const Inference& result,
 }
 
 void OpAccess::infer(const Binding& binding, std::span<const Type> inputs, Inference& result) {
+  // A host goes from op to op, so these are seldom in the cache.
+  binding.plans.expect_run();
+  for (const Type& input : inputs) prefetch(input.dims.data());
   Evaluator& evaluator = OpAccess::evaluator(result, *binding.limits);
   evaluator.reset(*binding.limits);
   Value outputs = run(evaluator, binding, inputs);
@@ -84,7 +89,8 @@ void OpAccess::infer(const Binding& binding, std::span<const Type> inputs, Infer
   set_outputs_and_conditions(result, outputs, binding, inputs);
 }
 
-void OpAccess::set_outputs_and_conditions(Inference& result, Value outputs, const Binding& binding, std::span<const Type> inputs) {
+void OpAccess::set_outputs_and_conditions(Inference& result, Value outputs, const Binding& binding,
+                                          std::span<const Type> inputs) {
   Evaluator& evaluator = result.workspace_->evaluator;
   Facts& facts = evaluator.facts;
   // The inputs may be the result's own outputs, so they are read before those are set.

@@ -101,9 +101,7 @@ Value import_parts(Context& context, const Type& type, const Tensor& tensor) {
   return with_parts(context, tensor, {inner, import_dim(context, type.length)});
 }
 
-void export_symbolic(Value value, Dim& dim) {
-  dim = DimAccess::from_expr(value.expr);
-}
+void export_symbolic(Value value, Dim& dim) { dim = DimAccess::from_expr(value.expr); }
 
 DIMLY_ALWAYS_INLINE inline void export_dim(const Value& value, Dim& dim) {
   if (value.is(Kind::Symbolic)) [[unlikely]] {
@@ -153,11 +151,13 @@ void export_parts(const Tensor& tensor, Type& type) {
   if (is_list && !parts.items.is_list()) type = Type::list(type.inner[0], type.length);
 }
 
-/// The usual input, in one pass: a tensor with no parts, whose sizes are numbers or unknown. Null for
-/// any other.
-DIMLY_ALWAYS_INLINE inline Tensor* import_plain(Context& context, const Type& type, std::uint16_t source) {
+/// The usual input, in one pass: a tensor with no parts, whose sizes are numbers or unknown. Null
+/// for any other.
+DIMLY_ALWAYS_INLINE inline Tensor* import_plain(Context& context, const Type& type,
+                                                std::uint16_t source) {
   const std::size_t rank = type.has_rank ? type.dims.size() : 0;
-  if (type.kind != Type::Kind::Tensor || !type.inner.empty() || rank > context.limits.rank) return nullptr;
+  if (type.kind != Type::Kind::Tensor || !type.inner.empty() || rank > context.limits.rank)
+    return nullptr;
   Value* sizes = context.arena.allocate<Value>(rank);
   for (std::uint32_t axis = 0; axis < rank; ++axis) {
     const Dim& dim = type.dims[axis];
@@ -186,7 +186,7 @@ DIMLY_ALWAYS_INLINE inline void export_tensor(const Value& value, Type& type) {
   type.has_rank = shape.is_list();
   type.origin = shape.source != 0 ? std::optional<int>(shape.source - 1) : std::nullopt;
   type.dims.resize(shape.is_list() ? shape.size : 0);
-  for (const Value* size = shape.first; Dim& dim : type.dims) export_dim(*size++, dim);
+  for (const Value* size = shape.first; Dim & dim : type.dims) export_dim(*size++, dim);
   if (tensor.contents != nullptr) {
     export_contents(*tensor.contents, type.contents);
   } else {
@@ -202,10 +202,12 @@ Value import_inputs(Context& context, std::span<const Type> inputs) {
   Value* values = context.arena.allocate<Value>(inputs.size());
   for (std::size_t at = 0; at < inputs.size(); ++at) {
     const Type& type = inputs[at];
-    Tensor* plain = at < 0xFFFF ? import_plain(context, type, static_cast<std::uint16_t>(at + 1)) : nullptr;
+    Tensor* plain =
+        at < 0xFFFF ? import_plain(context, type, static_cast<std::uint16_t>(at + 1)) : nullptr;
     values[at] = plain == nullptr ? import_type(context, type, static_cast<int>(at))
-                 : type.contents && !import_contents(context, *type.contents, *plain) ? Value::failed()
-                                                                                     : Value::of(plain);
+                 : type.contents && !import_contents(context, *type.contents, *plain)
+                     ? Value::failed()
+                     : Value::of(plain);
     if (!values[at].is_failed()) continue;
     context.failure.input = static_cast<int>(at);
     return Value::failed();
@@ -225,9 +227,7 @@ Value import_type(Context& context, const Type& type, int input) {
   return import_parts(context, type, tensor);
 }
 
-void export_type(Value value, Type& type) {
-  export_tensor(value, type);
-}
+void export_type(Value value, Type& type) { export_tensor(value, type); }
 
 void export_outputs(std::span<const Value> outputs, Type* types) {
   for (const Value& output : outputs) export_tensor(output, *types++);

@@ -22,8 +22,9 @@ bool identical(Value a, Value b) {
 bool is_plainly_simple(Facts& facts, Value value) {
   const auto are_simple = [&](Value list) {
     return list.is_list() && std::ranges::all_of(list.items(), [&](const Value& item) {
-             return item.is(Kind::Symbolic) ? facts.simplify(item.expr) == item.expr
-                                            : item.is_int() || item.is(Kind::Float) || item.is(Kind::Bool);
+             return item.is(Kind::Symbolic)
+                        ? facts.simplify(item.expr) == item.expr
+                        : item.is_int() || item.is(Kind::Float) || item.is(Kind::Bool);
            });
   };
   if (!value.is(Kind::Tensor)) return false;
@@ -151,7 +152,8 @@ void for_each_invented(Value value, const SymbolVisitor& visit) {
 
 Value simplified(Context& context, Value value) {
   if (context.facts.empty()) return value;
-  if (is_plainly_simple(context.facts, value.is_list() && value.size == 1 ? value.first[0] : value)) return value;
+  if (is_plainly_simple(context.facts, value.is_list() && value.size == 1 ? value.first[0] : value))
+    return value;
   return rewrite(context, value, [&](Value leaf) {
     if (leaf.is(Kind::Condition)) return truth_of(context, leaf);
     if (!leaf.is(Kind::Symbolic)) return leaf;

@@ -79,7 +79,9 @@ struct Value {
     value.integer = integer;
     return value;
   }
-  DIMLY_ALWAYS_INLINE static Value count(std::size_t count) { return number(static_cast<std::int64_t>(count)); }
+  DIMLY_ALWAYS_INLINE static Value count(std::size_t count) {
+    return number(static_cast<std::int64_t>(count));
+  }
   DIMLY_ALWAYS_INLINE static Value boolean(bool truth) {
     Value value = of_kind(Kind::Bool);
     value.integer = truth ? 1 : 0;

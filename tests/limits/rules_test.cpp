@@ -28,6 +28,25 @@ std::string doubled(const std::string& name, const std::string& leaf) {
 
 }  // namespace
 
+TEST_CASE("rules that are too vast to plan go on as they were") {
+  const std::vector<std::string> rules = {
+      chain(150, "f{1}(x) + 1") + giving("f150(n)"),
+      chain(12, "f{1}(x) + f{1}(x + 1)") + giving("f12(n)"),
+      chain(8, "f{1}(x + 1) if x > {0} else f{1}(x + 2)") + giving("f8(n)"),
+      giving("len(x)", doubled("x", "n") + "require n > 1 or len(x) > 1"),
+      giving("len(either(x, 1) ?? [])", "x = fold([n, x] for i in range(3000) from x = n)"),
+      giving("n if same(x, n) else 1", "x = fold(repeat([x], ?) for i in range(2000) from x = 1)"),
+      giving("sum(n + i for i in range(5000))"),
+      "fn twice(f, x) = f(f, x) if x > 0 else x\n" + giving("twice((g, x) => twice(g, x - 1), n)"),
+  };
+  for (const std::string& text : rules) {
+    Registry registry;
+    REQUIRE(registry.load_text(text).empty());
+    const std::string first = answer(registry, "F", "[3]");
+    for (int run = 0; run < 10; ++run) CHECK(answer(registry, "F", "[3]") == first);
+  }
+}
+
 TEST_CASE("text_bytes") {
   const std::string rule = giving("n");
   CHECK(run(rule, "[n]", {.text_bytes = rule.size()}) == "[n]");

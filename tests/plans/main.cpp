@@ -13,9 +13,9 @@
 namespace {
 
 using dimly::Dim;
+using dimly::FileKind;
 using dimly::Registry;
 using dimly::Type;
-using dimly::FileKind;
 using Types = std::vector<Type>;
 
 /// After this many runs on inputs of one form, an op has a plan for it.
@@ -99,7 +99,8 @@ dimly::Graph graph_of(const dimly::OpReference& op, const Types& inputs, std::si
     node.inputs.push_back(is_absent ? "" : name);
     if (!is_absent) graph.inputs.push_back({name, input});
   }
-  while (node.outputs.size() < outputs) node.outputs.push_back(fmt::format("y{}", node.outputs.size()));
+  while (node.outputs.size() < outputs)
+    node.outputs.push_back(fmt::format("y{}", node.outputs.size()));
   graph.outputs = node.outputs;
   return graph;
 }
@@ -119,7 +120,8 @@ class Comparison {
     const dimly::Suite planned = parse(text, file.string(), planning_).value();
     const dimly::Suite trees = parse(text, file.string(), plain).value();
     for (std::size_t at = 0; at < planned.cases.size(); ++at) {
-      if (planned.cases[at].op() != nullptr) check_case(planned.cases[at], *trees.cases[at].op(), plain);
+      if (planned.cases[at].op() != nullptr)
+        check_case(planned.cases[at], *trees.cases[at].op(), plain);
     }
   }
 
@@ -137,7 +139,8 @@ class Comparison {
   void check_case(const dimly::Case& item, const dimly::Op& tree, const Registry& plain) {
     const Types given(item.inputs().begin(), item.inputs().end());
     std::vector<Types> forms = {given};
-    if (Types named = with_sizes(given, named_by_size, true); named != with_sizes(given, named_by_size)) {
+    if (Types named = with_sizes(given, named_by_size, true);
+        named != with_sizes(given, named_by_size)) {
       forms.push_back(std::move(named));
     }
     if (!given.empty() && given[compared % given.size()].has_rank) {
@@ -156,7 +159,8 @@ class Comparison {
     tree.infer(given, result_);
     if (!result_) return;
     const dimly::OpReference& op = dimly::detail::CaseAccess::body(item).subject->reference;
-    const dimly::Graph graph = graph_of(op, with_sizes(given, named_by_size), result_.outputs().size());
+    const dimly::Graph graph =
+        graph_of(op, with_sizes(given, named_by_size), result_.outputs().size());
     for (int run = 0; run < kRunsToPlan; ++run) static_cast<void>(infer_graph(planning_, graph));
     compare(item.id() + " in a graph", text_of(infer_graph(planning_, graph)),
             text_of(infer_graph(plain, graph)));

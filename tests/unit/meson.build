@@ -10,6 +10,7 @@ unit_tests = executable(
   'model_files_test.cpp',
   'notation_test.cpp',
   'onnx_test.cpp',
+  'plans_test.cpp',
   'runtime_test.cpp',
   'testing_test.cpp',
   cpp_args: ['-DDIMLY_SOURCE="@0@"'.format(meson.project_source_root())],

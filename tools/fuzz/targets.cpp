@@ -61,6 +61,40 @@ void run_cases(const Result<Suite>& suite) {
   }
 }
 
+/// Ops are planned only under the usual limits, and so not under these.
+const Registry& without_plans() {
+  static const Registry kShipped({.steps = Limits().steps - 1});
+  return kShipped;
+}
+
+void check_plan(const Op& planned, const Op& tree, std::span<const Type> inputs) {
+  constexpr int kRunsToPlan = 9;
+  const auto text_of = [&](const Op& op) {
+    const Inference result = op.infer(inputs);
+    std::string text = result ? to_string(result.outputs(), true) : "no outputs";
+    for (const std::string& fact : result.facts()) text += '\n' + fact;
+    return text;
+  };
+  for (int run = 0; run < kRunsToPlan; ++run) planned.infer(inputs);
+  expect(text_of(planned) == text_of(tree), "a plan answers as its rule does", text_of(planned));
+}
+
+/// Only for the examples that stay within the fuzzer's limits, since the others may take long.
+void check_plans(std::string_view rules, const Suite& examples) {
+  static const Registry kPlanning;
+  const auto examples_in = [&](Registry loaded) {
+    static_cast<void>(loaded.load_text(rules));
+    return Suite::parse_examples(rules, "fuzz.shape", loaded).value().cases;
+  };
+  const std::vector<Case> planned = examples_in(kPlanning);
+  const std::vector<Case> trees = examples_in(without_plans());
+  for (std::size_t at = 0; at < std::min(examples.cases.size(), planned.size()); ++at) {
+    const Case& item = examples.cases[at];
+    if (item.op() == nullptr || !item.op()->infer(item.inputs())) continue;
+    check_plan(*planned[at].op(), *trees[at].op(), item.inputs());
+  }
+}
+
 void run_without_examples(const Op& op) {
   static const std::vector<Type> kInputs = *parse_types("[n,3,?];int64[2]=[1,n];?;seq([2],n)");
   for (std::size_t count = 0; count <= kInputs.size(); ++count) {
@@ -91,6 +125,7 @@ void rules(std::string_view input) {
   if (!mistakes.empty()) return;
   const Result<Review> review = review_rules({"fuzz.shape", std::string(input)}, loaded);
   run_cases(review ? review->examples : Result<Suite>(review.error()));
+  if (review && !review->examples.cases.empty()) check_plans(input, review->examples);
   for (const std::string& name : loaded.op_names("")) {
     if (const Result<Op> op = loaded.op(OpReference{name})) run_without_examples(*op);
   }
@@ -162,7 +197,8 @@ void ops(std::string_view input) {
     const Result<Op> op = registry().op(call->op);
     const Inference result = op ? op->infer(call->inputs) : Inference();
     if (result) {
-      to_string(result.outputs(), true);
+      static const Registry kPlanning;
+      check_plan(*kPlanning.op(call->op), *without_plans().op(call->op), call->inputs);
     } else {
       check_shipped_error(op ? result.error() : op.error());
     }

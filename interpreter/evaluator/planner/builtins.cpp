@@ -44,8 +44,10 @@ Value Planner::call(const Builtin& builtin, std::span<const Value> arguments) {
 bool Planner::can_fold(const Builtin& builtin, std::span<const Value> arguments) {
   constexpr std::int64_t kLongestRepeat = 64;
   if (is_among(builtin, {"fresh", "iterate"})) return false;
-  if (std::ranges::all_of(arguments, [&](Value argument) { return is_fixed(argument); })) return true;
-  if (const StandIn* input = stand_in_for(arguments[0]); input != nullptr && arguments.size() == 1) {
+  if (std::ranges::all_of(arguments, [&](Value argument) { return is_fixed(argument); }))
+    return true;
+  if (const StandIn* input = stand_in_for(arguments[0]);
+      input != nullptr && arguments.size() == 1) {
     const InputForm form = input->form;
     if (builtin.name == "held") return !form.has(InputForm::HasParts);
     if (builtin.name == "outline") return !form.has(InputForm::HasOutline);
@@ -59,7 +61,8 @@ bool Planner::can_fold(const Builtin& builtin, std::span<const Value> arguments)
     }
     return is_among(builtin, {"shape", "dtype", "kind"});
   }
-  if (builtin.name == "repeat") return arguments[1].is_int() && arguments[1].integer <= kLongestRepeat;
+  if (builtin.name == "repeat")
+    return arguments[1].is_int() && arguments[1].integer <= kLongestRepeat;
   if (builtin.name == "replace") return arguments[0].is_list() && arguments[1].is_int();
   if (builtin.name == "strided") {
     return arguments[0].is_list() &&
@@ -71,7 +74,9 @@ bool Planner::can_fold(const Builtin& builtin, std::span<const Value> arguments)
 
 Value Planner::emit_call(const Builtin& builtin, std::span<const Value> arguments) {
   if (arguments.size() > UINT8_MAX) return refuse();
-  Instruction call{.code = Code::Call, .count = static_cast<std::uint8_t>(arguments.size()), .with = {.builtin = &builtin}};
+  Instruction call{.code = Code::Call,
+                   .count = static_cast<std::uint8_t>(arguments.size()),
+                   .with = {.builtin = &builtin}};
   if (arguments.size() > 2) {
     call.a = call.b = new_registers(arguments.size());
     for (Register to = call.a; const Value argument : arguments) {

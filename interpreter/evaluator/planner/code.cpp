@@ -35,6 +35,7 @@ Value Planner::varying(Register place, bool is_size) {
 bool Planner::is_fixed(Value value) {
   if (value.is(Kind::Tensor)) return stand_in_for(value) == nullptr;
   if (value.is(Kind::Closure)) return value.closure->lambda == nullptr;
+  if (value.is_alike()) value = Value::list({value.first, 2});
   if (!value.is_list()) return !is_varying(value);
   // Only the register has the list's origin, even if its items are all known.
   if (register_of(value)) return false;
@@ -78,7 +79,7 @@ Register Planner::place(Value value) {
     return place(emit({.code = Code::Output, .a = given, .with = {.dtype = input->tensor->dtype}}));
   }
   if (is_fixed(value)) return place_constant(value);
-  if (refusal_ == Refusal::Wholly) return 0;
+  if (!spend(0)) return 0;
   return value.is_list() ? place_list(value) : place_closure(*value.closure);
 }
 
@@ -93,10 +94,12 @@ Register Planner::place_constant(Value value) {
 
 Register Planner::place_list(Value list) {
   if (const std::optional<Register> known = register_of(list)) return place(varying(*known));
-  if (list.size > kMostRegisters) return refuse(Refusal::Wholly), 0;
+  const Descent descent(*this);
+  if (!descent || list.size > kMostRegisters) return refuse(Refusal::Wholly), 0;
   Register* items = evaluator_.arena.allocate<Register>(list.size);
   for (std::size_t at = 0; at < list.size; ++at) items[at] = place(list.first[at]);
-  return place(emit({.code = Code::List, .b = static_cast<Register>(list.size), .with = {.operands = items}}));
+  return place(emit(
+      {.code = Code::List, .b = static_cast<Register>(list.size), .with = {.operands = items}}));
 }
 
 Value Planner::varying_items(Register first, std::size_t count, bool are_sizes) {
@@ -112,7 +115,8 @@ Value Planner::unpacked(Register list, std::size_t count, bool are_sizes) {
   if (count == 0) return varying(list);
   const Register first = new_registers(count);
   if (refusal_ == Refusal::Wholly) return Value::failed();
-  code_.push_back({.code = Code::Unpack, .to = first, .a = list, .b = static_cast<Register>(count)});
+  code_.push_back(
+      {.code = Code::Unpack, .to = first, .a = list, .b = static_cast<Register>(count)});
   return placed(varying_items(first, count, are_sizes), list);
 }
 
@@ -128,7 +132,8 @@ Value Planner::emit(Code code, Value a, Value b, bool gives_size) {
 }
 
 Value Planner::operate(Instruction::Operation operation, Value a, Value b) {
-  return emit({.code = Code::Operate, .a = place(a), .b = place(b), .with = {.operation = operation}});
+  return emit(
+      {.code = Code::Operate, .a = place(a), .b = place(b), .with = {.operation = operation}});
 }
 
 Value Planner::reject() {
@@ -143,7 +148,8 @@ Value Planner::refuse(Refusal refusal) {
 
 Value Planner::folded(Value value) {
   if (evaluator_.exhausted()) return refuse(Refusal::Wholly);
-  if (value.is_failed()) code_.push_back({.code = evaluator_.rejected() ? Code::Reject : Code::Fault});
+  if (value.is_failed())
+    code_.push_back({.code = evaluator_.rejected() ? Code::Reject : Code::Fault});
   return value;
 }
 

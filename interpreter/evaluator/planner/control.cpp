@@ -23,7 +23,8 @@ Value Planner::block(const Node& node) {
     for (const Node* guess : node.children.subspan(1)) frame_.slots[guess->slot] = Value::none();
   }
   Value value;
-  for (const Node* step : node.children.first(node.step == Step::Block ? node.children.size() : 1)) {
+  for (const Node* step :
+       node.children.first(node.step == Step::Block ? node.children.size() : 1)) {
     value = value_of(*step);
     if (value.is_failed()) return value;
   }
@@ -76,8 +77,10 @@ Value Planner::common_to(Value a, Value b, Register joined) {
   constexpr std::size_t kLongestUnpacked = 32;
   if (is_same_scalar(a, b)) return a;
   const auto is_plainly_empty = [](Value list) {
- return list.is_list() && list.size == 0 && list.source == 0; };
+    return list.is_list() && list.size == 0 && list.source == 0;
+  };
   if (is_plainly_empty(a) && is_plainly_empty(b)) return a;
+  const Descent descent(*this);
   if (!a.is_list() || !b.is_list() || a.size != b.size || a.size > kLongestUnpacked ||
       !spend(a.size)) {
     return varying(joined, is_size(a) && is_size(b));
@@ -126,7 +129,8 @@ Value Planner::without_code(const Node& node) {
   evaluator_.is_frugal |= node.step == Step::Frugal;
   const Value value = value_of(node[0]);
   evaluator_.is_frugal = was_frugal;
-  if (node.step == Step::Attempt && code_.size() == start + 1 && code_.back().code == Code::Reject) {
+  if (node.step == Step::Attempt && code_.size() == start + 1 &&
+      code_.back().code == Code::Reject) {
     code_.pop_back();
     return value_of(node[1]);
   }
@@ -149,7 +153,8 @@ Value Planner::loop(const Node& node) {
     return item;
   });
   if (!ending.is_none()) return ending;
-  return node.step == Step::Comprehension ? Value::list(evaluator_.arena.copy<Value>(items)) : carried;
+  return node.step == Step::Comprehension ? Value::list(evaluator_.arena.copy<Value>(items))
+                                          : carried;
 }
 
 Value Planner::walk(Nodes clauses, const Way& visit) {

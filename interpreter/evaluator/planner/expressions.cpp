@@ -178,8 +178,9 @@ Value Planner::merged(Value a, Value b) {
   }
   const Value result = emit(Code::Merge, a, b, is_size(a) && is_size(b));
   if (result.is_failed() || !a.is_list() || !b.is_list()) return result;
-  return unpacked(place(result), a.size,
-                  std::ranges::all_of(a.items(), is_size) && std::ranges::all_of(b.items(), is_size));
+  return unpacked(
+      place(result), a.size,
+      std::ranges::all_of(a.items(), is_size) && std::ranges::all_of(b.items(), is_size));
 }
 
 /// A list with spreads in it, a slice, or a string with values in it.
@@ -227,8 +228,9 @@ Value Planner::call_value(const Node& node) {
     std::ranges::copy(arguments, frame.slots + body->slot);
     return in_frame(frame, (*body)[0], body->height + 2);
   }
-  if (const Function* function = closure.function; function != nullptr && !function->is_variadic &&
-                                                   function->parameters.size() == arguments.size()) {
+  if (const Function* function = closure.function;
+      function != nullptr && !function->is_variadic &&
+      function->parameters.size() == arguments.size()) {
     return call(*function, arguments);
   }
   if (const Builtin* builtin = closure.builtin; builtin != nullptr &&

@@ -26,7 +26,8 @@ class Footprint {
     if (++work > kMostWork) return;
     add_own(node);
     if (node.pattern != nullptr) add(*node.pattern);
-    for (const Node* child : node.children.first(node.step == Step::Flops ? 1 : node.children.size())) {
+    for (const Node* child :
+         node.children.first(node.step == Step::Flops ? 1 : node.children.size())) {
       if (child != nullptr) add(*child);
     }
   }

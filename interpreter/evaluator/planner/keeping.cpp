@@ -10,11 +10,13 @@ class Keeper {
   Keeper(const Arena& from, Arena& to) : from_(from), to_(to) {}
 
   void keep(Instruction& instruction) {
-    if (instruction.code == Instruction::Code::List || instruction.code == Instruction::Code::Shaped) {
+    if (instruction.code == Instruction::Code::List ||
+        instruction.code == Instruction::Code::Shaped) {
       const std::span operands(instruction.with.operands, static_cast<std::size_t>(instruction.b));
       instruction.with.operands = to_.copy(operands).data();
     }
-    if (instruction.code == Instruction::Code::Run) instruction.with.node = kept(instruction.with.node);
+    if (instruction.code == Instruction::Code::Run)
+      instruction.with.node = kept(instruction.with.node);
   }
 
   void keep(Value& value) {

@@ -101,7 +101,8 @@ bool Planner::take_inputs(std::span<const InputForm> forms) {
   if (!std::ranges::all_of(rule_.inputs, is_plain) || !apply_signature(evaluator_, frame_.slots)) {
     return false;
   }
-  for (const Port& port : rule_.inputs) frame_.slots[port.slot] = as_signed(frame_.slots[port.slot]);
+  for (const Port& port : rule_.inputs)
+    frame_.slots[port.slot] = as_signed(frame_.slots[port.slot]);
   evaluator_.active.inputs = {};
   return spend(0);
 }
@@ -112,7 +113,8 @@ Value Planner::stand_in(InputForm form, std::size_t position) {
   const auto source = static_cast<std::uint16_t>(form.has(InputForm::HasOrigin) ? position + 1 : 0);
   const std::size_t rank = form.has(InputForm::IsUnranked) ? 0 : form.rank();
   const Register start = new_registers(2 + rank);
-  loads_.push_back({.code = Code::Input, .to = start, .a = number, .b = static_cast<Register>(rank)});
+  loads_.push_back(
+      {.code = Code::Input, .to = start, .a = number, .b = static_cast<Register>(rank)});
 
   Tensor tensor{.dtype = form.dtype()};
   const auto layout = [&](std::uint16_t origin) {
@@ -241,7 +243,8 @@ bool Planner::append_list_output(const Node& node, std::size_t position, std::ve
     const std::size_t start = code_.size();
     made.push_back(output(node, one, rule_.outputs[position].dtype_in(frame_.slots, at)));
     if (made.back().is_failed()) return false;
-    if (std::ranges::count(std::span(code_).subspan(start), Code::Contents, &Instruction::code) != 0) {
+    if (std::ranges::count(std::span(code_).subspan(start), Code::Contents, &Instruction::code) !=
+        0) {
       return refuse(), false;
     }
   }
@@ -282,7 +285,8 @@ Value Planner::with_planned_contents(const Node& contents, Value output, bool is
   code_[owner].with.ways = {length, 0, contents.may_be};
 
   const StandIn* input = stand_in_for(value);
-  constexpr auto kTelling = InputForm::ShowsContents | InputForm::HidesContents | InputForm::HasOutline;
+  constexpr auto kTelling =
+      InputForm::ShowsContents | InputForm::HidesContents | InputForm::HasOutline;
   const bool tells_nothing =
       value.is_unknown() || value.is_failed() || (input != nullptr && !input->form.has(kTelling));
   if (!is_bare || !tells_nothing ||

@@ -29,7 +29,8 @@ Value Planner::match_inputs(const Node& node) {
     const Value value = value_of(node[at]);
     const Pattern& pattern = node.pattern->items[at];
     const bool repeats = pattern.kind == Pattern::Kind::Repeat;
-    if (value.is_failed() || !(repeats ? match_each(pattern, value) : match_input(pattern, value))) {
+    if (value.is_failed() ||
+        !(repeats ? match_each(pattern, value) : match_input(pattern, value))) {
       return Value::failed();
     }
   }
@@ -77,7 +78,8 @@ bool Planner::match_input(const Pattern& pattern, Value value) {
   if (pattern.kind == Pattern::Kind::Both) {
     return match_input(pattern.items[0], value) && match_whole(pattern, shape_within(value));
   }
-  const bool takes_shape = pattern.kind < Pattern::Kind::Both || pattern.kind == Pattern::Kind::Each;
+  const bool takes_shape =
+      pattern.kind < Pattern::Kind::Both || pattern.kind == Pattern::Kind::Each;
   return match(pattern, takes_shape ? shape_within(value) : value);
 }
 
@@ -123,13 +125,15 @@ bool Planner::match_whole(const Pattern& pattern, Value shape) {
 
 bool Planner::match_each(const Pattern& pattern, Value tensors) {
   if (tensors.is_unknown() || is_varying(tensors)) return stop(refuse());
-  const auto items = tensors.is_list() ? tensors.items()
-                                       : std::span<const Value>(&tensors, tensors.is_none() ? 0 : 1);
+  const auto items = tensors.is_list()
+                         ? tensors.items()
+                         : std::span<const Value>(&tensors, tensors.is_none() ? 0 : 1);
   const auto starts = pattern.items.subspan(1);
   for (const Pattern& start : starts) {
-    const Value first = start.kind == Pattern::Kind::Each ? folded(evaluator_.unknowns(items.size()))
-                        : start.operand != nullptr        ? value_of(*start.operand)
-                                                          : Value::none();
+    const Value first = start.kind == Pattern::Kind::Each
+                            ? folded(evaluator_.unknowns(items.size()))
+                        : start.operand != nullptr ? value_of(*start.operand)
+                                                   : Value::none();
     if (first.is_failed()) return false;
     frame_.slots[start.slot] = first;
   }

@@ -8,8 +8,8 @@
 
 namespace dimly::detail {
 
-/// Walks a rule as the evaluator does, but on values in which `Varying` stands for what differs from
-/// run to run. Lists and inputs keep their structure around it.
+/// Walks a rule as the evaluator does, but on values in which `Varying` stands for what differs
+/// from run to run. Lists and inputs keep their structure around it.
 ///
 /// A step on fixed values is done now, by the evaluator's own code; so is one that only moves items
 /// about. A step that must look at something varying becomes an instruction. Where the structure is

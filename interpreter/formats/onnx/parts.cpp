@@ -99,7 +99,9 @@ ModelParts checked_parts(std::string_view bytes) {
 }
 
 GraphParts split_graph(const Messages& graph) {
+  constexpr std::size_t kUsualCount = 64;
   GraphParts parts;
+  for (Messages* list : {&parts.nodes, &parts.constants}) list->reserve(kUsualCount);
   for (const std::string_view message : graph) add_graph_parts(message, parts);
   return parts;
 }

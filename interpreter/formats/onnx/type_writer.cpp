@@ -106,7 +106,8 @@ bool TypeEncoder::put_container(const Type& type, std::string_view replaced) {
   if (is_map && key == 0) return false;
   if (is_map) end_at(write_varint(write_varint(room(), kKeyType), key));
   const std::uint32_t field = is_map ? kValueType : kInner;
-  return put_message(field, [&] { return put_type(type.inner.front(), find_bytes(replaced, field)); });
+  return put_message(field,
+                     [&] { return put_type(type.inner.front(), find_bytes(replaced, field)); });
 }
 
 void TypeEncoder::put_dim(const Dim& dim, std::string_view replaced) {
@@ -115,7 +116,8 @@ void TypeEncoder::put_dim(const Dim& dim, std::string_view replaced) {
     end_at(write_varint(write_varint(room(), kValue), static_cast<std::uint64_t>(dim.number())));
   } else if (dim.is_symbolic()) {
     const std::string_view old = replaced.empty() ? replaced : find_bytes(replaced, kParam);
-    const std::string_view text = spellings_ != nullptr ? spellings_->of(dim, old) : DimAccess::text(dim);
+    const std::string_view text =
+        spellings_ != nullptr ? spellings_->of(dim, old) : DimAccess::text(dim);
     end_at(write_sized(write_varint(room(text.size()), kParam), text));
   }
   put_denotation(kDenotation, replaced);

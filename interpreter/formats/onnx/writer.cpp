@@ -174,8 +174,7 @@ class Writer {
     const GivenTypeId declared = value.is_input && value.body == kMainBody ? kNoId : value.declared;
     const auto [type, is_new] =
         revised_.try_emplace({findings_.values[id].entry, declared, old_type});
-    if (is_new)
-      type->second = encoder_.encode(revised_declaration(findings_, id), old_type);
+    if (is_new) type->second = encoder_.encode(revised_declaration(findings_, id), old_type);
     return type->second;
   }
 
@@ -221,7 +220,9 @@ class Writer {
   std::string_view encode_field(const Type& type) {
     const std::string_view encoded = encoder_.encode(type);
     char* start = room_.allocate<char>(1 + protozero::max_varint_length + encoded.size());
-    return {start, encoded.empty() ? start : write_sized(write_varint(start, value_info_proto::kType), encoded)};
+    return {start, encoded.empty()
+                       ? start
+                       : write_sized(write_varint(start, value_info_proto::kType), encoded)};
   }
 
   const ModelFile& file_;

@@ -208,6 +208,17 @@ def test_a_number_for_an_input_of_the_rule(define: Define) -> None:
     assert op(torch.ones((), device="meta"), []).shape == ()
 
 
+def test_a_number_in_place_of_a_tensor(define: Define) -> None:
+    op = define(
+        "(Tensor x, Scalar other) -> Tensor",
+        torch.mul,
+        "(x: T, other: T | number) -> T { s; [] -> s }",
+    )
+    torch.library.opcheck(op, (torch.ones(3), 0.5))
+    program = exported(lambda x: op(x, x.sum().item()), torch.ones(3))
+    assert program.module()(torch.ones(2)).tolist() == [2, 2]
+
+
 def test_broadcasting_needs_no_special_sizes(define: Define) -> None:
     op = define(
         "(Tensor a, Tensor b) -> Tensor", torch.add, "(a: T, b: T) -> T { p; q -> broadcast(p, q) }"
@@ -278,6 +289,27 @@ def test_an_assumption_is_a_guard(define: Define) -> None:
         "(x: T) -> T { [n] -> [n // 2, 2] if assume n % 2 == 0 else [n] }",
     )
     assert compilations(op, [ones((n,)) for n in (4, 7, 10, 9)]) == 2
+
+
+def test_nothing_is_assumed_of_a_size_that_depends_on_data(define: Define) -> None:
+    op = define(
+        "(Tensor a, Tensor b) -> Tensor", torch.add, "(a: T, b: T) -> T { p; q -> broadcast(p, q) }"
+    )
+    program = exported(lambda a, b: op(a[a > 0], b[b > 0]).shape[0], *ones((4,), (4,))).module()
+    none, one, four = torch.zeros(4), torch.eye(4)[0], torch.ones(4)
+    assert [program(none, one), program(four, one), program(one, none)] == [0, 4, 0]
+
+
+def test_unless_a_rank_needs_it(define: Define) -> None:
+    op = define(
+        "(Tensor x) -> Tensor",
+        lambda x: x.squeeze().clone(),
+        "(x: T) -> T { [n] -> [n] if assume n != 1 else [] }",
+    )
+    program = exported(lambda x: op(x[x > 0]), torch.ones(4)).module()
+    assert program(torch.ones(3)).shape == (3,)
+    with pytest.raises(RuntimeError, match="Runtime assertion failed"):
+        program(torch.eye(4)[0])
 
 
 def test_only_the_size_that_a_rank_needs_is_fixed(define: Define) -> None:

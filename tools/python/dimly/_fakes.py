@@ -10,7 +10,7 @@ import torch
 from ._errors import RejectedError, UsageError
 from ._registry import Inference, Registry, default_registry
 from ._scope import Scope
-from ._sym_ints import SymInts
+from ._sym_ints import Fixed, SymInts
 from ._types import Type, dtype_name
 
 DTYPES = {dtype_name(one): one for one in vars(torch).values() if isinstance(one, torch.dtype)}
@@ -156,12 +156,12 @@ class Call:
             outputs = self._infer(sizes.fixed)
             if not all(map(self._can_be_made, outputs)):
                 self._specialise(outputs)
-            elif sizes.guard_assumptions(outputs.assumptions):
+            elif not self._avoid(outputs) and sizes.guard_assumptions(outputs.assumptions):
                 break
-        returns = self._fake.schema.returns
-        grouped = self._grouped(outputs)
-        sizes.invent(size for output in outputs for size in sizes_in(output))
-        results = [self._result(*pair) for pair in zip(returns, grouped, strict=True)]
+        pairs = list(zip(self._fake.schema.returns, self._grouped(outputs), strict=True))
+        made = [output for result, output in pairs if result.alias_info is None]
+        sizes.invent(size for output in made for size in sizes_in(output))
+        results = [self._result(*pair) for pair in pairs]
         sizes.check(outputs.facts, self._fake.schema.name)
         return results
 
@@ -171,7 +171,7 @@ class Call:
         is_tensor = value is None or name in self._fake.tensors
         return described(value) if is_tensor else {"contents": value}
 
-    def _infer(self, fixed: Mapping[str, int]) -> Inference:
+    def _infer(self, fixed: Fixed) -> Inference:
         scope = Scope(self._fake.registry)
         for condition in self._sizes.conditions(fixed):
             scope.require(condition)
@@ -192,19 +192,30 @@ class Call:
                 return False
         return all(map(self._can_be_made, output.inner))
 
+    def _suffices(self, fixed: Fixed) -> bool:
+        return all(map(self._can_be_made, self._infer(fixed)))
+
     def _specialise(self, outputs: Inference) -> None:
         """Fixes the sizes that a rank or a length needs at their present values, and no others."""
-        fixed = self._sizes.examples()
-        if not all(map(self._can_be_made, self._infer(fixed))):
+        fixed = self._sizes.fixed | self._sizes.examples()
+        if not self._suffices(fixed):
             raise UsageError(
                 f"{self._fake.rule} gives {outputs}, but PyTorch needs the element type and the"
                 " rank of each output, and the length of each list"
             )
-        for name in fixed.keys() - self._sizes.fixed.keys():
+        for name in sorted(fixed.keys() - self._sizes.fixed.keys()):
             fewer = {other: size for other, size in fixed.items() if other != name}
-            if all(map(self._can_be_made, self._infer(fewer))):
+            if self._suffices(fewer):
                 fixed = fewer
-        self._sizes.fix(fixed)
+        self._sizes.fix(sorted(fixed.keys() - self._sizes.fixed.keys()))
+
+    def _avoid(self, outputs: Inference) -> bool:
+        """Hides the sizes of assumptions that, as assertions, could stop a valid run."""
+        hidden = dict.fromkeys(self._sizes.unguardable(outputs.assumptions))
+        if not hidden or not self._suffices(self._sizes.fixed | hidden):
+            return False
+        self._sizes.fixed |= hidden
+        return True
 
     def _grouped(self, outputs: Sequence[Type]) -> list[Type]:
         """One for each result. The outputs of a `T...` are one list to PyTorch."""

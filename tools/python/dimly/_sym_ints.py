@@ -3,15 +3,18 @@
 import functools
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import torch
-from torch.fx.experimental.symbolic_shapes import guard_or_true
+from torch.fx.experimental.symbolic_shapes import guard_or_true, statically_known_true
 from torch.utils._pytree import tree_map_only
 
 from ._errors import UsageError
 from ._expressions import Expression
 from ._types import Size
+
+#: Numbers in place of symbols, or None to make one unknown.
+Fixed: TypeAlias = Mapping[str, int | None]
 
 OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add, "*": operator.mul, "//": operator.floordiv, "%": operator.mod,
@@ -28,27 +31,28 @@ class SymInts:
 
     Each is one symbol to the rule, whatever its expression is. So any expression can pass, and
     results are computed from the very objects that came in. Nothing here asks one for its value,
-    which would add a guard, except `fix`.
+    which would add a guard, except `fix` and `plain_or_unknown`.
     """
 
     def __init__(self) -> None:
         self._values: dict[str, Any] = {}
         #: What PyTorch knows, or has a guard for.
         self._known: list[Expression] = []
-        #: The symbols that the compiled code is specialised for.
-        self.fixed: dict[str, int] = {}
+        #: The symbols that the compiled code is specialised for, and those kept from the rule.
+        self.fixed: dict[str, int | None] = {}
 
     def noted(self, value: Any) -> Any:
         """The value, or nested lists of them, with an `Expression` for each symbolic integer."""
-        value = tree_map_only(torch.SymFloat, float, tree_map_only(torch.SymBool, bool, value))
+        value = tree_map_only((torch.SymFloat, torch.SymBool), plain_or_unknown, value)
         return tree_map_only(torch.SymInt, self._signed, value)
 
-    def translated(self, value: Any, fixed: Mapping[str, int]) -> Any:
+    def translated(self, value: Any, fixed: Fixed) -> Any:
         """What `noted` gave, with numbers for these symbols."""
         return tree_map_only(Expression, lambda tree: substituted(tree, fixed), value)
 
-    def conditions(self, fixed: Mapping[str, int]) -> list[Expression]:
-        return [substituted(condition, fixed) for condition in self._known]
+    def conditions(self, fixed: Fixed) -> list[Expression]:
+        hidden = {name for name, size in fixed.items() if size is None}
+        return [substituted(one, fixed) for one in self._known if hidden.isdisjoint(names_in(one))]
 
     def examples(self) -> dict[str, int]:
         """The symbols' values in the run that is traced. One that depends on data has none."""
@@ -60,6 +64,12 @@ class SymInts:
 
     def fix(self, names: Iterable[str]) -> None:
         self.fixed |= {name: int(self._values[name]) for name in names}
+
+    def unguardable(self, assumptions: Iterable[str]) -> set[str]:
+        """The symbols in these assumptions that depend on data, and so cannot be in a guard."""
+        stated = self._stated(assumptions)
+        doubted = [one for one in stated if not statically_known_true(self._value(one))]
+        return {name for one in doubted for name in names_in(one)} - self.examples().keys()
 
     def guard_assumptions(self, assumptions: Iterable[str]) -> bool:
         """Makes guards of them. False at one that does not hold: the rule must then run again."""
@@ -73,7 +83,7 @@ class SymInts:
                 free = (set(names_in(assumption)) & self.examples().keys()) - self.fixed.keys()
                 if not free:
                     raise UsageError(f"the rule assumes {assumption}, which does not hold")
-                self.fix(free)
+                self.fix(sorted(free))
             self._known.append(opposite)
             return False
         return True
@@ -153,6 +163,13 @@ class SymInts:
         return functools.reduce(OPERATORS[tree.kind], operands)
 
 
+def plain_or_unknown(value: Any) -> float | bool | Expression:
+    """A rule has no symbols for floats and truths."""
+    if value.node.hint is None:
+        return Expression()
+    return bool(value) if isinstance(value, torch.SymBool) else float(value)
+
+
 def bounds_of(value: Any) -> Any:
     return value.node.shape_env.bound_sympy(value.node.expr)
 
@@ -164,7 +181,7 @@ def names_in(tree: Expression) -> Iterator[str]:
         yield from names_in(operand)
 
 
-def substituted(tree: Expression, sizes: Mapping[str, int]) -> Expression:
+def substituted(tree: Expression, sizes: Fixed) -> Expression:
     if tree.kind == "symbol" and tree.name in sizes:
         return Expression.of(sizes[tree.name])
     operands = tuple(substituted(operand, sizes) for operand in tree.operands)

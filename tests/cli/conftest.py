@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("DIMLY", ROOT / "build" / "dimly")).resolve()
+sys.path.insert(0, str(ROOT / "tools"))
 
 
 @dataclass

@@ -4,11 +4,12 @@ import json
 import math
 import random
 
-import programs
 import pytest
 from conftest import ROOT, Dimly
 from test_graph_defs import SAVED
 from test_model_files import parse, report, save
+
+from writers import programs
 
 LAYER = str(ROOT / "tests/models/layer.onnx")
 

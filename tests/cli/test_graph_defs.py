@@ -10,7 +10,8 @@ from typing import Any
 
 import pytest
 from conftest import ROOT, Dimly
-from graph_defs import (
+
+from writers.graph_defs import (
     ANY_SHAPE,
     FLOAT,
     INT32,

@@ -5,7 +5,8 @@ import zipfile
 
 import pytest
 from conftest import ROOT, Dimly
-from programs import Graph, Number, save
+
+from writers.programs import Graph, Number, save
 
 HIGHER = "torch.ops.higher_order."
 BFLOAT16 = {"as_scalar_type": 13}

@@ -5,7 +5,8 @@ from typing import Any
 
 import pytest
 from conftest import ROOT, Dimly
-from graph_defs import (
+
+from writers.graph_defs import (
     ANY_SHAPE,
     BOOL,
     FLOAT,

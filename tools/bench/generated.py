@@ -55,6 +55,16 @@ def graph(nodes: int) -> Path:
     return path
 
 
+def with_one_cache_length(decoder: Path) -> Path:
+    model, path = onnx.load(decoder), Path("one_length.onnx")
+    for given in model.graph.input:
+        for size in given.type.tensor_type.shape.dim:
+            if size.dim_param.startswith("past"):
+                size.dim_param = "past"
+    onnx.save(model, path)
+    return path
+
+
 def rules(ops: int) -> Path:
     path = Path("rules.shape")
     path.write_text("pack big\n" + "".join(RULE.format(n=n, stride=n % 7 + 1) for n in range(ops)))

@@ -9,6 +9,7 @@ ROOT = Path(__file__).resolve().parents[2]
 ROWS = {
     "tf": "TensorFlow's own test cases, against its C++",
     "models": "each model in process, against onnx",
+    "caches": "a decoder whose caches each have a length, against one name for them all",
     "symbolic": "each model in process, against the two symbolic Python tools",
     "command": "the whole of `dimly model`, against onnx in process",
     "grappler": "a SavedModel in process, against Grappler",
@@ -28,6 +29,8 @@ class Options:
     cases: list[Path]
     aten_cases: list[Path]
     models: list[Path]
+    producers: list[Path]
+    decoder: Path
     saved_model: Path
     build: Path
 
@@ -48,12 +51,16 @@ def _parser() -> argparse.ArgumentParser:
         ("--cases", "conformance/tf/upstream", "*.infer"),
         ("--aten-cases", "conformance/aten", "*.infer"),
         ("--models", "models", "*.onnx"),
+        ("--producers", "producers", "further *.onnx"),
     ):
         text = f"where the {files} files are; ../shared/{folder} by default"
         add(name, type=Path, metavar="FOLDER", default=shared / folder, help=text)
     text = "the SavedModel; ../shared/graphs/efficientnet_b0 by default"
     usual = shared / "graphs/efficientnet_b0"
     add("--saved-model", type=Path, metavar="FOLDER", default=usual, help=text)
+    text = "the decoder with caches; ../shared/faults/kv_120_layers.onnx by default"
+    usual = shared / "faults/kv_120_layers.onnx"
+    add("--decoder", type=Path, metavar="FILE", default=usual, help=text)
     return parser
 
 
@@ -74,6 +81,9 @@ def parse() -> Options:
         )
     if {"models", "symbolic", "command"} & set(rows) and not models:
         parser.error(f"{given.models} has no *.onnx files; give --models, or name other rows")
+    producers, decoder = sorted(given.producers.resolve().glob("*.onnx")), given.decoder.resolve()
+    if "caches" in rows and not decoder.is_file():
+        parser.error(f"there is no {given.decoder}; give --decoder, or name other rows")
     saved_model = given.saved_model.resolve() / "saved_model.pb"
     if "grappler" in rows and not saved_model.is_file():
         parser.error(
@@ -83,7 +93,9 @@ def parse() -> Options:
         parser.error(f"there is no folder {given.chart.parent}")
     build = Path(os.environ.get("DIMLY_BUILD") or ROOT / "build").resolve()
     chart = given.chart and given.chart.resolve()
-    return Options(rows, given.quick, chart, cases, aten_cases, models, saved_model, build)
+    return Options(
+        rows, given.quick, chart, cases, aten_cases, models, producers, decoder, saved_model, build
+    )
 
 
 if __name__ == "__main__":

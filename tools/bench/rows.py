@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from statistics import geometric_mean, median
 
-from bench import generated, meters, onnx_peers
+from bench import generated, layered, meters, onnx_peers
 from bench.meters import BenchError, Command, Timing
 from bench.options import ROOT, Options
 from bench.report import Budget, Details, Race, Result, duration, figure, megabytes
@@ -51,43 +51,63 @@ class Rows:
         if ours != count:
             raise BenchError(f"TensorFlow accepts {count} of the cases, but dimly {ours}")
         for name, work, target in (
-            ("bound", f"One of {count:,} TensorFlow cases", 5),
-            ("binding", "The same, with look-up and binding", 1.5),
+            ("bound", f"One of {count:,} TensorFlow cases", 8),
+            ("binding", "The same, with look-up and binding", 2.5),
         ):
             yield Race(work, "TensorFlow's C++", best[name].seconds / count, theirs / count, target)
 
+    def _best_in_process(self, files: list[Path]) -> dict[str, Timing]:
+        best: dict[str, Timing] = {}
+        for _ in range(self._rounds):
+            _keep_best(best, meters.google_benchmark([self._in_process, *files]))
+        return best
+
     def _against_onnx(self, files: list[Path]) -> list[Race]:
+        """A model that onnx cannot infer is left out."""
         ours: dict[str, Timing] = {}
         theirs: dict[str, Timing] = {}
         for _ in range(self._rounds):
             _keep_best(ours, meters.google_benchmark([self._in_process, *files]))
             for file in files:
                 seconds = onnx_peers.time_of(onnx_peers.native, file.read_bytes(), budget=0.07)
-                if seconds is None:
-                    raise BenchError(f"onnx cannot infer {file}")
-                _keep_best(theirs, {file.stem: Timing(seconds)})
+                if seconds is not None:
+                    _keep_best(theirs, {file.stem: Timing(seconds)})
         return [
-            Race(f"`{name}`", "onnx's C++", ours[name].seconds, theirs[name].seconds, 1)
+            Race(f"`{name}`", "onnx's C++", ours[name].seconds, theirs[name].seconds, 1.5)
             for name in theirs
         ]
 
     @cached_property
     def _models(self) -> list[Race]:
         """The largest comes first."""
-        return self._against_onnx(self._options.models)
+        races = self._against_onnx(self._options.models)
+        if len(races) != len(self._options.models):
+            raise BenchError("onnx cannot infer all of the models")
+        return races
 
     def models(self) -> Iterator[Result]:
-        largest, *others = self._models
+        largest = self._models[0]
         yield largest._replace(work=f"{largest.work}, bytes to bytes", target=8)
-        if not others:
-            return
-        *rest, closest = sorted(others, key=lambda race: -race.ratio)
-        yield closest._replace(work=f"The closest of {len(others)} other models, {closest.work}")
+        ours = geometric_mean(race.dimly_seconds for race in self._models)
+        theirs = geometric_mean(race.peer_seconds for race in self._models)
+        yield Race(f"Geometric mean of {len(self._models)} models", largest.peer, ours, theirs, 5)
+        further = self._against_onnx(self._options.producers) if self._options.producers else []
+        races = sorted(self._models + further, key=lambda race: -race.ratio)
+        closest = races[-1]
+        yield closest._replace(work=f"The closest of {len(races)} models, {closest.work}")
         cells = [
             (race.work, *map(duration, (race.dimly_seconds, race.peer_seconds)), figure(race.ratio))
-            for race in rest
+            for race in races
         ]
         yield Details(("Model", "dimly", "onnx's C++", "Times faster"), cells)
+
+    def caches(self) -> Iterator[Result]:
+        files = [self._options.decoder, generated.with_one_cache_length(self._options.decoder)]
+        best = self._best_in_process(files)
+        many, one = (best[file.stem].seconds for file in files)
+        work = f"`{files[0].stem}`, against the same with one name for its caches' length"
+        measured = f"{duration(many)} and {duration(one)}: {figure(many / one)} times"
+        yield Budget(work, measured, "3 times", many <= 3 * one)
 
     def symbolic(self) -> Iterator[Result]:
         step, budget = (5, 0.0) if self._options.quick else (1, 0.3)
@@ -115,16 +135,14 @@ class Rows:
         file = self._options.saved_model
         peer = [os.environ["DIMLY_TF_PYTHON"], "-m", "bench.grappler_peer"]
         theirs = float(meters.run([*peer, file, str(1 + self._rounds)]))
-        runs = [meters.google_benchmark([self._in_process, file]) for _ in range(self._rounds)]
-        ours = min(run[file.stem].seconds for run in runs)
+        ours = self._best_in_process([file])[file.stem].seconds
         yield Race(f"The SavedModel `{file.parent.name}`", "Grappler", ours, theirs, 20)
 
     def pytorch(self) -> Iterator[Result]:
         file, (layers, rounds) = Path("decoder.pt2"), (2, 1) if self._options.quick else (32, 3)
         peer = [os.environ["DIMLY_TORCH_PYTHON"], "-m", "bench.pytorch_peer"]
         theirs = json.loads(meters.run([*peer, file, str(layers), str(rounds)]))
-        runs = [meters.google_benchmark([self._in_process, file]) for _ in range(self._rounds)]
-        ours = min(run[file.stem].seconds for run in runs)
+        ours = self._best_in_process([file])[file.stem].seconds
         work = f"A loaded PyTorch program of {theirs['nodes']:,} nodes"
         yield Race(work, "`FakeTensorProp`", ours, theirs["propagate"], 200)
         whole = meters.hyperfine([self._dimly, "model", "--strict", file], 15 * self._rounds)
@@ -151,12 +169,19 @@ class Rows:
     def startup(self) -> Iterator[Result]:
         command: Command = [self._dimly, "infer", "tf.MatMul", "[2,3];[3,4]"]
         wall = meters.hyperfine(command, 50 * self._rounds).wall
-        yield Budget("`dimly infer tf.MatMul '[2,3];[3,4]'`", duration(wall), "5 ms", wall < 5e-3)
+        yield Budget("`dimly infer tf.MatMul '[2,3];[3,4]'`", duration(wall), "3 ms", wall < 3e-3)
         resident = meters.peak_resident(command)
         yield Budget("Its memory", megabytes(resident), "10 MB", resident < 10 * MB)
 
     def scaling(self) -> Iterator[Result]:
         yield from self._scale(["model", "-o", "out.onnx"], generated.graph, 10_000, "nodes")
+        for name, generate in (
+            ("ONNX", layered.as_onnx),
+            ("PyTorch", layered.as_program),
+            ("TensorFlow", layered.as_graph_def),
+        ):
+            unit = f"layers of {name}, each with a symbol and a constraint"
+            yield from self._scale(["model", "--strict"], generate, 300, unit)
         yield from self._scale(["check"], generated.rules, 500, "ops")
         yield from self._scale(["test"], generated.cases, 2_000, "cases")
 

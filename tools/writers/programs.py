@@ -1,7 +1,6 @@
 """Writes exported programs in PyTorch's schema, without PyTorch."""
 
 import json
-import re
 import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -25,7 +24,7 @@ def size(text: str) -> Json:
 
 def meta(text: str, device: str) -> Json:
     """Of `float32[s0;Mul(Integer(2), ...)]`, where commas may do for the semicolons."""
-    dtype, sizes = re.fullmatch(r"(\w+)\[(.*)\]", text).groups()
+    dtype, _, sizes = text.removesuffix("]").partition("[")
     parts = sizes.split(";" if "(" in sizes else ",") if sizes else []
     return {"dtype": DTYPES[dtype], "sizes": list(map(size, parts)), "device": {"type": device}}
 
@@ -95,7 +94,9 @@ class Graph:
 
     def program(self, guards: tuple[str, ...] = (), **ranges: tuple[int, int | None]) -> Json:
         """Inputs whose names start with `p_` are parameters."""
-        specs = [{"parameter" if n.startswith("p_") else "user_input": {}} for n in self.inputs]
+        specs: list[Json] = [
+            {"parameter" if n.startswith("p_") else "user_input": {}} for n in self.inputs
+        ]
         return {
             "graph_module": {"graph": self.json(), "signature": {"input_specs": specs}},
             "range_constraints": {k: {"min_val": a, "max_val": b} for k, (a, b) in ranges.items()},

@@ -1,0 +1,1 @@
+"""Writes models in the formats of frameworks that need not be installed."""

@@ -6,6 +6,7 @@
 #include "interpreter/evaluator/outputs.hpp"
 #include "interpreter/evaluator/patterns.hpp"
 #include "interpreter/values/arithmetic.hpp"
+#include "interpreter/values/contents.hpp"
 #include "interpreter/values/knowledge.hpp"
 
 namespace dimly::detail {

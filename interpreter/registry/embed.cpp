@@ -64,6 +64,9 @@ std::vector<SyntaxTree> trees_of(const fs::path& path, std::string_view text) {
 /// Gives the number of entries.
 std::size_t write_index(std::ostream& out, std::string_view text, const SyntaxTree& declaration) {
   std::vector<DeclaredName> names = names_declared_by(declaration);
+  if (declaration.kind == Syntax::Pack) {
+    names.push_back({pack_name_of(declaration), 0, has_mark(declaration, "unchecked") ? 1U : 0U});
+  }
   if (names.empty()) names.push_back({text.substr(0, 0)});
   for (const auto& [name, version, head] : names) {
     out << "{grammar::Syntax{" << static_cast<int>(declaration.kind) << '}';

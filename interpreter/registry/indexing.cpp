@@ -30,40 +30,63 @@ std::shared_ptr<const Layer> Layer::shipped(const Limits& limits) {
 void Layer::add_shipped(const ShippedFile& shipped) {
   RuleFile& file = files_.emplace_back(RuleFile{{std::string(shipped.path), shipped.text}});
   if (!shipped.index.empty() && shipped.index[0].kind == Syntax::Pack) {
-    Declaration header{&file, shipped.index[0].declaration.of(shipped.text)};
-    read_header(file, *tree_of(header));
+    file.pack = shipped.index[0].name.of(shipped.text);
+    file.is_checked = shipped.index[0].head == 0;
   }
   Pack& pack = packs_[file.pack];
-  pack.unread.emplace_back(&file, &shipped);
-  pack.has_unread = true;
+  pack.shipped.emplace_back(&file, &shipped);
+  pack.is_unread = true;
+  for (Pack::Shelf& shelf : pack.shelves) shelf.is_unread.store(true, std::memory_order_relaxed);
 }
 
+std::size_t Layer::Pack::shelf_of(std::string_view op) {
+  const std::size_t middle = op.empty() ? 0 : static_cast<unsigned char>(op[op.size() / 2]);
+  return (op.size() + middle) % std::tuple_size_v<decltype(shelves)>;
+}
+
+// Like resolving on first use, these change a layer that is otherwise immutable.
+
 Layer::Pack& Layer::opened(const Pack& pack) const {
-  // Like resolving on first use, this changes a layer that is otherwise immutable.
   auto& open = const_cast<Pack&>(pack);
-  if (!open.has_unread.load(std::memory_order_acquire)) return open;
-  auto& layer = const_cast<Layer&>(*this);
-  const std::lock_guard lock(layer.opening_);
-  for (const auto& [file, shipped] : std::exchange(open.unread, {}))
-    layer.index_shipped(open, *file, *shipped);
-  open.has_unread.store(false, std::memory_order_release);
+  const_cast<Layer&>(*this).index_shipped(
+      open, open.is_unread,
+      [](const ShippedName& each, std::string_view) { return each.kind != Syntax::Op; });
   return open;
 }
 
-void Layer::index_shipped(Pack& pack, RuleFile& file, const ShippedFile& shipped) {
-  const std::string_view text = shipped.text;
-  for (const ShippedName& each : shipped.index) {
-    const std::string_view whole = each.declaration.of(text);
-    if (declarations_.empty() || declarations_.back().text.data() != whole.data()) {
-      declarations_.push_back({&file, whole});
-    }
-    Declaration& declaration = declarations_.back();
-    if (each.name.size != 0) {
-      add_name(pack, each.kind, {each.name.of(text), each.version, each.head}, declaration);
-    } else if (each.kind != Syntax::Pack) {
-      read_header(file, *tree_of(declaration));
+const Layer::Ops& Layer::ops_on(const Pack& pack, std::size_t shelf) const {
+  // An op needs the `use` and `ignore` lines of its file.
+  Pack& open = opened(pack);
+  const_cast<Layer&>(*this).index_shipped(
+      open, open.shelves[shelf].is_unread, [&](const ShippedName& each, std::string_view text) {
+        return each.kind == Syntax::Op &&
+               Pack::shelf_of(OpName({}, each.name.of(text)).name) == shelf;
+      });
+  return open.shelves[shelf].ops;
+}
+
+template <typename Choice>
+void Layer::index_shipped(Pack& pack, std::atomic<bool>& is_unread, Choice is_wanted) {
+  if (!is_unread.load(std::memory_order_acquire)) return;
+  const std::lock_guard lock(opening_);
+  if (!is_unread) return;
+  for (const auto& [file, shipped] : pack.shipped) {
+    const std::string_view text = shipped->text;
+    for (const ShippedName& each : shipped->index) {
+      if (each.kind == Syntax::Pack || !is_wanted(each, text)) continue;
+      const std::string_view whole = each.declaration.of(text);
+      if (declarations_.empty() || declarations_.back().text.data() != whole.data()) {
+        declarations_.push_back({file, whole});
+      }
+      Declaration& declaration = declarations_.back();
+      if (each.name.size != 0) {
+        add_name(pack, each.kind, {each.name.of(text), each.version, each.head}, declaration);
+      } else {
+        read_header(*file, *tree_of(declaration));
+      }
     }
   }
+  is_unread.store(false, std::memory_order_release);
 }
 
 void Layer::add_text(std::string file, std::string text) {
@@ -135,7 +158,7 @@ void Layer::add_op(Pack& pack, const grammar::DeclaredName& declared, Declaratio
   const std::string_view name = OpName(declaration.file->pack, written).name;
   // The op's full name will hold a copy of the pack's.
   spend(*declaration.file, name, declaration.file->pack.size() / 16);
-  OpEntry** link = &pack.ops[name];
+  OpEntry** link = &pack.shelves[Pack::shelf_of(name)].ops[name];
   for (; *link != nullptr && (*link)->version > version; link = &(*link)->older) {
     spend(*declaration.file, name, 1);
   }

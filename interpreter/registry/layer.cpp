@@ -14,7 +14,7 @@ Layer::~Layer() {
 const OpEntry* Layer::own_op(OpName op, std::int64_t version) const {
   const auto pack = packs_.find(op.pack);
   if (pack == packs_.end()) return nullptr;
-  const auto& ops = opened(pack->second).ops;
+  const Ops& ops = ops_on(pack->second, Pack::shelf_of(op.name));
   const auto newest = ops.find(op.name);
   const OpEntry* entry = newest != ops.end() ? newest->second : nullptr;
   while (entry != nullptr && entry->version > version) entry = entry->older;
@@ -56,8 +56,10 @@ void Layer::list_ops(std::optional<std::string_view> pack, std::vector<std::stri
   for (const Layer* layer = this; layer != nullptr; layer = layer->below()) {
     for (const auto& [pack_name, members] : layer->packs_) {
       if (pack && *pack != pack_name) continue;
-      for (const auto& [name, entry] : layer->opened(members).ops)
-        names.push_back(entry->op_name().full());
+      for (std::size_t shelf = 0; shelf < members.shelves.size(); ++shelf) {
+        for (const auto& [name, entry] : layer->ops_on(members, shelf))
+          names.push_back(entry->op_name().full());
+      }
     }
   }
 }

@@ -95,14 +95,22 @@ class Layer final : private Scope {
   };
   template <typename Resolved>
   using Names = std::unordered_map<std::string_view, Named<Resolved>>;
+  using Ops = std::unordered_map<std::string_view, OpEntry*>;
+  /// Shipped names are entered when they are first looked for, so that start-up does not pay for
+  /// what a program never uses. The ops are many, and so lie on several shelves.
   struct Pack {
-    std::unordered_map<std::string_view, OpEntry*> ops;
+    struct Shelf {
+      Ops ops;
+      std::atomic<bool> is_unread = false;
+    };
+    static std::size_t shelf_of(std::string_view op);
+
+    std::array<Shelf, 16> shelves;
     Names<Function> functions;
     Names<TypeSet> type_sets;
-    /// The shipped files whose names are entered when the pack is first looked into, so that
-    /// start-up does not pay for packs that a program never uses.
-    std::vector<std::pair<RuleFile*, const ShippedFile*>> unread;
-    std::atomic<bool> has_unread = false;
+    /// Of all that is not an op.
+    std::atomic<bool> is_unread = false;
+    std::vector<std::pair<RuleFile*, const ShippedFile*>> shipped;
   };
 
   // Scope
@@ -121,9 +129,12 @@ class Layer final : private Scope {
 
   // indexing.cpp
   void add_shipped(const ShippedFile& shipped);
-  /// One of this layer's packs, with all its names entered.
+  /// One of this layer's packs, with its functions and its sets of types entered.
   Pack& opened(const Pack& pack) const;
-  void index_shipped(Pack& pack, RuleFile& file, const ShippedFile& shipped);
+  const Ops& ops_on(const Pack& pack, std::size_t shelf) const;
+  /// Enters the shipped names that `is_wanted` chooses, unless that has been done.
+  template <typename Choice>
+  void index_shipped(Pack& pack, std::atomic<bool>& is_unread, Choice is_wanted);
   void index_file(RuleFile& file);
   std::vector<SyntaxTree> parse_file(RuleFile& file);
   void read_header(RuleFile& file, const SyntaxTree& tree);

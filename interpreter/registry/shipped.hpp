@@ -19,8 +19,9 @@ struct ShippedName {
 
   grammar::Syntax kind;
   Part declaration;
-  /// Empty for `pack`, `use` and `ignore`.
+  /// Empty for `use` and `ignore`.
   Part name;
+  /// For `pack`, this is 1 if it is `unchecked`.
   std::uint32_t head;
   std::int64_t version;
 };

@@ -61,7 +61,7 @@ class Arena {
 
   template <typename T>
   T* make(const T& object) {
-    return new (allocate<T>(1)) T(object);
+    return new (static_cast<void*>(allocate<T>(1))) T(object);
   }
 
   template <typename T>

@@ -62,7 +62,7 @@ Value Planner::placed(Value list, Register place) {
 }
 
 Register Planner::new_registers(std::size_t count) {
-  if (is_read_.size() + count > kMostRegisters) return refuse(Refusal::Wholly), 0;
+  if (is_read_.size() + count > kMostRegisters) return refuse(Refusal::Wholly), Register{0};
   is_read_.resize(is_read_.size() + count);
   return static_cast<Register>(is_read_.size() - count);
 }
@@ -95,7 +95,7 @@ Register Planner::place_constant(Value value) {
 Register Planner::place_list(Value list) {
   if (const std::optional<Register> known = register_of(list)) return place(varying(*known));
   const Descent descent(*this);
-  if (!descent || list.size > kMostRegisters) return refuse(Refusal::Wholly), 0;
+  if (!descent || list.size > kMostRegisters) return refuse(Refusal::Wholly), Register{0};
   Register* items = evaluator_.arena.allocate<Register>(list.size);
   for (std::size_t at = 0; at < list.size; ++at) items[at] = place(list.first[at]);
   return place(emit(

@@ -15,8 +15,37 @@ enum Kind : std::uint8_t {
   kStringsKind
 };
 
-/// Tree ensembles keep megabytes in lists that no shape depends on.
-constexpr std::size_t kLongListBytes = 4096;
+/// Tree ensembles keep megabytes in lists that no shape depends on, and small ones have many trees.
+constexpr std::size_t kLongListBytes = 96;
+
+/// The fields of a malformed list need not be items.
+constexpr std::size_t kMostReserved = 4096;
+
+struct Heading {
+  std::string_view name;
+  /// The attribute of a function that it takes, if any.
+  std::string_view reference;
+  std::int64_t kind = 0;
+  /// All the others: for a list that is not packed, its items.
+  std::size_t fields = 0;
+};
+
+DIMLY_FLATTEN Heading heading_of(std::string_view message) {
+  Heading heading;
+  for (Fields fields(message); fields.next();) {
+    if (fields.field() == attribute_proto::kName) {
+      heading.name = fields.bytes();
+    } else if (fields.field() == attribute_proto::kReference) {
+      heading.reference = fields.bytes();
+    } else if (fields.field() == attribute_proto::kKind) {
+      heading.kind = fields.get_int64();
+    } else {
+      fields.skip();
+      ++heading.fields;
+    }
+  }
+  return heading;
+}
 
 /// Adds the numbers or the string of one field to a list; false if the field is of another kind.
 bool read_plain_items(Fields& fields, Attribute::List& items) {
@@ -42,8 +71,9 @@ bool read_plain_items(Fields& fields, Attribute::List& items) {
   }
 }
 
-Attribute read_plain_list(std::string_view message) {
+Attribute read_plain_list(std::string_view message, std::size_t expected) {
   Attribute::List items;
+  items.reserve(std::min(expected, kMostReserved));
   try {
     for (Fields fields(message); fields.next();) {
       if (!read_plain_items(fields, items)) fields.skip();
@@ -67,10 +97,11 @@ Attribute zero_of(std::int64_t kind) {
 void read_attribute(std::string_view message, TensorReader& tensors, TypeReader& types,
                     const SubgraphReader& read_subgraph, Arena& room, Program::Op& op) {
   using namespace attribute_proto;
-  const std::string_view name = find_bytes(message, kName);
-  const std::int64_t kind = find_integer(message, kKind);
-  if (kind >= kFloatsKind && kind <= kStringsKind && message.size() > kLongListBytes) {
-    op.deferred.emplace_back(name, [message] { return read_plain_list(message); });
+  const auto [name, reference, kind, count] = heading_of(message);
+  const bool is_plain_list = kind >= kFloatsKind && kind <= kStringsKind;
+  if (is_plain_list && message.size() > kLongListBytes && reference.empty()) {
+    op.deferred.emplace_back(name,
+                             [message, items = count] { return read_plain_list(message, items); });
     return;
   }
   const auto dense = [&](std::string_view bytes) { return tensors.load(bytes), tensors.type(); };
@@ -80,14 +111,11 @@ void read_attribute(std::string_view message, TensorReader& tensors, TypeReader&
   };
   Attribute value = zero_of(kind);
   Attribute::List items;
-  std::string_view reference;
+  if (is_plain_list) items.reserve(count);
   // The field of a value that is one message, whose parts are to be merged.
   std::uint32_t single = 0;
   for (Fields fields(message); fields.next();) {
     switch (fields.field()) {
-      case kReference:
-        reference = fields.bytes();
-        break;
       case kFloat:
         value = double{fields.get_float()};
         break;

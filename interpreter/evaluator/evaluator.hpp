@@ -4,6 +4,7 @@
 #include "interpreter/evaluator/plan_table.hpp"
 #include "interpreter/ir/rule.hpp"
 #include "interpreter/platform/hints.hpp"
+#include "interpreter/support/op_name.hpp"
 #include "interpreter/values/context.hpp"
 
 namespace dimly::detail {
@@ -37,6 +38,7 @@ struct Binding {
 
   /// With its pack.
   const std::string* name = nullptr;
+  OpName divided_name = {{}, {}};
   Arena arena;
   /// Keeps `rule` and `limits` alive, unless the rules themselves keep the binding.
   std::shared_ptr<const void> rules;

@@ -88,7 +88,6 @@ BoundOp& BoundOps::bind(const Program::Op& op, const OpReference& reference) {
   const OpEntry* entry = bound.function != kNoId
                              ? nullptr
                              : RegistryAccess::find(registry_, reference.name, reference.version);
-  if (entry == nullptr && bound.function == kNoId) return bound;
   OpReference* fuller = nullptr;
   std::size_t decoded_items = 0;
   for (const auto& [name, decode] : op.deferred) {

@@ -207,6 +207,7 @@ Result<Op> RegistryAccess::bind(const Registry& registry, const OpEntry& entry,
   auto binding = std::make_shared<Binding>();
   binding->rule = *rule;
   binding->name = &entry.full_name;
+  binding->divided_name = entry.op_name();
   binding->limits = &registry.limits();
   // Without a version, the rule sees one that is later than any.
   constexpr std::int64_t kNewest = 1'000'000'000;

@@ -9,9 +9,7 @@ OpName divide(const Registry& registry, std::string_view full_name) {
   return RegistryAccess::top(registry).divide(full_name);
 }
 
-OpName name_of(const Op& op) {
-  return static_cast<const Layer*>(OpAccess::binding(op).rules.get())->divide(op.name());
-}
+OpName name_of(const Op& op) { return OpAccess::binding(op).divided_name; }
 
 std::vector<OpName> type_set_names(const Registry& registry) {
   std::vector<OpName> names;

@@ -1,7 +1,7 @@
 project(
   'dimly',
   'cpp',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'Apache-2.0',
   meson_version: '>=1.0.0',
   default_options: ['cpp_std=c++20', 'optimization=2', 'debug=false', 'warning_level=2'],
@@ -24,9 +24,20 @@ if cpp.get_id() == 'gcc'
   # It then rarely stops to collect its garbage, and needs about 700 MB for the largest unit.
   add_project_arguments('--param=ggc-min-heapsize=524288', language: 'cpp')
 endif
-assert(cpp.has_header('tao/pegtl.hpp'), '<tao/pegtl.hpp> is missing; Debian has it in tao-pegtl-dev')
-fmt = dependency('fmt', version: '>=9', not_found_message: 'Debian has it in libfmt-dev')
-threads = dependency('threads')
+# On Arm, compilers fuse a product and a sum unless told not to, which changes how a size rounds.
+if cpp.get_argument_syntax() == 'gcc' and host_machine.cpu_family() != 'x86_64'
+  add_project_arguments('-ffp-contract=off', language: 'cpp')
+endif
+if cpp.get_argument_syntax() == 'msvc'
+  add_project_arguments('/bigobj', '/utf-8', '-D_CRT_SECURE_NO_WARNINGS', language: 'cpp')
+endif
+if host_machine.system() == 'windows' and cpp.get_id() == 'gcc'
+  add_project_arguments('-Wa,-mbig-obj', language: 'cpp')
+endif
+if host_machine.system() == 'windows' and standalone
+  add_project_arguments('-DDIMLY_EXPORTING', language: 'cpp')
+endif
+subdir('tools/dependencies')
 
 public_headers = include_directories('interpreter/include')
 private_headers = include_directories('.')
@@ -36,14 +47,14 @@ library_sources = []
 subdir('grammar')
 subdir('interpreter')
 subdir('tools')
-library_dependencies = [fmt, threads] + format_libraries
+library_dependencies = [threads, pegtl, protozero] + compiled_libraries
 
 # The files of a folder are compiled as one unit, so that they instantiate their templates once.
 # Names in their anonymous namespaces must therefore differ. The smallest folders share a unit, as
 # do the tools' library and the command's files.
 small_folders = ['interpreter/support', 'interpreter/platform', 'interpreter/runtime']
 fs = import('fs')
-here = fs.parent(files('meson.build')[0])
+here = fs.as_posix(fs.parent(files('meson.build')[0]))
 units = {}
 foreach part, sources : {
   'engine': library_sources,
@@ -53,7 +64,7 @@ foreach part, sources : {
 }
   includes = {}
   foreach file : sources
-    folder = ('/' + fs.parent(file)).replace(f'/@here@/', '/').substring(1)
+    folder = ('/' + fs.as_posix(fs.parent(file))).replace(f'/@here@/', '/').substring(1)
     line = '#include "@0@"\n'.format(folder / fs.name(file))
     unit = part == 'engine' ? folder : part
     unit = unit in small_folders ? 'interpreter/base' : unit
@@ -76,20 +87,22 @@ in_library = {
   'pic': true,
 }
 precompiled = {'cpp_pch': 'interpreter/pch/standard.hpp'}
-grammar = static_library('dimly_grammar', grammar_sources, kwargs: in_library)
+grammar = static_library('dimly_grammar', grammar_sources, dependencies: pegtl, kwargs: in_library)
 
 # The program that indexes the shipped rules runs during the build. It needs a grammar of its own
 # where the library's is for another machine, or is instrumented.
 embed_options = {'include_directories': [public_headers, private_headers]}
 if meson.is_cross_build() or get_option('b_sanitize') != 'none'
   add_languages('cpp', native: true)
-  embed_options += {'native': true, 'sources': rule_grammar_sources, 'cpp_args': '-fno-sanitize=all'}
+  embed_options += {'native': true, 'sources': rule_grammar_sources}
+  embed_options += {'cpp_args': meson.get_compiler('cpp', native: true).get_supported_arguments('-fno-sanitize=all')}
 else
   embed_options += {'link_with': grammar}
 endif
 embed = executable(
   'dimly_embed',
   embed_source,
+  dependencies: pegtl,
   override_options: ['cpp_std=c++20', 'optimization=0', 'b_sanitize=none'],
   kwargs: embed_options,
 )
@@ -105,6 +118,7 @@ library_parts = [
   static_library(
     'dimly_engine',
     units['engine'],
+    lone_library_sources,
     dependencies: library_dependencies,
     cpp_args: ['-DDIMLY_VERSION="@0@"'.format(meson.project_version())] + format_args,
     kwargs: in_library + precompiled,
@@ -130,6 +144,7 @@ meson.override_dependency('dimly', dimly_dep)
 program_placement = {}
 if for_wheel
   subdir('tools/python')
+  meson.add_dist_script(python, files('tools/install/trim_sdist.py'))
 endif
 if not meson.is_subproject()
   # The tools only call the library's hot code, and compile a fifth sooner at this level.
@@ -138,7 +153,7 @@ if not meson.is_subproject()
     'dimly_tooling',
     units['tooling'],
     include_directories: [public_headers, private_headers],
-    dependencies: fmt,
+    dependencies: [fmt, pegtl],
     override_options: tool_options,
   )
   tooling_dep = declare_dependency(
@@ -150,11 +165,8 @@ if not meson.is_subproject()
     'dimly',
     units['cli'],
     lone_cli_sources,
-    dependencies: [
-      tooling_dep,
-      dependency('CLI11', not_found_message: 'Debian has it in libcli11-dev'),
-      dependency('nlohmann_json', not_found_message: 'Debian has it in nlohmann-json3-dev'),
-    ],
+    program_resources,
+    dependencies: [tooling_dep, cli11, nlohmann_json],
     override_options: tool_options,
     install: true,
     kwargs: program_placement,

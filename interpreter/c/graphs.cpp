@@ -3,6 +3,7 @@
 #include <dimly/model.hpp>
 
 #include "interpreter/c/boundary.hpp"
+#include "interpreter/platform/files.hpp"
 
 struct dimly_graph {
   dimly::Graph graph;
@@ -145,7 +146,8 @@ bool dimly_graph_compute(dimly_graph* graph, const char* attribute, const char* 
 dimly_model* dimly_model_open(const dimly_registry* registry, const char* path,
                               dimly_error** error) {
   return guarded(error, [&] {
-    return new dimly_model{take(Model::open(text(path), required(registry).registry.limits()))};
+    return new dimly_model{
+        take(Model::open(path_named(text(path)), required(registry).registry.limits()))};
   });
 }
 
@@ -244,7 +246,8 @@ char* dimly_graph_inference_annotated(const dimly_graph_inference* inference, si
 bool dimly_graph_inference_write(const dimly_graph_inference* inference, const char* path,
                                  dimly_error** error) {
   return succeeds(error, [&] {
-    if (std::optional<Error> failure = of_model(inference).write(text(path))) fail(*failure);
+    if (std::optional<Error> failure = of_model(inference).write(path_named(text(path))))
+      fail(*failure);
   });
 }
 

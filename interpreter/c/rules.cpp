@@ -2,6 +2,7 @@
 #include <dimly/scope.hpp>
 
 #include "interpreter/c/boundary.hpp"
+#include "interpreter/platform/files.hpp"
 
 struct dimly_scope {
   dimly::Scope scope;
@@ -105,7 +106,7 @@ bool dimly_registry_load(dimly_registry* registry, const char* const* paths, siz
                          dimly_error** error) {
   return succeeds(error, [&] {
     std::vector<std::filesystem::path> files;
-    for (const char* path : array(paths, count)) files.emplace_back(text(path));
+    for (const char* path : array(paths, count)) files.push_back(path_named(text(path)));
     fail_on(required(registry).registry.load(files));
   });
 }

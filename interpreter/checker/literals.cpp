@@ -12,7 +12,7 @@ namespace {
 Value number_value(const SyntaxTree& tree, bool negated, const RuleFile& file, Scope& scope) {
   const std::string text = fmt::format("{}{}", negated ? "-" : "", tree.text);
   if (tree.kind == Syntax::Float) {
-    if (const auto real = number_in<double>(text)) return Value::floating(*real);
+    if (const auto real = real_in(text)) return Value::floating(*real);
   } else if (const auto integer = number_in<std::int64_t>(text)) {
     return Value::number(*integer);
   }

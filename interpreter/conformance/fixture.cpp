@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
-#include <cstdlib>
 #include <dimly/testing.hpp>
 
 #include "interpreter/platform/files.hpp"
+#include "interpreter/platform/process.hpp"
 #include "interpreter/support/text.hpp"
 
 namespace dimly {
@@ -12,11 +12,10 @@ namespace {
 namespace fs = std::filesystem;
 
 std::vector<fs::path> paths_in_environment() {
-  const char* variable = std::getenv("DIMLY_PATH");
   std::vector<fs::path> paths;
-  std::istringstream list(variable == nullptr ? "" : variable);
-  for (std::string path; std::getline(list, path, ':');) {
-    if (!path.empty()) paths.emplace_back(path);
+  std::istringstream list(environment_variable("DIMLY_PATH"));
+  for (std::string path; std::getline(list, path, kPathListSeparator);) {
+    if (!path.empty()) paths.push_back(path_named(path));
   }
   return paths;
 }

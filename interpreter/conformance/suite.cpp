@@ -7,6 +7,7 @@
 #include "interpreter/conformance/blurring.hpp"
 #include "interpreter/conformance/case.hpp"
 #include "interpreter/conformance/examples.hpp"
+#include "interpreter/platform/files.hpp"
 #include "interpreter/registry/examples.hpp"
 #include "interpreter/support/op_name.hpp"
 
@@ -152,9 +153,9 @@ class SuiteReader {
   }
 
   void load(const NotationTree& path) {
-    const auto folder = std::filesystem::path(source_->file).parent_path();
+    const auto folder = path_named(source_->file).parent_path();
     check_limit(path, suite_.loaded.size() + 1, registry_.limits().loads, "'load' lines", "loads");
-    suite_.loaded.push_back(folder / read_string(path));
+    suite_.loaded.push_back(folder / path_named(read_string(path)));
     // Reading a pipe or a device may never end.
     if (std::error_code ignored; std::filesystem::is_other(suite_.loaded.back(), ignored)) {
       reject(path, "this is neither a plain file nor a folder");

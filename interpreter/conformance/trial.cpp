@@ -1,6 +1,7 @@
 #include "interpreter/conformance/trial.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -16,8 +16,8 @@ bool lies_in(const fs::path& folder, const fs::path& file) {
 
 Result<fs::path> locate_beside(const fs::path& model, std::string_view location) {
   const Error outside{Error::Kind::Unreadable, "it lies outside the model's folder"};
-  const fs::path relative = fs::path(location).lexically_normal();
-  if (relative.empty() || relative.is_absolute() || *relative.begin() == ".." ||
+  const fs::path relative = path_named(location).lexically_normal();
+  if (relative.empty() || relative.has_root_path() || *relative.begin() == ".." ||
       location.find('\0') != std::string_view::npos) {
     return outside;
   }

@@ -1,5 +1,6 @@
 // Opens a model in whichever format it is.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "interpreter/formats/format.hpp"
 
@@ -52,7 +53,7 @@ Result<std::filesystem::path> file_at(const std::filesystem::path& path) {
   }
   Error error = not_a_model("it is a folder with no model in it, or with several");
   error.kind = Error::Kind::Unreadable;
-  error.place.file = path.string();
+  error.place.file = path_text(path);
   return error;
 }
 
@@ -83,7 +84,7 @@ Result<std::shared_ptr<const ModelFile>> read_file(Snapshot source,
   // What could not be loaded may have looked corrupt.
   if (std::optional<Error> unread = file->source.close()) return *std::move(unread);
   if (!error) return {std::move(file)};
-  error->place.file = path.string();
+  error->place.file = path_text(path);
   return *std::move(error);
 }
 

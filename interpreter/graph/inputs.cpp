@@ -1,6 +1,7 @@
 #include "interpreter/graph/inputs.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "interpreter/support/text.hpp"
 #include "interpreter/symbolic/formula.hpp"

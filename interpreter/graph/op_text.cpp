@@ -1,6 +1,7 @@
 #include "interpreter/graph/op_text.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

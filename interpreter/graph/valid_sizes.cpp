@@ -1,6 +1,7 @@
 #include "interpreter/graph/valid_sizes.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "interpreter/graph/settling.hpp"
 #include "interpreter/symbolic/constraints.hpp"

@@ -75,7 +75,7 @@ std::int64_t read_integer(const NotationTree& tree) {
 }
 
 double read_float(const NotationTree& tree) {
-  if (const auto number = number_in<double>(tree.text)) return *number;
+  if (const auto number = real_in(tree.text)) return *number;
   reject(tree, "this number is out of the range of float64");
 }
 

@@ -1,9 +1,6 @@
 #include "interpreter/platform/files.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -11,7 +8,8 @@
 #include <cerrno>
 #include <set>
 
-#include "interpreter/platform/descriptor.hpp"
+#include "interpreter/platform/process.hpp"
+#include "interpreter/platform/system.hpp"
 #include "interpreter/support/text.hpp"
 
 namespace dimly {
@@ -20,6 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 using detail::Descriptor;
 using detail::file_failure;
+using detail::FileAccess;
 
 Result<Paths> files_at(const fs::path& path, std::initializer_list<FileKind> kinds) {
   std::error_code cause;
@@ -60,10 +59,16 @@ bool is_shared_blob(const fs::path& link, const fs::path& target) {
                                std::ranges::count(folders, "blobs");
 }
 
+void discard(const fs::path& draft) {
+  std::error_code ignored;
+  fs::remove(draft, ignored);
+}
+
 fs::path draft_beside(const fs::path& path) {
   static std::atomic<unsigned> serial = 0;
-  fs::path draft = path.parent_path() / fmt::format(".dimly-{}-{}.tmp", getpid(), serial++);
-  ::unlink(draft.c_str());
+  fs::path draft =
+      path.parent_path() / fmt::format(".dimly-{}-{}.tmp", detail::process_number(), serial++);
+  discard(draft);
   return draft;
 }
 
@@ -78,21 +83,16 @@ std::optional<Error> fill(const Descriptor& file, const fs::path& path, const Pr
 
 /// Writes a new file beside `target`, and renames it once it is on the disk.
 std::optional<Error> replace(const fs::path& path, const fs::path& target, const Producer& produce,
-                             const struct stat* old) {
+                             bool inherits) {
   const fs::path draft = draft_beside(target);
-  Descriptor file(draft, O_WRONLY | O_CREAT | O_EXCL);
+  Descriptor file(draft, FileAccess::Create);
   if (!file) return file_failure("write", path);
-  if (old != nullptr) {
-    // Only root may give a file away, and some file systems have no modes: neither is fatal.
-    std::ignore = ::fchown(file.get(), old->st_uid, old->st_gid);
-    std::ignore = ::fchmod(file.get(), old->st_mode & 07777U);
-  }
+  if (inherits) detail::inherit_permissions(file, target);
   std::optional<Error> error = fill(file, path, produce);
-  if (!error &&
-      (::fsync(file.get()) != 0 || !file.close() || ::rename(draft.c_str(), target.c_str()) != 0)) {
+  if (!error && (!file.sync() || !file.close() || !detail::move_over(draft, target, inherits))) {
     error = file_failure("write", path);
   }
-  if (error) ::unlink(draft.c_str());
+  if (error) discard(draft);
   return error;
 }
 
@@ -103,7 +103,7 @@ std::optional<Error> fork_blob(const fs::path& link, const fs::path& blob,
   const fs::path folder = fs::canonical(fs::absolute(link, cause).parent_path(), cause);
   const std::string name = fmt::format("dimly-{:x}", fs::hash_value(folder / link.filename()));
   const fs::path own = fs::canonical(blob, cause).replace_filename(name);
-  if (std::optional<Error> error = replace(link, own, produce, nullptr)) return error;
+  if (std::optional<Error> error = replace(link, own, produce, false)) return error;
   const fs::path draft = draft_beside(link);
   fs::create_symlink(own.lexically_relative(folder), draft, cause);
   if (!cause) fs::rename(draft, link, cause);
@@ -111,7 +111,7 @@ std::optional<Error> fork_blob(const fs::path& link, const fs::path& blob,
 }
 
 std::optional<Error> write_device(const fs::path& path, const Producer& produce) {
-  Descriptor device(path, O_WRONLY);
+  Descriptor device(path, FileAccess::Write);
   if (!device) return file_failure("write", path);
   if (std::optional<Error> error = fill(device, path, produce)) return error;
   return device.close() ? std::nullopt : std::optional(file_failure("write", path));
@@ -119,26 +119,50 @@ std::optional<Error> write_device(const fs::path& path, const Producer& produce)
 
 }  // namespace
 
+std::string path_text(const fs::path& path) {
+  const std::u8string text = path.u8string();
+  return {text.begin(), text.end()};
+}
+
+fs::path path_named(std::string_view text) {
+  if (std::is_same_v<fs::path::value_type, char>) return text;
+  // Where names are UTF-16, bytes that are not UTF-8 name no file, and would make `path` throw.
+  std::u8string valid;
+  while (!text.empty()) {
+    const grammar::Character next = grammar::first_character(text);
+    const std::string_view bytes = next.valid ? text.substr(0, next.size) : "?";
+    valid.append(bytes.begin(), bytes.end());
+    text.remove_prefix(next.size);
+  }
+  return valid;
+}
+
+Error detail::file_failure(std::string_view verb, const fs::path& path, std::error_code cause) {
+  return {Error::Kind::Unreadable,
+          fmt::format("cannot {} '{}': {}", verb, path_text(path), cause.message())};
+}
+
 Result<std::string> read_bytes(const fs::path& path, std::size_t limit,
                                std::string_view limit_name) {
   const auto too_large = [&] {
     return Error{Error::Kind::Limit, fmt::format("'{}' has more than {} bytes (limit: {})",
-                                                 path.string(), limit, limit_name)};
+                                                 path_text(path), limit, limit_name)};
   };
-  const Descriptor file(path, O_RDONLY);
-  struct stat status = {};
-  if (!file || ::fstat(file.get(), &status) != 0) return file_failure("read", path);
-  const auto size = S_ISREG(status.st_mode) ? static_cast<std::size_t>(status.st_size) : 0;
+  const Descriptor file(path, FileAccess::Read);
+  if (!file) return file_failure("read", path);
+  const detail::Stamp stamp = detail::stamp_of(file);
+  if (!stamp) return file_failure("read", path);
+  const auto size = static_cast<std::size_t>(stamp.size);
   if (size > limit) return too_large();
   std::string bytes;
   bytes.reserve(size);
   std::array<char, 16384> block;
-  while (const ssize_t count = ::read(file.get(), block.data(), block.size())) {
-    if (count < 0 && errno != EINTR) return file_failure("read", path);
-    if (count > 0) bytes.append(block.data(), static_cast<std::size_t>(count));
+  while (const std::optional<std::size_t> count = file.read(block)) {
+    if (*count == 0) return bytes;
+    bytes.append(block.data(), *count);
     if (bytes.size() > limit) return too_large();
   }
-  return bytes;
+  return file_failure("read", path);
 }
 
 Result<std::string> read_text_file(const fs::path& path, const Limits& limits) {
@@ -148,7 +172,7 @@ Result<std::string> read_text_file(const fs::path& path, const Limits& limits) {
 }
 
 FileKind kind_of_file(const fs::path& path) {
-  std::string extension = path.extension();
+  std::string extension = path_text(path.extension());
   for (char& letter : extension) {
     if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
   }
@@ -177,10 +201,10 @@ Paths find_files(const Paths& paths, std::initializer_list<FileKind> kinds,
 }
 
 std::optional<int> stream_named(const fs::path& path) {
-  const std::string_view name = path.native();
-  if (name == "/dev/stdin") return STDIN_FILENO;
-  if (name == "/dev/stdout") return STDOUT_FILENO;
-  if (name == "/dev/stderr") return STDERR_FILENO;
+  const std::string name = path_text(path);
+  if (name == "/dev/stdin") return kStandardInput;
+  if (name == "/dev/stdout") return kStandardOutput;
+  if (name == "/dev/stderr") return kStandardError;
   for (const std::string_view folder : {"/dev/fd/", "/proc/self/fd/"}) {
     if (name.starts_with(folder)) return number_in<int>(name.substr(folder.size()));
   }
@@ -188,11 +212,11 @@ std::optional<int> stream_named(const fs::path& path) {
 }
 
 Result<std::string> read_part(const fs::path& path, std::size_t offset, std::size_t size) {
-  const Descriptor file(path, O_RDONLY | O_NONBLOCK);
+  const Descriptor file(path, FileAccess::Peek);
   std::string bytes(size, '\0');
   if (file && file.read_at(offset, bytes)) return bytes;
   if (errno != 0) return file_failure("read", path);
-  return Error{Error::Kind::Unreadable, fmt::format("'{}' is too short", path.string())};
+  return Error{Error::Kind::Unreadable, fmt::format("'{}' is too short", path_text(path))};
 }
 
 std::optional<Error> write_file(const fs::path& path, std::string_view bytes) {
@@ -202,17 +226,17 @@ std::optional<Error> write_file(const fs::path& path, std::string_view bytes) {
 std::optional<Error> write_stream(const fs::path& path, const Producer& produce, SharedBlob blob) {
   if (stream_named(path)) return write_device(path, produce);
   const fs::path target = follow_links(path);
-  struct stat old = {};
-  if (::stat(path.c_str(), &old) != 0) {
-    return errno == ENOENT ? replace(path, target, produce, nullptr) : file_failure("write", path);
+  const detail::Stamp old = detail::stamp_of(path);
+  if (!old) {
+    return errno == ENOENT ? replace(path, target, produce, false) : file_failure("write", path);
   }
-  if (!S_ISREG(old.st_mode)) return write_device(path, produce);
+  if (!old.is_regular) return write_device(path, produce);
   if (is_shared_blob(path, target)) {
     return blob == SharedBlob::Fork ? fork_blob(path, target, produce)
-                                    : replace(path, path, produce, nullptr);
+                                    : replace(path, path, produce, false);
   }
-  if (::access(path.c_str(), W_OK) != 0) return file_failure("write", path);
-  return replace(path, target, produce, &old);
+  if (!detail::is_writable(path)) return file_failure("write", path);
+  return replace(path, target, produce, true);
 }
 
 std::optional<Error> rewrite_text_file(const fs::path& path, std::string_view text) {

@@ -14,6 +14,10 @@ namespace dimly {
 
 using Paths = std::vector<std::filesystem::path>;
 
+/// Between a path and UTF-8 text. On Windows, a path's own conversions use the program's code page.
+std::string path_text(const std::filesystem::path& path);
+std::filesystem::path path_named(std::string_view text);
+
 enum class FileKind : std::uint8_t { Other, Rules, Cases, Model };
 
 /// By its extension, in either case: `.shape`, `.infer`, `.onnx` or `.pt2`. A `saved_model.pb` is a

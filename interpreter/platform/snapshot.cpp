@@ -1,17 +1,14 @@
 #include "interpreter/platform/snapshot.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
-#include <ctime>
 #include <mutex>
 #include <thread>
 
-#include "interpreter/platform/descriptor.hpp"
+#include "interpreter/platform/system.hpp"
 
 namespace dimly::detail {
 namespace {
@@ -29,81 +26,17 @@ constexpr std::size_t kLargestFile = std::size_t{1} << 40;
 /// The bytes that are copied at a time.
 constexpr std::size_t kChunk = std::size_t{1} << 18;
 
-nanoseconds since_epoch(const timespec& time) {
-  return std::chrono::seconds(time.tv_sec) + nanoseconds(time.tv_nsec);
-}
-
-/// What the system tells of a version of a file without reading it.
-struct Stamp {
-  dev_t device = 0;
-  ino_t inode = 0;
-  off_t size = -1;
-  nanoseconds modified = {};
-  /// Unlike `modified`, no program can set it back.
-  nanoseconds changed = {};
-
-  bool operator==(const Stamp&) const = default;
-};
-
-Stamp stamp_of(const struct stat& status) {
-#ifdef __APPLE__
-  const timespec modified = status.st_mtimespec, changed = status.st_ctimespec;
-#else
-  const timespec modified = status.st_mtim, changed = status.st_ctim;
-#endif
-  return {status.st_dev, status.st_ino, status.st_size, since_epoch(modified),
-          since_epoch(changed)};
-}
-
-Stamp stamp_of(const Descriptor& file) {
-  struct stat status = {};
-  return ::fstat(file.get(), &status) == 0 ? stamp_of(status) : Stamp();
-}
-
-Stamp stamp_of(const fs::path& path) {
-  struct stat status = {};
-  return ::stat(path.c_str(), &status) == 0 ? stamp_of(status) : Stamp();
-}
-
-/// Linux stamps files by a clock that ticks every 1 to 10 ms. Once the tick of the last change is
-/// over, any further change gives another stamp.
-void outlast_tick([[maybe_unused]] const Stamp& stamp) {
-#ifdef CLOCK_REALTIME_COARSE
-  constexpr int kLongestTickMs = 10;
-  timespec now = {};
+/// Linux and Windows stamp files by a clock that ticks every 1 to 16 ms. Once the tick of the last
+/// change is over, any further change gives another stamp.
+void outlast_tick(const Stamp& stamp) {
+  constexpr int kLongestTickMs = 16;
   for (int waited = 0; waited <= kLongestTickMs; ++waited) {
-    ::clock_gettime(CLOCK_REALTIME_COARSE, &now);
-    const nanoseconds age = since_epoch(now) - stamp.changed;
-    if (age.count() > 0 || age < -std::chrono::milliseconds(kLongestTickMs)) return;
+    const std::optional<nanoseconds> now = coarse_file_time();
+    if (!now || *now > stamp.changed) return;
+    if (*now + std::chrono::milliseconds(kLongestTickMs) < stamp.changed) return;
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
-#endif
 }
-
-/// Zeros that take memory only where they are written.
-class SparseMemory {
- public:
-  explicit SparseMemory(std::size_t size)
-      : size_(size),
-        start_(::mmap(nullptr, size, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)) {
-    if (start_ == MAP_FAILED) throw std::bad_alloc();
-#ifdef MADV_NOHUGEPAGE
-    // Each weight's header would otherwise cost 2 MiB.
-    ::madvise(start_, size, MADV_NOHUGEPAGE);
-#endif
-  }
-  SparseMemory(const SparseMemory&) = delete;
-  SparseMemory& operator=(const SparseMemory&) = delete;
-  ~SparseMemory() { ::munmap(start_, size_); }
-
-  char* data() const { return static_cast<char*>(start_); }
-  std::size_t size() const { return size_; }
-
- private:
-  std::size_t size_;
-  void* start_;
-};
 
 }  // namespace
 
@@ -144,12 +77,12 @@ class Snapshot::File {
 
   std::optional<Error> copy(Pieces pieces, const Sink& sink) {
     const std::lock_guard lock(mutex_);
-    return copy_from(Descriptor(path_, O_RDONLY | O_NONBLOCK), pieces, sink);
+    return copy_from(Descriptor(path_, FileAccess::Peek), pieces, sink);
   }
 
   std::optional<Error> write(Pieces pieces, const fs::path& path, SharedBlob blob) {
     const std::lock_guard lock(mutex_);
-    Descriptor current(path_, O_RDONLY | O_NONBLOCK);
+    Descriptor current(path_, FileAccess::Peek);
     const Stamp target = stamp_of(path);
     const auto produce = [&](const Sink& sink) { return copy_from(current, pieces, sink); };
     if (std::optional<Error> error = write_stream(path, produce, blob)) return error;
@@ -183,7 +116,7 @@ class Snapshot::File {
 
   Error changed(std::string_view when) const {
     return {Error::Kind::Unreadable,
-            fmt::format("'{}' has changed {} it was read; open it again", name_.string(), when)};
+            fmt::format("'{}' has changed {} it was read; open it again", path_text(name_), when)};
   }
 
   /// Giving a file another name, or none, changes its stamp but not its bytes.
@@ -270,7 +203,7 @@ Result<Snapshot> Snapshot::open(const fs::path& path, std::size_t limit,
   // Opening a named pipe only to look at it would hang up on its writer.
   std::error_code ignored;
   const bool is_regular = !stream_named(path) && fs::is_regular_file(path, ignored);
-  Descriptor descriptor = is_regular ? Descriptor(path, O_RDONLY | O_NONBLOCK) : Descriptor();
+  Descriptor descriptor = is_regular ? Descriptor(path, FileAccess::Peek) : Descriptor();
   const Stamp stamp = stamp_of(descriptor);
   if (stamp.size <= 0 || std::cmp_greater(stamp.size, std::max(limit, kLargestFile))) {
     Result<std::string> bytes = read_bytes(path, limit, limit_name);

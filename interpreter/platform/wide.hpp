@@ -3,6 +3,9 @@
 
 #include "interpreter/platform/hints.hpp"
 
+// The library of MSVC has no division for the __int128 of clang-cl either.
+#if defined(__SIZEOF_INT128__) && !defined(_MSC_VER) && !defined(DIMLY_PORTABLE_WIDE)
+
 namespace dimly::detail {
 
 /// Holds any sum or product of two 64-bit integers.
@@ -25,3 +28,14 @@ DIMLY_ALWAYS_INLINE inline bool multiply_overflows(Integer a, Factor b, Integer&
 }
 
 }  // namespace dimly::detail
+
+#else
+
+#include "interpreter/platform/portable_wide.hpp"
+
+namespace dimly::detail {
+using portable::add_overflows, portable::subtract_overflows, portable::multiply_overflows;
+using portable::Wide;
+}  // namespace dimly::detail
+
+#endif

@@ -2,6 +2,7 @@
 #include "interpreter/registry/binding.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "interpreter/evaluator/attributes.hpp"
 #include "interpreter/ir/reads.hpp"

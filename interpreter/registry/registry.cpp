@@ -44,7 +44,7 @@ std::vector<detail::RuleText> detail::read_rules(const std::vector<std::filesyst
   for (const std::filesystem::path& file : find_files(paths, {FileKind::Rules}, unread)) {
     Result<std::string> text = read_text_file(file, limits);
     if (text) {
-      texts.emplace_back(file.string(), *std::move(text));
+      texts.emplace_back(path_text(file), *std::move(text));
     } else {
       unread.push_back(text.error());
     }

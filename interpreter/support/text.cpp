@@ -27,7 +27,7 @@ bool steers_terminal(char32_t code) {
 }
 
 std::string escape_of(char32_t code) {
-  const std::size_t at = code < 0x80 ? kEscapedBytes.find(static_cast<char>(code)) : ~0UL;
+  const std::size_t at = code < 0x80 ? kEscapedBytes.find(static_cast<char>(code)) : SIZE_MAX;
   if (at < kEscapedBytes.size()) return {'\\', kEscapeLetters[at]};
   return fmt::format("\\u{:04x}", static_cast<unsigned>(code));
 }
@@ -73,7 +73,7 @@ bool take_unicode_escape(std::string_view& text, std::string& out) {
 }
 
 bool take_escape(std::string_view& text, std::string& out) {
-  const std::size_t at = text.size() < 2 ? ~0UL : kEscapeLetters.find(text[1]);
+  const std::size_t at = text.size() < 2 ? SIZE_MAX : kEscapeLetters.find(text[1]);
   if (at >= kEscapeLetters.size()) return take_unicode_escape(text, out);
   out += kEscapedBytes[at];
   text.remove_prefix(2);

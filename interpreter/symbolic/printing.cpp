@@ -1,6 +1,7 @@
 #include "interpreter/symbolic/printing.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <vector>
 
@@ -18,7 +19,8 @@ struct Piece {
 };
 
 std::string digits_of(Wide number) {
-  return fits(number) ? fmt::format_int(saturate(number)).str() : fmt::format("{}", number);
+  if (fits(number)) return fmt::format_int(saturate(number)).str();
+  return digits_of(number / 10) + static_cast<char>('0' + std::abs(saturate(number % 10)));
 }
 
 bool is_identifier(std::string_view name) {
@@ -60,7 +62,7 @@ class Printer {
       if (piece.coefficient < 0) piece.coefficient = -piece.coefficient;
       side.push_back(std::move(piece));
     }
-    if (left.empty()) return fmt::format("{} {} {}", sum(right, 0), mirrored, constant);
+    if (left.empty()) return fmt::format("{} {} {}", sum(right, 0), mirrored, digits_of(constant));
     return fmt::format("{} {} {}", sum(left, 0), sign, sum(right, -constant));
   }
 

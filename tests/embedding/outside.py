@@ -31,7 +31,7 @@ def build_option(name: str) -> Any:
 
 def copy_sources(destination: Path) -> Path:
     def unwanted(folder: str, names: list[str]) -> list[str]:
-        patterns = r"build.*|\..*" if Path(folder) == ROOT else r"__pycache__|node_modules"
+        patterns = r"build.*|dist|\..*" if Path(folder) == ROOT else r"__pycache__|node_modules"
         return [name for name in names if re.fullmatch(patterns, name)]
 
     return Path(shutil.copytree(ROOT, destination, ignore=unwanted))

@@ -11,6 +11,7 @@ unit_tests = executable(
   'notation_test.cpp',
   'onnx_test.cpp',
   'plans_test.cpp',
+  'platform_test.cpp',
   'runtime_test.cpp',
   'testing_test.cpp',
   cpp_args: ['-DDIMLY_SOURCE="@0@"'.format(meson.project_source_root())],

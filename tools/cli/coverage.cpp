@@ -61,7 +61,7 @@ std::vector<FileCoverage> measure_coverage(Paths rule_files, std::span<const Fil
   std::vector<Error> already_reported;
   for (const auto& file : find_files(rule_files, {FileKind::Rules}, already_reported)) {
     if (const Result<std::string> text = read_text_file(file))
-      coverage.include(file.lexically_normal(), *text);
+      coverage.include(file.lexically_normal().string(), *text);
   }
   for (const FileResult& file : results) {
     for (const CaseResult& result : file.cases) {

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <sstream>
@@ -126,7 +127,7 @@ Exit run(const DocOptions& options, const Context& context) {
   for (const std::filesystem::path& file : context.rule_files) {
     Result<std::string> text = read_text_file(file);
     if (!text) return report(text.error());
-    catalog.add({file, *std::move(text)});
+    catalog.add({file.string(), *std::move(text)});
   }
   // An op may be pasted from a case, with its attributes.
   const auto found = catalog.find(options.name.substr(0, options.name.find_first_of("( ")));

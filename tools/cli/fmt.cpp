@@ -21,7 +21,7 @@ Result<bool> format_file(const std::filesystem::path& file, bool only_check) {
                  fmt::format("'{}' is neither a *.shape nor an *.infer file", file.string())};
   }
   const Result<std::string> text = read_text_file(file);
-  const Result<std::string> formatted = text ? format_source({file, *text}) : text.error();
+  const Result<std::string> formatted = text ? format_source({file.string(), *text}) : text.error();
   if (!formatted) return formatted.error();
   if (*formatted == *text) return false;
   const std::string name = printable(file.string());

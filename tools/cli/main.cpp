@@ -1,9 +1,9 @@
 // Turns arguments into a command's options. CLI11 is slow to compile, so it stays in this file.
 #include <CLI/CLI.hpp>
-#include <csignal>
 #include <dimly/version.hpp>
 
 #include "commands.hpp"
+#include "interpreter/platform/process.hpp"
 
 namespace dimly::cli {
 namespace {
@@ -194,9 +194,7 @@ class CommandLine {
 
 int main(int argc, char** argv) {
   using namespace dimly::cli;
-  // A closed pipe or a size limit is then an error of the write, and files still get finished.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
+  dimly::prepare_process();
   try {
     return static_cast<int>(finish(CommandLine().run(argc, argv)));
   } catch (const std::bad_alloc&) {

@@ -29,13 +29,9 @@ cli_sources = files(
   'trace.cpp',
 )
 
-read = import('fs')
-configure_file(
-  input: 'page/page_parts.hpp.in',
-  output: 'page_parts.hpp',
-  configuration: {
-    'markup': read.read('page/page.html'),
-    'style': read.read('page/page.css'),
-    'script': read.read('page/page.js'),
-  },
-)
+# MSVC takes no literal of more than 16 KB, so each paragraph becomes one of its own.
+page_parts = {}
+foreach part, file : {'markup': 'page.html', 'style': 'page.css', 'script': 'page.js'}
+  page_parts += {part: import('fs').read('page' / file).replace('\n\n', '\n)part" R"part(\n')}
+endforeach
+configure_file(input: 'page/page_parts.hpp.in', output: 'page_parts.hpp', configuration: page_parts)

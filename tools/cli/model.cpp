@@ -1,14 +1,15 @@
 // `dimly model`: infers ONNX files, and writes or shows the results.
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdio>
 #include <dimly/model.hpp>
-#include <thread>
+#include <future>
 
 #include "commands.hpp"
 #include "interpreter/platform/files.hpp"
+#include "interpreter/platform/process.hpp"
 #include "model_report.hpp"
 #include "model_review.hpp"
 #include "read_ahead.hpp"
@@ -122,7 +123,7 @@ class ProgressBar {
   }
 
  private:
-  bool shown_ = isatty(STDERR_FILENO) != 0;
+  bool shown_ = is_terminal(stderr);
 };
 
 class ModelRun {
@@ -140,8 +141,10 @@ class ModelRun {
   Exit run() {
     if (files_.size() == 1) return conclude(files_[0], infer(open(files_[0])));
     ReadAhead<Result<Model>> queue;
-    std::jthread reader([&](const std::stop_token& stop) {
-      for (std::size_t at = 0; at < files_.size() && !stop.stop_requested(); ++at)
+    std::atomic<bool> is_abandoned = false;
+    // Its destructor waits for the thread. libc++ has `std::jthread` only from release 20.
+    const std::future<void> reader = std::async(std::launch::async, [&] {
+      for (std::size_t at = 0; at < files_.size() && !is_abandoned; ++at)
         queue.push(open(files_[at]));
       queue.close();
     });
@@ -149,7 +152,7 @@ class ModelRun {
       return run_queued(queue);
     } catch (...) {
       // The reader may be waiting for room.
-      reader.request_stop();
+      is_abandoned = true;
       while (queue.pop()) continue;
       throw;
     }
@@ -312,7 +315,7 @@ Exit run(const ModelOptions& options, const Context& context) {
   if (files.empty()) return errors.empty() ? report_usage("there is no model file there") : status;
   if (files.size() > 1 && !options.output.empty())
     return report_usage("-o takes the result of one model, not of several");
-  if (is_standard_output(options.output) && isatty(STDOUT_FILENO) != 0)
+  if (is_standard_output(options.output) && is_terminal(stdout))
     return report_usage("a model is not written to a terminal; redirect standard output");
   if (const auto objection = objection_to_page(options, files)) return report_usage(*objection);
   return std::max(status, ModelRun(options, *std::move(parsed), *std::move(questions),

@@ -1,6 +1,7 @@
 #include "model_review.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "interpreter/cost/replay.hpp"
 #include "interpreter/support/text.hpp"

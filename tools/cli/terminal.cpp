@@ -1,7 +1,7 @@
 #include "terminal.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "interpreter/platform/files.hpp"
+#include "interpreter/platform/process.hpp"
 
 namespace dimly::cli {
 namespace {
@@ -19,14 +20,9 @@ int output_failure = 0;
 /// Where `print` writes.
 std::FILE* report_stream = stdout;
 
-std::string_view environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
-bool wants_colour(int descriptor) {
-  return isatty(descriptor) != 0 && environment("NO_COLOR").empty() &&
-         environment("TERM") != "dumb";
+bool wants_colour(std::FILE* stream) {
+  return is_terminal(stream) && environment_variable("NO_COLOR").empty() &&
+         environment_variable("TERM") != "dumb";
 }
 
 std::string styled(Style style, std::string_view text) {
@@ -40,7 +36,7 @@ void flush() {
 }  // namespace
 
 std::string paint(Style style, std::string_view text) {
-  static const bool colour = wants_colour(fileno(report_stream));
+  static const bool colour = wants_colour(report_stream);
   return colour ? styled(style, text) : std::string(text);
 }
 
@@ -55,7 +51,7 @@ void print_line(std::string_view text) {
 }
 
 bool is_standard_output(const std::string& file) {
-  return file == "-" || stream_named(file) == STDOUT_FILENO;
+  return file == "-" || stream_named(file) == kStandardOutput;
 }
 
 std::string claim_output(const std::string& file) {
@@ -77,7 +73,7 @@ Exit exit_for(const Error& error) {
 Exit report(const Error& error) {
   constexpr std::string_view kLabel = "error:";
   std::string text = error.to_string();
-  if (wants_colour(STDERR_FILENO)) {
+  if (wants_colour(stderr)) {
     text.replace(text.find(kLabel), kLabel.size(), styled(Style::Red, kLabel));
   }
   print_note(text);

@@ -95,7 +95,7 @@ class TestRun {
   void work() {
     while (const std::optional<Job> job = queue_.pop()) {
       FileResult& result = results_[job->index];
-      result.file = files_[job->index];
+      result.file = files_[job->index].string();
       try {
         run_file(*job, result);
       } catch (const std::bad_alloc&) {

@@ -1,6 +1,7 @@
 #include "test_report.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 #include <sstream>

@@ -1,6 +1,7 @@
 #include "trace.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "terminal.hpp"
 

@@ -4,6 +4,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
 python3 tools/dev/layers.py
+python3 tools/dev/portability.py
 git ls-files -z '*.cpp' '*.hpp' '*.c' '*.h' '*.js' | xargs -0 clang-format --dry-run --Werror
 ruff check --quiet .
 ruff format --quiet --check .

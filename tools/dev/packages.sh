@@ -11,13 +11,10 @@ TEST_PACKAGES=(doctest-dev libgtest-dev librapidcheck-dev cmake git ccache neovi
 CLANG_PACKAGES=(clang libclang-rt-dev)
 LINT_PACKAGES=(clang-format clang-tidy-22 libbenchmark-dev eslint)
 
-# need PACKAGE...: installs through apt those that are missing. Without apt it names them, and
-# leaves it to the build to find them.
+# need PACKAGE...: installs through apt those that are missing. Without apt it does nothing: the
+# build takes a library that it does not find from its wrap, and names anything else.
 need() {
-  if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
-    [[ -f $root/build/build.ninja ]] || echo "dimly needs your system's equivalents of: $*" >&2
-    return
-  fi
+  command -v apt-get >/dev/null && command -v dpkg-query >/dev/null || return 0
   local installed package missing=() as_root=()
   installed=$(dpkg-query -W -f '${Package} ${db:Status-Status}\n' "$@" 2>/dev/null || true)
   for package in "$@"; do
@@ -37,15 +34,31 @@ need() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
 }
 
-# Puts first on PATH a virtual environment with the tests' and linters' Python packages.
-use_python_tools() {
-  local venv=$root/build/venv wanted=$root/tools/dev/requirements.txt
+# The address from which apt takes this release of Debian.
+debian_mirror() {
+  # shellcheck disable=SC2016
+  apt-get indextargets --no-release-info --format '$(REPO_URI)' \
+    "Release: $(source /etc/os-release && echo "$VERSION_CODENAME")" | sed -n 1p
+}
+
+# use_python_packages FOLDER REQUIREMENTS: puts first on PATH a virtual environment that has them.
+use_python_packages() {
+  local venv=$1 wanted=$2
   if ! cmp -s "$wanted" "$venv/requirements.txt"; then
     python3 -m venv "$venv"
     "$venv/bin/pip" install --quiet --no-compile --disable-pip-version-check -r "$wanted" >&2
     cp "$wanted" "$venv/requirements.txt"
   fi
   export PATH=$venv/bin:$PATH
+}
+
+# The tests' and linters' Python packages.
+use_python_tools() { use_python_packages "$root/build/venv" "$root/tools/dev/requirements.txt"; }
+
+# Where the system has no meson or no ninja, takes them from PyPI.
+use_meson() {
+  command -v meson >/dev/null && command -v ninja >/dev/null && return
+  use_python_packages "$root/build/meson" "$root/tools/dev/meson-requirements.txt"
 }
 
 # python_with NAME: the Python of an environment that has the packages of

@@ -1,6 +1,7 @@
 # What `meson install` adds to the program and the static library.
 
-# Releases are compatible while this stays. Before 1.0 it includes the minor version.
+# A compiled program runs with any release that has this in common with its own. Before 1.0 it
+# includes the minor version.
 version_parts = meson.project_version().split('.')
 abi_version = version_parts[0] == '0' ? '0.' + version_parts[1] : version_parts[0]
 
@@ -33,7 +34,7 @@ import('pkgconfig').generate(
   description: 'Shape inference for tensor ops and ONNX models',
   libraries: ['-L${libdir}', '-ldimly'],
   libraries_private: runtime_libraries + '-pthread',
-  requires_private: [fmt] + format_libraries,
+  requires_private: system_libraries,
   variables: {'rulesdir': '${prefix}' / rules_dir},
 )
 
@@ -43,14 +44,20 @@ to_prefix = []
 foreach part : cmake_dir.split('/')
   to_prefix += '..'
 endforeach
+system_names = []
+foreach library : system_libraries
+  system_names += library.name()
+endforeach
 cmake_values = {
-  'format_libraries': with_pt2 ? 'minizip;simdjson' : '',
+  'system_libraries': ';'.join(system_names),
   'version': meson.project_version(),
-  'abi_version': abi_version,
+  'major_version': version_parts[0],
   'to_prefix': fs.is_absolute(cmake_dir) ? get_option('prefix') : '/'.join(to_prefix),
   'includedir': get_option('includedir'),
   'rules_dir': rules_dir,
   'shared_file': fs.name(dimly_shared.full_path()),
+  'bindir': get_option('bindir'),
+  'import_file': cpp.get_argument_syntax() == 'msvc' ? 'dimly.lib' : 'libdimly.dll.a',
 }
 foreach name : ['dimly-config.cmake', 'dimly-config-version.cmake']
   configure_file(

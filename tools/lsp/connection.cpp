@@ -1,15 +1,14 @@
 #include "connection.hpp"
 
 #include <fmt/format.h>
-#include <poll.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <charconv>
 #include <cstdio>
 #include <dimly/limits.hpp>
+
+#include "interpreter/platform/process.hpp"
 
 namespace dimly::lsp {
 namespace {
@@ -56,8 +55,7 @@ Result<std::optional<std::string>> Connection::receive() {
 }
 
 bool Connection::has_input(int patience) const {
-  pollfd input{STDIN_FILENO, POLLIN, 0};
-  return !buffer_.empty() || poll(&input, 1, patience) > 0;
+  return !buffer_.empty() || input_arrives(std::chrono::milliseconds(patience));
 }
 
 void Connection::send(std::string_view message) {
@@ -69,10 +67,8 @@ void Connection::send(std::string_view message) {
 
 bool Connection::read_more() {
   std::array<char, std::size_t{1} << 16> bytes{};
-  ssize_t count = 0;
-  while ((count = read(STDIN_FILENO, bytes.data(), bytes.size())) < 0 && errno == EINTR) {
-  }
-  if (count > 0) buffer_.append(bytes.data(), static_cast<std::size_t>(count));
+  const std::size_t count = read_input(bytes);
+  buffer_.append(bytes.data(), count);
   return count > 0;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "interpreter/support/text.hpp"
 
@@ -74,12 +75,15 @@ std::string path_of(std::string_view uri) {
     path += is_escape ? static_cast<char>(*code) : uri[at];
     at += is_escape ? 2 : 0;
   }
-  return path;
+  // The slash before a drive of Windows, as in `file:///c:/rules`, is no part of the path.
+  const bool has_drive = !path.empty() && std::filesystem::path(path.substr(1)).has_root_name();
+  return path.substr(has_drive ? 1 : 0);
 }
 
 std::string uri_of(std::string_view path) {
-  std::string uri = "file://";
-  for (const char byte : path) {
+  const std::filesystem::path file = path;
+  std::string uri = file.has_root_name() ? "file:///" : "file://";
+  for (const char byte : file.generic_string()) {
     const auto code = static_cast<unsigned char>(byte);
     const bool is_plain =
         std::isalnum(code) != 0 || std::string_view("/-._~").find(byte) != std::string_view::npos;

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "interpreter/platform/files.hpp"
+#include "interpreter/platform/process.hpp"
 
 namespace dimly::lsp {
 namespace {
@@ -50,7 +51,7 @@ void load_unit(Registry& registry, std::vector<SourceFile> unit, const std::stri
 Problem problem_of(const Error& error) { return {range_of(error.place), error.message}; }
 
 Problem blocked_by(const Error& error) {
-  const std::string file = fs::path(error.place.file).filename();
+  const std::string file = fs::path(error.place.file).filename().string();
   return {{},
           fmt::format("{}:{} has a mistake, so its rules are left out: {}", file, error.place.line,
                       error.message),
@@ -101,11 +102,9 @@ std::vector<Problem> problems_within(const SourceFile& file, const Registry& reg
 }
 
 std::optional<fs::path> cache_folder() {
-  const auto variable = [](const char* name) {
-    const char* value = std::getenv(name);
-    return fs::path(value == nullptr ? "" : value);
-  };
+  const auto variable = [](const char* name) { return path_named(environment_variable(name)); };
   if (variable("XDG_CACHE_HOME").is_absolute()) return variable("XDG_CACHE_HOME");
+  if (variable("LOCALAPPDATA").is_absolute()) return variable("LOCALAPPDATA");
   if (variable("HOME").is_absolute()) return variable("HOME") / ".cache";
   return std::nullopt;
 }
@@ -115,7 +114,7 @@ std::optional<fs::path> cache_folder() {
 std::string real_name(const fs::path& path) {
   std::error_code failure;
   const fs::path real = fs::weakly_canonical(fs::absolute(path, failure), failure);
-  return failure ? path : real;
+  return (failure ? path : real).string();
 }
 
 Workspace::Workspace(std::span<const fs::path> rule_files) {

@@ -1,6 +1,8 @@
 // Graphs, models and what is inferred of them.
+#include <algorithm>
 #include <chrono>
 
+#include "interpreter/platform/files.hpp"
 #include "tools/python/native.hpp"
 
 namespace dimly::python {
@@ -32,8 +34,8 @@ ModelInference infer_model(const Rules& rules, const nb::bytes& source, bool is_
   const Limits& limits = rules.registry.limits();
   options.should_stop = SignalWatch();
   Result<ModelInference> inference = without_gil([&] {
-    const Model model =
-        take(is_path ? Model::open(bytes, limits, reading) : Model::view(bytes, limits, reading));
+    const Model model = take(is_path ? Model::open(path_named(bytes), limits, reading)
+                                     : Model::view(bytes, limits, reading));
     return model.infer(rules.registry, options);
   });
   if (PyErr_Occurred() != nullptr) throw nb::python_error();
@@ -180,7 +182,7 @@ void define_model_inference(nb::module_& module) {
       .def("annotated",
            [](Self self) { return raw(take(without_gil([&] { return self.annotated(); }))); })
       .def("write", [](Self self, const nb::bytes& encoded) {
-        const std::string_view path = bytes_of(encoded);
+        const std::filesystem::path path = path_named(bytes_of(encoded));
         if (auto error = without_gil([&] { return self.write(path); })) throw Failure{{*error}};
       });
 }

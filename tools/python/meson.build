@@ -31,7 +31,7 @@ install_data(meson.project_source_root() / 'NOTICE', install_dir: package_dir)
 
 # Systems often have these only as shared libraries. The wheel carries a copy of each, under the
 # name that programs ask for, so that it works where they are not installed.
-foreach library : [fmt] + format_libraries
+foreach library : system_libraries
   link = library.get_variable(pkgconfig: 'libdir', default_value: '') / 'lib@0@.so'.format(library.name())
   if fs.is_file(link)
     headers = run_command('objdump', '-p', link, check: true).stdout()

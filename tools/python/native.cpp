@@ -3,6 +3,8 @@
 
 #include <cstdlib>
 
+#include "interpreter/platform/process.hpp"
+
 namespace dimly::python {
 
 nb::str text(std::string_view bytes) {
@@ -45,10 +47,7 @@ void translate(const std::exception_ptr& exception, void* /*payload*/) {
 }
 
 /// `os.environ` takes as long to find a variable missing as an op takes to run.
-nb::bytes search_path() {
-  const char* path = std::getenv("DIMLY_PATH");
-  return raw(path == nullptr ? "" : path);
-}
+nb::bytes search_path() { return raw(environment_variable("DIMLY_PATH")); }
 
 }  // namespace
 }  // namespace dimly::python

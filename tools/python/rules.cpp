@@ -52,7 +52,7 @@ nb::tuple from_signature(const BoundOp& bound) {
 
 Paths to_paths(const nb::list& encoded) {
   Paths paths;
-  for (const nb::handle path : encoded) paths.emplace_back(bytes_of(path));
+  for (const nb::handle path : encoded) paths.push_back(path_named(bytes_of(path)));
   return paths;
 }
 
@@ -93,7 +93,7 @@ using Ran = std::pair<Case, Outcome>;
 void run_file(const Registry& registry, const std::filesystem::path& file, std::vector<Ran>& ran) {
   const std::string source = take(read_text_file(file, registry.limits()));
   const auto parse = kind_of_file(file) == FileKind::Rules ? Suite::parse_examples : Suite::parse;
-  const Suite suite = take(parse(source, file.string(), registry));
+  const Suite suite = take(parse(source, path_text(file), registry));
   fail_on(suite.load_errors);
   for (const Case& item : suite.cases) ran.emplace_back(item, item.run());
 }

@@ -1,5 +1,6 @@
 // Splices inferred types into a model's bytes. What it does not change, it never decodes.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "interpreter/formats/tensorflow/parts.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "interpreter/formats/tensorflow/values.hpp"
 

@@ -1,6 +1,7 @@
 // Any capitalised word in a signature is a type variable, so a slip there loads and allows
 // anything.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <dimly/scalar_type.hpp>

@@ -6,6 +6,8 @@
 #include <cctype>
 #include <charconv>
 
+#include "interpreter/support/text.hpp"
+
 namespace dimly::cli::cxx {
 namespace {
 
@@ -81,17 +83,14 @@ Attribute Expressions::number(std::string text) const {
   std::erase(text, '\'');
   const bool is_hex = text.starts_with("0x") || text.starts_with("0X");
   text.erase(text.find_last_not_of(is_hex ? "uUlL" : "uUlLfF") + 1);
-  const char* end = text.data() + text.size();
-  std::int64_t whole = 0;
-  double real = 0;
-  const bool is_real = !is_hex && text.find_first_of(".eE") != std::string::npos;
-  const int base = is_hex ? 16 : text[0] == '0' ? 8 : 10;
-  const auto [stop, failure] =
-      is_real ? std::from_chars(text.data(), end, real)
-              : std::from_chars(text.data() + (is_hex ? 2 : 0), end, whole, base);
-  if (failure != std::errc() || stop != end || whole < 0)
-    cursor_.give_up("a number cannot be read");
-  return is_real ? Attribute(real) : Attribute(whole);
+  if (!is_hex && text.find_first_of(".eE") != std::string::npos) {
+    if (const std::optional<double> real = real_in(text)) return *real;
+  } else {
+    const int base = is_hex ? 16 : text[0] == '0' ? 8 : 10;
+    const auto whole = number_in<std::int64_t>(text.substr(is_hex ? 2 : 0), base);
+    if (whole && *whole >= 0) return *whole;
+  }
+  cursor_.give_up("a number cannot be read");
 }
 
 Attribute Expressions::named() {

@@ -79,7 +79,8 @@ char take_escape(std::string_view& text, int line) {
   const bool is_hex = text.starts_with('x');
   const std::string_view digits = is_hex ? text.substr(1) : text.substr(0, 3);
   unsigned char byte = 0;
-  const auto [end, failure] = std::from_chars(digits.begin(), digits.end(), byte, is_hex ? 16 : 8);
+  const auto [end, failure] =
+      std::from_chars(digits.data(), digits.data() + digits.size(), byte, is_hex ? 16 : 8);
   if (failure != std::errc()) throw Unconvertible{line, "a string has an escape that is not known"};
   text.remove_prefix(static_cast<std::size_t>(end - text.data()));
   return static_cast<char>(byte);

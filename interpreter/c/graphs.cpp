@@ -63,6 +63,12 @@ GraphOptions to_options(const dimly_graph_options* given) {
   return options;
 }
 
+ReadOptions to_options(const dimly_read_options* given) {
+  if (given == nullptr) return {};
+  return {given->partial, given->signature == nullptr ? "" : given->signature,
+          to_names(given->tags, given->tag_count)};
+}
+
 dimly_graph_inference* give_inference(const GraphInference& inference,
                                       std::optional<ModelInference> of_model = {}) {
   std::vector<dimly_error> errors;
@@ -145,18 +151,30 @@ bool dimly_graph_compute(dimly_graph* graph, const char* attribute, const char* 
 
 dimly_model* dimly_model_open(const dimly_registry* registry, const char* path,
                               dimly_error** error) {
-  return guarded(error, [&] {
-    return new dimly_model{
-        take(Model::open(path_named(text(path)), required(registry).registry.limits()))};
-  });
+  return dimly_model_open_with(registry, path, nullptr, error);
 }
 
 dimly_model* dimly_model_from_bytes(const dimly_registry* registry, const void* bytes, size_t size,
                                     dimly_error** error) {
+  return dimly_model_from_bytes_with(registry, bytes, size, nullptr, error);
+}
+
+dimly_model* dimly_model_open_with(const dimly_registry* registry, const char* path,
+                                   const dimly_read_options* options, dimly_error** error) {
+  return guarded(error, [&] {
+    const Limits& limits = required(registry).registry.limits();
+    return new dimly_model{take(Model::open(path_named(text(path)), limits, to_options(options)))};
+  });
+}
+
+dimly_model* dimly_model_from_bytes_with(const dimly_registry* registry, const void* bytes,
+                                         size_t size, const dimly_read_options* options,
+                                         dimly_error** error) {
   return guarded(error, [&] {
     const std::span<const char> given = array(static_cast<const char*>(bytes), size);
     const Limits& limits = required(registry).registry.limits();
-    return new dimly_model{take(Model::from_bytes({given.begin(), given.end()}, limits))};
+    return new dimly_model{
+        take(Model::from_bytes({given.begin(), given.end()}, limits, to_options(options)))};
   });
 }
 
@@ -195,7 +213,7 @@ bool dimly_graph_inference_value(const dimly_graph_inference* inference, size_t 
   if (inference == nullptr || position >= inference->inference.value_count()) return false;
   return succeeds([&] {
     const ValueView view = inference->inference.value(position);
-    required(value) = {to_view(view.name), to_view(view.scope), lend(view.type)};
+    required(value) = {to_view(view.name), to_view(view.scope), lend(view.type), to_view(view.key)};
   });
 }
 

@@ -142,6 +142,8 @@ static void test_loading(const dimly_registry* shipped, dimly_inference* result)
   CHECK(!dimly_registry_load_text(registry, "op A { s -> x }\nop B { s -> y }", "m.shape", &error));
   CHECK(same(dimly_error_file(error), "m.shape") && dimly_error_column(error) == 13);
   CHECK(dimly_error_line(dimly_error_next(error)) == 2);
+  CHECK(takes(dimly_error_to_string(error),
+              "m.shape:1:13: error: unknown name 'x'\n  op A { s -> x }\n              ^"));
   CHECK(takes_error(error, DIMLY_RULE_FAULT, "x"));
   CHECK(!dimly_registry_load(registry, (const char*[]){"no/such.shape"}, 1, &error));
   CHECK(takes_error(error, DIMLY_UNREADABLE, ""));
@@ -200,6 +202,59 @@ static void test_host_function(dimly_inference* result) {
   CHECK(released == 1);
   CHECK(!dimly_registry_add_function(NULL, "f", 1, rotate, &released, count_release) &&
         released == 2);
+}
+
+static bool is_view(dimly_view view, const char* wanted) {
+  return view.size == strlen(wanted) && memcmp(view.data, wanted, view.size) == 0;
+}
+
+// Checks the arguments that the rule of `test_values` passes on, and gives back the last.
+static dimly_value* inspect(void* context, const dimly_value* const* arguments, size_t count,
+                            const char** reason) {
+  double scale = 0;
+  bool flip = false;
+  dimly_view mode = {0};
+  dimly_dtype to = DIMLY_UNKNOWN_DTYPE;
+  (void)reason;
+  ++*(int*)context;
+  CHECK(count == 6 && dimly_value_float(arguments[0], &scale) && scale == 0.5);
+  CHECK(dimly_value_bool(arguments[1], &flip) && flip);
+  CHECK(dimly_value_string(arguments[2], &mode) && mode.size == 3 && !memcmp(mode.data, "a\0b", 3));
+  CHECK(dimly_value_dtype(arguments[3], &to) && to == DIMLY_FLOAT16);
+  CHECK(is_type(dimly_value_type(arguments[4]), "int8[2]=[1,2]"));
+  CHECK(!dimly_value_float(arguments[1], &scale) && !dimly_value_bool(arguments[0], &flip));
+  CHECK(!dimly_value_dtype(arguments[2], &to) && !dimly_value_type(arguments[3]));
+  int64_t sizes[2] = {0};
+  CHECK(dimly_value_int(dimly_value_item(arguments[5], 0), &sizes[1]));
+  CHECK(dimly_value_int(dimly_value_item(arguments[5], 1), &sizes[0]));
+  return dimly_value_new_ints(sizes, 2);
+}
+
+static void test_values(dimly_inference* result) {
+  const char* rule =
+      "op All(x; scale: float, flip: bool, mode: string, to: dtype, t: tensor, size: [int]) -> to"
+      "{ ? -> inspect(scale, flip, mode, to, t, size) }";
+  int calls = 0;
+  dimly_registry* registry = dimly_registry_new(NULL, 0, NULL);
+  CHECK(dimly_registry_add_function(registry, "inspect", 6, inspect, &calls, NULL));
+  CHECK(dimly_registry_load_text(registry, rule, NULL, NULL));
+  dimly_type* tensor = dimly_type_parse("int8[2]=[1,2]", NULL);
+  dimly_value* values[] = {
+      dimly_value_new_float(0.5),        dimly_value_new_bool(true),
+      dimly_value_new_string("a\0b", 3), dimly_value_new_dtype(DIMLY_FLOAT16),
+      dimly_value_new_type(tensor),      dimly_value_new_ints((int64_t[]){0, 7}, 2)};
+  const dimly_attribute attributes[] = {{"scale", values[0]}, {"flip", values[1]},
+                                        {"mode", values[2]},  {"to", values[3]},
+                                        {"t", values[4]},     {"size", values[5]}};
+  dimly_op* op = dimly_op_new(registry, "All", attributes, COUNT(attributes), NULL);
+  for (size_t at = 0; at < COUNT(values); ++at) dimly_value_free(values[at]);
+  dimly_type_free(tensor);
+  CHECK(infer(op, "[1]", NULL, result, NULL) && calls > 0);
+  CHECK(is_type(dimly_inference_output(result, 0), "float16[7,0]"));
+  CHECK(!dimly_value_new_dtype(999) && !dimly_value_new_type(NULL));
+  CHECK(!dimly_value_new_ints(NULL, 1) && !dimly_value_new_string(NULL, 1));
+  dimly_op_free(op);
+  dimly_registry_free(registry);
 }
 
 static bool add_node(dimly_graph* graph, const char* op, const char* input, const char* output) {
@@ -263,8 +318,7 @@ static void test_graph(const dimly_registry* registry) {
   CHECK(dimly_graph_inference_problem(result, 0, &problem) && problem.kind == DIMLY_NO_RULE &&
         same(problem.node, "told"));
   dimly_graph_value value;
-  CHECK(dimly_graph_inference_value(result, 0, &value) && value.name.size == 1 &&
-        value.name.data[0] == 'x');
+  CHECK(dimly_graph_inference_value(result, 0, &value) && is_view(value.name, "x"));
   dimly_error* error = NULL;
   CHECK(!dimly_graph_inference_write(result, "never.onnx", &error));
   CHECK(takes_error(error, DIMLY_USAGE, "model"));
@@ -272,10 +326,7 @@ static void test_graph(const dimly_registry* registry) {
 }
 
 static bool is_amount(dimly_amount amount, const char* expected, bool is_complete) {
-  char* text = dimly_dim_to_string(amount.counted);
-  const bool is_it = text != NULL && strcmp(text, expected) == 0;
-  dimly_string_free(text);
-  return is_it && amount.is_complete == is_complete;
+  return takes(dimly_dim_to_string(amount.counted), expected) && amount.is_complete == is_complete;
 }
 
 static void test_cost(const dimly_registry* registry) {
@@ -301,7 +352,7 @@ static void test_cost(const dimly_registry* registry) {
   dimly_cost_row row = {0};
   CHECK(dimly_cost_total(cost, &row) && is_amount(row.flops, "2*n*n*n", false));
   CHECK(dimly_cost_node(cost, 0, &row) && is_amount(row.peak_bytes, "8*n*n", true));
-  CHECK(dimly_cost_op(cost, 1, &row) && strncmp(row.op.data, "onnx.MatMul", row.op.size) == 0);
+  CHECK(dimly_cost_op(cost, 1, &row) && is_view(row.op, "onnx.MatMul"));
   CHECK(!dimly_cost_op(cost, 2, &row) && !dimly_cost_node(cost, 2, &row));
   const char* subject = "";
   const char* reason = "";
@@ -338,6 +389,40 @@ static void test_model(const dimly_registry* shipped, const char* path) {
   dimly_error* error = NULL;
   CHECK(dimly_model_from_bytes(shipped, "\xff\xff", 2, &error) == NULL);
   CHECK(takes_error(error, DIMLY_MALFORMED, ""));
+}
+
+static void test_saved_model(const dimly_registry* registry, const char* path) {
+  dimly_error* error = NULL;
+  dimly_read_options options = {.signature = "train"};
+  CHECK(!dimly_model_open_with(registry, path, &options, &error));
+  CHECK(takes_error(error, DIMLY_USAGE, "serving_default"));
+  options = (dimly_read_options){.tags = (const char*[]){"serve", "gpu"}, .tag_count = 2};
+  CHECK(!dimly_model_open_with(registry, path, &options, &error));
+  CHECK(takes_error(error, DIMLY_USAGE, "[serve]"));
+
+  options.signature = "serving_default";
+  options.tag_count = 1;
+  dimly_model* model = dimly_model_open_with(registry, path, &options, NULL);
+  dimly_graph_inference* result = dimly_model_infer(registry, model, NULL, NULL);
+  dimly_graph_value value;
+  CHECK(dimly_graph_inference_value(result, 0, &value) && is_view(value.key, "tokens"));
+  dimly_graph_inference_free(result);
+  dimly_model_free(model);
+}
+
+static void test_partial_model(const dimly_registry* registry) {
+  // Its graph is y = Not(x) at opset 18, and nothing defines x.
+  const char bytes[] = "\010\010\102\002\020\022\072\015\012\013\012\001x\022\001y\042\003Not";
+  dimly_error* error = NULL;
+  CHECK(!dimly_model_from_bytes_with(registry, bytes, sizeof bytes - 1, NULL, &error));
+  CHECK(takes_error(error, DIMLY_MALFORMED, "'x'"));
+  const dimly_read_options options = {.partial = true};
+  dimly_model* model =
+      dimly_model_from_bytes_with(registry, bytes, sizeof bytes - 1, &options, NULL);
+  dimly_graph_inference* result = dimly_model_infer(registry, model, NULL, NULL);
+  CHECK(is_type(dimly_graph_inference_find(result, "y"), "bool?"));
+  dimly_graph_inference_free(result);
+  dimly_model_free(model);
 }
 
 static void test_bad_arguments(const dimly_registry* registry, dimly_inference* result) {
@@ -453,6 +538,10 @@ static void test_computed_attributes(const dimly_registry* registry) {
   CHECK(dimly_graph_add_node(graph, &node, NULL));
   dimly_graph_inference* inference = dimly_graph_infer(registry, graph, NULL, NULL);
   CHECK(is_type(dimly_graph_inference_find(inference, "y"), "int8[1,3,n]"));
+  CHECK(same(dimly_graph_inference_constraint(inference, 0), "n <= 4"));
+  CHECK(same(dimly_graph_inference_assumption(inference, 0), "n >= 2"));
+  CHECK(!dimly_graph_inference_constraint(inference, 1));
+  CHECK(!dimly_graph_inference_assumption(inference, 1));
   CHECK(takes_line(dimly_graph_inference_constraint_tree(inference), "n <= 4"));
   CHECK(takes_line(dimly_graph_inference_assumption_tree(inference), "n >= 2"));
   dimly_graph_inference_free(inference);
@@ -469,6 +558,8 @@ static void test_scope(const dimly_registry* registry, dimly_inference* result) 
   CHECK(dimly_scope_infer(scope, few, inputs, 1, result, NULL));
   CHECK(takes_line(dimly_inference_fact_tree(result), "n <= 4"));
   CHECK(takes_line(dimly_inference_assumption_tree(result), "n >= 2"));
+  CHECK(same(dimly_inference_assumption(result, 0), "n >= 2"));
+  CHECK(!dimly_inference_assumption(result, 1));
   dimly_error* error = NULL;
   CHECK(!dimly_scope_require(scope, many, &error) && takes_error(error, DIMLY_REJECTED, "n == 10"));
   CHECK(takes_line(dimly_scope_fact_tree(scope), "n <= 4"));
@@ -521,10 +612,12 @@ static void test_for_hosts(dimly_inference* result) {
   dimly_registry_free(registry);
 }
 
+// Takes an ONNX model, a SavedModel and the version.
 int main(int argc, char** argv) {
-  if (argc != 2) return 2;
+  if (argc != 4) return 2;
   dimly_registry* registry = dimly_registry_new(NULL, 0, NULL);
   dimly_inference* result = dimly_inference_new();
+  CHECK(same(dimly_version(), argv[3]));
   test_dtypes();
   test_symbolic_types();
   test_contents();
@@ -532,9 +625,12 @@ int main(int argc, char** argv) {
   test_loading(registry, result);
   test_limits(result);
   test_host_function(result);
+  test_values(result);
   test_graph(registry);
   test_cost(registry);
   test_model(registry, argv[1]);
+  test_saved_model(registry, argv[2]);
+  test_partial_model(registry);
   test_bad_arguments(registry, result);
   test_for_hosts(result);
   dimly_inference_free(result);

@@ -7,7 +7,8 @@ c_interface = executable(
   build_by_default: false,
 )
 example_model = meson.project_source_root() / 'examples/custom_op/model.onnx'
-test('c_interface', c_interface, args: example_model)
+saved_model = meson.project_source_root() / 'tests/models/tagger'
+test('c_interface', c_interface, args: [example_model, saved_model, meson.project_version()])
 
 threads_test = executable('threads', 'threads.cpp', dependencies: dimly_dep, build_by_default: false)
 test('threads', threads_test, args: example_model, timeout: 300)

@@ -90,6 +90,15 @@ def test_shared_library_exports_only_the_public_interface(installed: Installatio
     assert [name for name in names if not words.issuperset(re.findall(r"\w+", name))] == []
 
 
+def test_every_c_function_has_a_test() -> None:
+    header, tests = (
+        ROOT / "interpreter/include/dimly/dimly.h",
+        ROOT / "tests/embedding/c_interface.c",
+    )
+    declared, called = (set(re.findall(r"\b(dimly_\w+)\(", f.read_text())) for f in (header, tests))
+    assert declared - called == set()
+
+
 def test_cpp_through_pkg_config(installed: Installation) -> None:
     output = installed.run(installed.compile(installed.examples / "lazy_tensor.cpp"))
     assert output.startswith(LAZY_TENSOR)

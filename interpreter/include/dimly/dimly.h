@@ -8,7 +8,8 @@
 // Failure. No function aborts or lets an exception out. One that fails returns NULL or false. If
 // it has an `error` parameter and that is not NULL, it sets `*error`: to NULL on success, else to
 // an error that is yours. Without that parameter it fails only on a bad argument or for lack of
-// memory. A NULL handle is a bad argument, and a function that only reads one gives NULL or 0.
+// memory. A NULL handle is a bad argument, and a function that only reads one gives what it
+// gives for nothing: NULL, 0 or -1.
 //
 // Threads. Any number of threads may use a handle at once through pointers to const.
 //
@@ -48,7 +49,7 @@ typedef struct dimly_signature dimly_signature;
 typedef struct dimly_scope dimly_scope;
 /// A graph, subgraph or function that the host builds.
 typedef struct dimly_graph dimly_graph;
-/// The graph of an ONNX model.
+/// The graph of a model, in any of the formats that dimly reads.
 typedef struct dimly_model dimly_model;
 /// What is known of every value of a graph or a model.
 typedef struct dimly_graph_inference dimly_graph_inference;
@@ -400,10 +401,31 @@ DIMLY_API bool dimly_graph_compute(dimly_graph* graph, const char* attribute, co
 /// The limits are the registry's.
 DIMLY_API dimly_model* dimly_model_open(const dimly_registry* registry, const char* path,
                                         dimly_error** error);
-/// Copies a serialized `ModelProto`.
+/// Copies the bytes of such a file.
 DIMLY_API dimly_model* dimly_model_from_bytes(const dimly_registry* registry, const void* bytes,
                                               size_t size, dimly_error** error);
 DIMLY_API void dimly_model_free(dimly_model* model);
+
+/// Fields that are not needed stay zero.
+typedef struct dimly_read_options {
+  /// Takes a graph that is still being built: a value that nothing defines is one more input.
+  bool partial;
+  /// Of a SavedModel: the signature whose inputs and outputs are the model's. Without one, it is
+  /// `serving_default`, or the only one.
+  const char* signature;
+  /// Of a SavedModel: tags that its graph must have. Without any, it is `serve`.
+  const char* const* tags;
+  size_t tag_count;
+} dimly_read_options;
+
+/// As `dimly_model_open` and `dimly_model_from_bytes`; `options` may be NULL.
+DIMLY_API dimly_model* dimly_model_open_with(const dimly_registry* registry, const char* path,
+                                             const dimly_read_options* options,
+                                             dimly_error** error);
+DIMLY_API dimly_model* dimly_model_from_bytes_with(const dimly_registry* registry,
+                                                   const void* bytes, size_t size,
+                                                   const dimly_read_options* options,
+                                                   dimly_error** error);
 
 /// Fields that are not needed stay zero.
 typedef struct dimly_graph_options {
@@ -464,6 +486,8 @@ typedef struct dimly_graph_value {
   /// Empty in the main graph; else the nodes and attributes that lead here, as in `loop/body`.
   dimly_view scope;
   const dimly_type* type;
+  /// What the model's signature calls this input or output, or empty.
+  dimly_view key;
 } dimly_graph_value;
 
 /// Whether every problem is only a warning.
@@ -483,7 +507,7 @@ DIMLY_API const char* dimly_graph_inference_assumption(const dimly_graph_inferen
 /// A few lines on how a value got its shape, or on which node lost it and why.
 DIMLY_API char* dimly_graph_inference_explain(const dimly_graph_inference* inference,
                                               const char* name, dimly_error** error);
-/// For a model: its `*size` bytes with the inferred types written in.
+/// For an ONNX model: its `*size` bytes with the inferred types written in.
 DIMLY_API char* dimly_graph_inference_annotated(const dimly_graph_inference* inference,
                                                 size_t* size, dimly_error** error);
 /// Writes the same to a file, which may be the model's own. After a failure the file is untouched.

@@ -30,8 +30,9 @@ struct Signature {
   /// An attribute. Type variables and counts are attributes too.
   struct Parameter {
     std::string name;
-    /// What it may be, as a rule writes that: `int`, `float`, `bool`, `string`, `dtype`, `shape`,
-    /// `tensor`, `func` or `any`, within a pair of brackets for each list, as in `[int]`.
+    /// What it may be, as a rule writes that: `int`, `float`, `number`, `bool`, `string`, `dtype`,
+    /// `shape`, `tensor`, `type`, `func` or `any`, within a pair of brackets for each list, as in
+    /// `[int]`.
     std::vector<std::string> kinds = {};
     /// The only strings and the only element types that it may be, if there are any.
     std::vector<std::string> choices = {};

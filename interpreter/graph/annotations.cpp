@@ -182,8 +182,10 @@ void check_annotations(Walker& walker, Findings& findings) {
     const Type& declared = program.types[value.declared];
     const auto [verdict, is_new] =
         verdicts.try_emplace({value.declared, findings.values[id].entry});
-    if (is_new && walker.values[id] != nullptr) {
-      verdict->second = checker.judge(declared, *walker.values[id]->value.tensor);
+    // A node may leave out an input of its subgraph.
+    const TypeRef found = walker.values[id];
+    if (is_new && found != nullptr && found->value.is(Value::Kind::Tensor)) {
+      verdict->second = checker.judge(declared, *found->value.tensor);
     }
     if (verdict->second != Wrong::AtNone) {
       findings.problems.push_back(

@@ -390,6 +390,15 @@ def test_a_malformed_program_is_refused(dimly: Dimly, old: str, new: str, words:
     assert result.returncode == 2 and words in result.stderr
 
 
+def test_an_operand_of_a_subgraph_may_be_left_out(dimly: Dimly) -> None:
+    body = Graph({"unused": "float32[3]", "a": "float32[s0]"}, "body")
+    body.add("b", "abs.default", self="a")
+    graph = Graph({"x": "float32[s0]"}).add("y", HIGHER + "wrap", body, None, "x")
+    assert types(dimly, graph)["y"] == "float32[s0]"
+    for options in (["--all", "--cost"], ["--dot"], ["--html", "page"], ["--explain", "y"]):
+        assert run(dimly, graph, *options).returncode == 0
+
+
 def test_subgraphs_may_not_nest_without_end(dimly: Dimly) -> None:
     graph = branch("inner", 1)
     for _ in range(40):

@@ -33,7 +33,9 @@ class Fractions {
   Fraction divide(Fraction a, Fraction b) { return multiply(a, {b.below, b.above}); }
   Fraction remainder(Fraction a, Fraction b) { return of(algebra_.remainder(whole(a), whole(b))); }
   Fraction floor(Fraction a) { return of(algebra_.divide(a.above, a.below)); }
+  /// Adding one less than the divisor rounds up only if that is positive.
   Fraction ceiling(Fraction a) {
+    if (a.below != nullptr && a.below->range.low < 0) return negate(floor(negate(a)));
     return floor({algebra_.shift(algebra_.add(a.above, a.below), -1), a.below});
   }
 

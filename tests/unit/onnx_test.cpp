@@ -43,6 +43,17 @@ TEST_CASE("a dim_param is a name or an expression") {
   CHECK(input_size(std::string(500, '(') + "n" + std::string(500, ')')).starts_with('`'));
 }
 
+TEST_CASE("a dim_param rounds up whatever the sign of its divisor") {
+  const auto at = [](const std::string& text, std::int64_t h, std::int64_t k) {
+    const Dim size = infer_bytes(model(input("x", {text}))).find("x")->dims[0];
+    return size.at({{"h", h}, {"k", k}}).number();
+  };
+  CHECK(at("9 + ceiling(h/(-2))", 4, 0) == 7);
+  CHECK(at("9 + ceiling(h/(-2))", 5, 0) == 7);
+  CHECK(at("9 + CeilDiv(h, k - 3)", 4, 1) == 7);
+  CHECK(at("9 + CeilDiv(h, k - 3)", 5, 5) == 12);
+}
+
 TEST_CASE("placeholders are sizes of their own") {
   CHECK(type_of(infer_bytes(model(input("x", {"?", "?", "-1", "0"}))), "x") ==
         "float32[x_dim0,x_dim1,x_dim2,0]");

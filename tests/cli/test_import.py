@@ -134,6 +134,7 @@ def test_builders_handles_and_later_changes_are_followed(dimly: Dimly) -> None:
         pytest.param("auto x = " + "{" * 5000 + "}" * 5000 + ";", "too deeply", id="nested"),
         pytest.param("auto x = {1};" + "x = {x, x};" * 60, "too large", id="doubling"),
         ("{", "it is not closed"),
+        ("NodeDefBuilder builder({); }", "do not match"),
     ],
 )
 def test_an_obstacle_is_named(dimly: Dimly, statement: str, reason: str) -> None:
@@ -143,6 +144,18 @@ def test_an_obstacle_is_named(dimly: Dimly, statement: str, reason: str) -> None
     assert (result.returncode, result.stdout) == (1, "")
     assert "not converted: Ops.Hard: " in result.stderr
     assert reason in result.stderr
+
+
+def test_the_name_of_a_node_may_be_computed(dimly: Dimly) -> None:
+    dimly.write(
+        "a.cc",
+        """TEST(Ops, Named) {
+          ShapeInferenceTestOp op("Pack");
+          NodeDefBuilder(StrCat("node", 1), "Pack").Attr("axis", 1).Finalize(&op.node_def);
+          INFER_OK(op, "[4]", "[d0_0,1]");
+        }""",
+    )
+    assert "op Pack(axis=1)" in dimly("import", "a.cc").stdout
 
 
 def test_a_file_without_tests_is_an_error(dimly: Dimly) -> None:

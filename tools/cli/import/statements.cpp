@@ -79,6 +79,7 @@ class Converter {
   }
 
   void close_block() {
+    if (outer_.empty()) cursor_.give_up("its braces and brackets do not match");
     code_.variables = std::move(outer_.back().variables);
     ops_ = std::move(outer_.back().ops);
     builders_ = std::move(outer_.back().builders);
@@ -291,7 +292,10 @@ class Converter {
 
   void skip_arguments() {
     cursor_.expect("(");
-    while (!cursor_.accept(")")) cursor_.take();
+    for (int open = 1; open > 0;) {
+      const std::string_view text = cursor_.take().text;
+      open += text == "(" ? 1 : text == ")" ? -1 : 0;
+    }
   }
 
   /// A new builder or a named one, then any of `.Input(...)`, `.Attr(...)` and `.Finalize(...)`.

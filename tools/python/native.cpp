@@ -1,7 +1,7 @@
 // The module, its text and its errors.
 #include "tools/python/native.hpp"
 
-#include <cstdlib>
+#include "interpreter/platform/process.hpp"
 
 #include "interpreter/platform/process.hpp"
 
@@ -36,13 +36,20 @@ nb::object from_error(const Error& error) {
 
 namespace {
 
-void translate(const std::exception_ptr& exception, void* /*payload*/) {
+/// Python code makes the exception, so Ctrl-C may take its place.
+void raise_failure(const Failure& failure) try {
   static Imported combine("dimly._errors", "combine");
+  const nb::object error = combine.get()(tuple_of(failure.errors, from_error));
+  PyErr_SetObject(error.type().ptr(), error.ptr());
+} catch (nb::python_error& error) {
+  error.restore();
+}
+
+void translate(const std::exception_ptr& exception, void* /*payload*/) {
   try {
     std::rethrow_exception(exception);
   } catch (const Failure& failure) {
-    const nb::object error = combine.get()(tuple_of(failure.errors, from_error));
-    PyErr_SetObject(error.type().ptr(), error.ptr());
+    raise_failure(failure);
   }
 }
 

@@ -20,8 +20,11 @@ HostFunction to_host_function(nb::callable function) {
     try {
       return to_attribute((*shared)(tuple_of(arguments, from_attribute)));
     } catch (const nb::python_error& error) {
-      const std::string message = std::string(bytes_of(nb::str(error.value())));
-      return Error{Error::Kind::Rejected, message.empty() ? error.what() : message};
+      std::string message(bytes_of(nb::str(error.value())));
+      if (message.empty()) message = error.what();
+      // A rule would take it for a rejection. This comes last, as any Python code would raise it.
+      if (error.matches(PyExc_KeyboardInterrupt)) PyErr_SetInterrupt();
+      return Error{Error::Kind::Rejected, std::move(message)};
     } catch (const Failure& failure) {
       return failure.errors.front();
     }

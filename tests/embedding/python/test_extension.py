@@ -1,6 +1,7 @@
 """What the extension keeps between calls, and its stubs."""
 
 import ast
+import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -60,6 +61,14 @@ def test_a_host_function_that_infers():
         return registry.infer("onnx.Concat", (n,), (n,), axis=0)[0]
 
     assert registry.infer("Both", (3,), (5,))[0].shape == (6, 5)
+
+
+def test_ctrl_c_in_a_host_function_is_no_rejection():
+    registry = dimly.Registry()
+    registry.add_function("slow", 1, lambda n: signal.raise_signal(signal.SIGINT))
+    registry.load_text("op Slow { [n] -> [slow(n)] }")
+    with pytest.raises(KeyboardInterrupt):
+        registry.infer("Slow", (1,))
 
 
 def test_a_list_that_holds_itself():

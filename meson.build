@@ -87,7 +87,14 @@ in_library = {
   'pic': true,
 }
 precompiled = {'cpp_pch': 'interpreter/pch/standard.hpp'}
-grammar = static_library('dimly_grammar', grammar_sources, dependencies: pegtl, kwargs: in_library)
+grammar = static_library(
+  'dimly_grammar',
+  grammar_sources,
+  dependencies: pegtl,
+  # As one unit, they read PEGTL once.
+  override_options: ['unity=on', 'unity_size=16'],
+  kwargs: in_library,
+)
 
 # The program that indexes the shipped rules runs during the build. It needs a grammar of its own
 # where the library's is for another machine, or is instrumented.
@@ -147,8 +154,9 @@ if for_wheel
   meson.add_dist_script(python, files('tools/install/trim_sdist.py'))
 endif
 if not meson.is_subproject()
-  # The tools only call the library's hot code, and compile a fifth sooner at this level.
-  tool_options = get_option('optimization') in ['2', '3'] ? ['optimization=1'] : []
+  # The tools only call the library's hot code. GCC compiles them a quarter sooner at -Og than at -O1.
+  tool_level = cpp.get_id() == 'gcc' ? 'g' : '1'
+  tool_options = get_option('optimization') in ['2', '3'] ? ['optimization=' + tool_level] : []
   tooling = static_library(
     'dimly_tooling',
     units['tooling'],

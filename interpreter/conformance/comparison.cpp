@@ -1,12 +1,12 @@
 // Every function here gives the first mismatch in words, or nothing.
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <dimly/testing.hpp>
 
 #include "interpreter/conformance/expectation.hpp"
 #include "interpreter/notation/elements.hpp"
+#include "interpreter/support/separated.hpp"
 
 namespace dimly::detail {
 namespace {
@@ -94,8 +94,8 @@ std::string contents_mismatch(const ExpectedContents& expected, const Type& type
   if (expected.shape.empty() && !expected.elements[0]) return {};
   if (expected.shape == std::vector<std::int64_t>{0} && elements.empty()) return {};
   if (expected.shape != shape || expected.elements.size() != elements.size()) {
-    return fmt::format("the contents have the shape [{}], not [{}]", fmt::join(shape, ","),
-                       fmt::join(expected.shape, ","));
+    return fmt::format("the contents have the shape [{}], not [{}]", separated(shape, ","),
+                       separated(expected.shape, ","));
   }
   for (std::size_t at = 0; at < elements.size(); ++at) {
     const std::optional<Element>& wanted = expected.elements[at];

@@ -1,12 +1,12 @@
 #include "interpreter/conformance/trial.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "interpreter/registry/binding.hpp"
 #include "interpreter/registry/shipped.hpp"
+#include "interpreter/support/separated.hpp"
 
 namespace dimly::detail {
 namespace {
@@ -103,7 +103,7 @@ std::string sizes_text(const Sizes& sizes) {
   for (const auto& [symbol, size] : sizes) {
     parts.push_back(fmt::format("{}={}", Dim::symbol(symbol).to_string(), size));
   }
-  return fmt::format("at {}", fmt::join(parts, ", "));
+  return fmt::format("at {}", separated(parts, ", "));
 }
 
 /// Admits the true shape and every vaguer one.
@@ -112,7 +112,7 @@ std::string lenient_text(const Type& truth) {
   std::vector<std::string> dims;
   dims.reserve(truth.dims.size());
   for (const Dim& dim : truth.dims) dims.push_back(dim.is_number() ? dim.to_string() + "|?" : "*");
-  return fmt::format("[{}]|?", fmt::join(dims, ","));
+  return fmt::format("[{}]|?", separated(dims, ","));
 }
 
 bool meets(std::string_view expectation, const Type& output) {
@@ -136,7 +136,7 @@ std::string plain_expectation(const Answer& truth, const Answer& claim,
       outputs[*wrong] = truth.outputs[*wrong].to_string();
     }
   }
-  return fmt::format("{}", fmt::join(outputs, ";"));
+  return separated(outputs, ";");
 }
 
 /// The same where the inputs have symbols, all of which have sizes.

@@ -93,9 +93,14 @@ Element element_of(ScalarType dtype, std::uint64_t bits) {
   }
 }
 
-std::size_t byte_width(ScalarType dtype) {
-  return dtype == ScalarType::Bool ? 1 : static_cast<std::size_t>(bit_width(dtype)) / 8;
+std::uint64_t little_endian(std::string_view bytes) {
+  std::uint64_t number = 0;
+  for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte)
+    number = number << 8U | static_cast<unsigned char>(*byte);
+  return number;
 }
+
+std::size_t byte_width(ScalarType dtype) { return static_cast<std::size_t>(bit_width(dtype)) / 8; }
 
 std::vector<Element> raw_elements(ScalarType dtype, std::size_t count, std::string_view data) {
   const std::size_t width = byte_width(dtype);
@@ -103,9 +108,7 @@ std::vector<Element> raw_elements(ScalarType dtype, std::size_t count, std::stri
   if (width == 0 || data.size() != count * width) return elements;
   elements.reserve(count);
   for (; !data.empty(); data.remove_prefix(width)) {
-    std::uint64_t bits = 0;
-    for (std::size_t at = width; at-- > 0;) bits = bits << 8U | static_cast<std::uint8_t>(data[at]);
-    elements.push_back(element_of(dtype, bits));
+    elements.push_back(element_of(dtype, little_endian(data.substr(0, width))));
   }
   return elements;
 }

@@ -15,6 +15,9 @@ std::optional<std::size_t> count_worth_reading(ScalarType dtype, std::span<const
 /// The element that has these bits.
 Element element_of(ScalarType dtype, std::uint64_t bits);
 
+/// The number that up to eight bytes make.
+std::uint64_t little_endian(std::string_view bytes);
+
 std::size_t byte_width(ScalarType dtype);
 
 /// The elements in little-endian data; none unless there are just `count`.

@@ -1,8 +1,8 @@
 // Opens a model in whichever format it is.
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "interpreter/formats/format.hpp"
+#include "interpreter/support/separated.hpp"
 
 namespace dimly {
 namespace {
@@ -32,7 +32,7 @@ Error not_a_model(std::string_view what) {
   std::vector<std::string_view> known;
   for (const Format* format : formats()) known.push_back(format->description());
   std::string message = known.empty() ? "no model can be read"
-                                      : fmt::format("not {}: {}", fmt::join(known, ", nor "), what);
+                                      : fmt::format("not {}: {}", separated(known, ", nor "), what);
 #ifndef DIMLY_WITH_ONNX
   message += "; this build of dimly leaves ONNX out (meson option: onnx)";
 #endif

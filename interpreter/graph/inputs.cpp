@@ -1,8 +1,8 @@
 #include "interpreter/graph/inputs.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
+#include "interpreter/support/separated.hpp"
 #include "interpreter/support/text.hpp"
 #include "interpreter/symbolic/formula.hpp"
 
@@ -14,7 +14,7 @@ namespace {
   constexpr std::size_t kMostListed = 12;
   std::string hint = suggestion(name, known);
   if (hint.empty() && !known.empty() && known.size() <= kMostListed) {
-    hint = fmt::format("; it has {}", fmt::join(known, ", "));
+    hint = fmt::format("; it has {}", separated(known, ", "));
   }
   fail_graph(Error::Kind::Usage, fmt::format("the graph has no {} '{}'{}", what, name, hint));
 }
@@ -62,7 +62,7 @@ void assume_defaults(const Program& program, Inputs& inputs) {
   }
   if (names.empty()) return;
   inputs.assumptions.push_back(
-      fmt::format("these inputs keep their defaults: {}", fmt::join(names, ", ")));
+      fmt::format("these inputs keep their defaults: {}", separated(names, ", ")));
 }
 
 /// Such as `input_ids_dim0`: a plain identifier that no other size has.

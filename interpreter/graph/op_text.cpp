@@ -1,10 +1,10 @@
 #include "interpreter/graph/op_text.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 
+#include "interpreter/support/separated.hpp"
 #include "interpreter/support/text.hpp"
 
 namespace dimly::detail {
@@ -67,7 +67,7 @@ std::string describe_op(const OpReference& reference) {
   }
   std::string text = reference.name;
   if (reference.version) text += fmt::format("@{}", *reference.version);
-  if (!attributes.empty()) text += fmt::format("({})", fmt::join(attributes, ", "));
+  if (!attributes.empty()) text += fmt::format("({})", separated(attributes, ", "));
   return text;
 }
 
@@ -87,17 +87,17 @@ std::string rule_stub(OpName op, const OpReference& reference, const Program::Op
   for (std::size_t at = 0; form.grouping && at < outputs; ++at) {
     if (form.grouping->results.at(at).length) results[at] = "list(any)";
   }
-  stub += fmt::format("op {}({}){}{} {{\n", op.name, fmt::join(parameters, ", "),
-                      outputs == 0 ? "" : " -> ", fmt::join(results, ", "));
+  stub += fmt::format("op {}({}){}{} {{\n", op.name, separated(parameters, ", "),
+                      outputs == 0 ? "" : " -> ", separated(results, ", "));
   for (const auto& [name, attribute] : reference.attributes) {
     stub += fmt::format("  attr {}?: {}\n", name, declared_kind(attribute));
   }
   for (const ComputedAttribute& attribute : form.computed) {
     if (!attribute.item) stub += "  attr " + attribute.name + "?: any\n";
   }
-  return fmt::format("{}  {}{}-> {}\n}}\n", stub, fmt::join(patterns, "; "),
+  return fmt::format("{}  {}{}-> {}\n}}\n", stub, separated(patterns, "; "),
                      patterns.empty() ? "" : " ",
-                     fmt::join(std::vector<std::string_view>(outputs, "?"), "; "));
+                     separated(std::vector<std::string_view>(outputs, "?"), "; "));
 }
 
 }  // namespace dimly::detail

@@ -1,9 +1,9 @@
 #include "interpreter/graph/valid_sizes.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "interpreter/graph/settling.hpp"
+#include "interpreter/support/separated.hpp"
 #include "interpreter/symbolic/constraints.hpp"
 #include "interpreter/symbolic/printing.hpp"
 
@@ -111,7 +111,7 @@ class SizeAdvisor {
     }
     if (nearest.empty()) return "";
     return fmt::format("\n  {}={} does not fit; {} {}", symbol.name, size,
-                       fmt::join(nearest, " and "), nearest.size() == 1 ? "does" : "do");
+                       separated(nearest, " and "), nearest.size() == 1 ? "does" : "do");
   }
 
   Problem problem_with(const Condition& constraint) {
@@ -127,7 +127,7 @@ class SizeAdvisor {
     Problem problem{
         Problem::Kind::BrokenConstraint,
         {Error::Kind::Rejected, fmt::format("the constraint {} does not hold for {}{}",
-                                            to_text(constraint), fmt::join(given, ", "), advice)}};
+                                            to_text(constraint), separated(given, ", "), advice)}};
     if (const std::optional<NodeId> node = node_at_fault(symbols)) {
       problem.node = program_.path(*node);
       problem.op = program_.ops[program_.nodes[*node].op].reference.name;

@@ -6,6 +6,14 @@
 
 namespace dimly::detail {
 
+std::vector<ScalarType> all_dtypes() {
+  std::vector<ScalarType> dtypes;
+  for (auto code = std::uint8_t{1}; !notation_name(ScalarType{code}).empty(); ++code) {
+    dtypes.push_back(ScalarType{code});
+  }
+  return dtypes;
+}
+
 bool is_floating(ScalarType dtype) {
   const std::string_view name = notation_name(dtype);
   return name.starts_with("float") || name.starts_with("bfloat") || name.starts_with("complex") ||

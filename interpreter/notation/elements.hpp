@@ -5,6 +5,9 @@
 
 namespace dimly::detail {
 
+/// Every element type but `Undefined`.
+std::vector<ScalarType> all_dtypes();
+
 /// Real or complex.
 bool is_floating(ScalarType dtype);
 bool is_unsigned(ScalarType dtype);

@@ -15,9 +15,7 @@ std::string dtype_advice(std::string_view name) {
   if (name == "double") return "; did you mean 'float64'?";
   if (name == "half") return "; did you mean 'float16'?";
   std::vector<std::string_view> names;
-  for (auto code = std::uint8_t{1}; !notation_name(ScalarType{code}).empty(); ++code) {
-    names.push_back(notation_name(ScalarType{code}));
-  }
+  for (const ScalarType dtype : all_dtypes()) names.push_back(notation_name(dtype));
   return suggestion(name, names);
 }
 

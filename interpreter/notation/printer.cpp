@@ -6,18 +6,11 @@
 
 #include "interpreter/notation/elements.hpp"
 #include "interpreter/platform/wide.hpp"
+#include "interpreter/support/separated.hpp"
 #include "interpreter/support/text.hpp"
 
 namespace dimly {
 namespace {
-
-template <typename Items, typename Print>
-std::string joined(const Items& items, std::string_view separator, Print print) {
-  std::string text;
-  std::string_view before;
-  for (const auto& item : items) text.append(std::exchange(before, separator)) += print(item);
-  return text;
-}
 
 /// Takes the elements that it prints off the front of `rest`.
 void append_rows(std::string& text, std::span<const std::int64_t> shape,
@@ -66,15 +59,15 @@ std::string tensor_text(const Type& type, bool origins) {
   const auto dim = [&](const Dim& size) { return dim_text(size, origins); };
   const auto held = [](const Type& inner) { return type_text(inner, false); };
   std::string text(notation_name(type.dtype));
-  text += type.has_rank ? '[' + joined(type.dims, ",", dim) + ']' : "?";
+  text += type.has_rank ? '[' + separated(type.dims, ",", dim) + ']' : "?";
   if (origins && type.origin) text = fmt::format("in{}", *type.origin);
-  return type.inner.empty() ? text : fmt::format("{}<{}>", text, joined(type.inner, ",", held));
+  return type.inner.empty() ? text : fmt::format("{}<{}>", text, separated(type.inner, ",", held));
 }
 
 std::string list_text(const Type& type) {
   if (type.is_itemized()) {
-    return fmt::format("list({})",
-                       joined(type.inner, ",", [](const Type& item) { return item.to_string(); }));
+    return fmt::format(
+        "list({})", separated(type.inner, ",", [](const Type& item) { return item.to_string(); }));
   }
   const std::string length = type.length.is_unknown() ? "" : ',' + type.length.to_string();
   return fmt::format("list({}...{})", type.inner[0].to_string(), length);
@@ -130,7 +123,7 @@ struct AttributeText {
     return fmt::format("func({})", detail::quoted(function.name));
   }
   std::string operator()(const Attribute::List& items) const {
-    return fmt::format("[{}]", joined(items, ",", *this));
+    return fmt::format("[{}]", separated(items, ",", *this));
   }
   std::string operator()(const Type& type) const {
     const bool is_shape = type.kind == Type::Kind::Tensor && type.dtype == ScalarType::Undefined;
@@ -147,7 +140,7 @@ std::string Type::to_string(bool origins) const {
 }
 
 std::string to_string(std::span<const Type> types, bool origins) {
-  return joined(types, ";", [&](const Type& type) { return type.to_string(origins); });
+  return separated(types, ";", [&](const Type& type) { return type.to_string(origins); });
 }
 
 std::string OpReference::to_string() const {
@@ -156,7 +149,7 @@ std::string OpReference::to_string() const {
   };
   std::string text = name_text(name, "_.-");
   if (version) text += fmt::format("@{}", *version);
-  if (!attributes.empty()) text += fmt::format("({})", joined(attributes, ", ", entry));
+  if (!attributes.empty()) text += fmt::format("({})", separated(attributes, ", ", entry));
   return outputs ? fmt::format("{} outputs {}", text, *outputs) : text;
 }
 

@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <dimly/shape.hpp>
@@ -7,13 +6,14 @@
 #include <stdexcept>
 
 #include "interpreter/platform/wide.hpp"
+#include "interpreter/support/separated.hpp"
 
 namespace dimly {
 namespace {
 
 std::size_t checked_index(const Shape& shape, std::int64_t dim) {
   if (dim < 0 || dim >= shape.dim()) {
-    throw std::out_of_range(fmt::format("{} has no dimension {}", shape, dim));
+    throw std::out_of_range(fmt::format("{} has no dimension {}", shape.to_string(), dim));
   }
   return static_cast<std::size_t>(dim);
 }
@@ -31,7 +31,7 @@ std::size_t Shape::numel() const {
   std::size_t count = 1;
   for (const std::int64_t size : sizes_) {
     if (detail::multiply_overflows(count, size, count)) {
-      throw std::overflow_error(fmt::format("the elements of {} cannot be counted", *this));
+      throw std::overflow_error(fmt::format("the elements of {} cannot be counted", to_string()));
     }
   }
   return count;
@@ -47,7 +47,7 @@ std::size_t Shape::hash() const {
 }
 
 std::string Shape::to_string() const {
-  return fmt::format("{}[{}]", dimly::to_string(scalar_type_), fmt::join(sizes_, ","));
+  return fmt::format("{}[{}]", dimly::to_string(scalar_type_), separated(sizes_, ","));
 }
 
 std::ostream& operator<<(std::ostream& out, const Shape& shape) { return out << shape.to_string(); }

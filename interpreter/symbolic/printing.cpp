@@ -1,10 +1,10 @@
 #include "interpreter/symbolic/printing.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <vector>
 
+#include "interpreter/support/separated.hpp"
 #include "interpreter/support/text.hpp"
 
 namespace dimly::detail {
@@ -206,7 +206,7 @@ std::string alternatives_text(const Condition& condition) {
   for (const auto& [subject, values] : groups) {
     text += (text.empty() ? "" : " or ") + subject;
     if (values.size() == 1) text += " == " + values[0];
-    if (values.size() > 1) text += fmt::format(" in ({})", fmt::join(values, ", "));
+    if (values.size() > 1) text += fmt::format(" in ({})", separated(values, ", "));
   }
   return text;
 }

@@ -69,3 +69,25 @@ def test_lost_output_is_reported(dimly: Dimly) -> None:
         result = dimly("ops", stdout=full)
     assert result.returncode == 2
     assert "cannot write the output" in result.stderr
+
+
+def test_two_reports_cannot_share_a_file(dimly: Dimly) -> None:
+    dimly.write("a.infer", "op onnx.Relu\n[2] -> in0\n")
+    for command in (
+        ("test", "a.infer", "--junit", "out", "--lcov", "./out"),
+        ("model", str(MODEL), "-o", "out", "--html", "./out"),
+    ):
+        result = dimly(*command)
+        assert (result.returncode, "need a file each" in result.stderr) == (2, True)
+        assert not (dimly.folder / "out").exists()
+
+
+def test_a_run_that_cannot_start_all_its_threads_ends(dimly: Dimly) -> None:
+    def room_for_one_thread() -> None:
+        resource.setrlimit(resource.RLIMIT_STACK, (2**30, 2**30))
+        resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))
+
+    for name in ("a.infer", "b.infer"):
+        dimly.write(name, "op onnx.Relu\n[2] -> in0\n")
+    result = dimly("test", ".", "-j", "2", preexec_fn=room_for_one_thread)
+    assert (result.returncode, result.stderr.startswith("error: ")) == (2, True)

@@ -25,10 +25,6 @@ struct SourceFile {
 /// and the result is checked to have the same syntax tree.
 Result<std::string> format_source(const SourceFile& file, const Limits& limits = {});
 
-/// `Registry::load` for files that are in memory.
-[[nodiscard]] std::vector<Error> load_sources(Registry& registry,
-                                              std::span<const SourceFile> files);
-
 /// Something in a rule that loads, and most likely does not mean what its author meant.
 struct Warning {
   /// What it does, and how to mend it.

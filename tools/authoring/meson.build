@@ -6,7 +6,6 @@ tooling_sources += files(
   'format.cpp',
   'layout.cpp',
   'rule_layout.cpp',
-  'sources.cpp',
   'vocabulary.cpp',
 )
 subdir('warnings')

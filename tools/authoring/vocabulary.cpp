@@ -1,4 +1,5 @@
 // The names that no rule file declares.
+#include "interpreter/notation/elements.hpp"
 #include "tools/authoring/declarations.hpp"
 
 namespace dimly::detail {
@@ -108,8 +109,7 @@ std::span<const Definition> builtin_functions() {
 std::span<const Definition> element_types() {
   static const std::vector<Definition> types = [] {
     std::vector<Definition> all;
-    for (int code = 1; code <= static_cast<int>(ScalarType::UInt7); ++code) {
-      const auto type = static_cast<ScalarType>(code);
+    for (const ScalarType type : all_dtypes()) {
       const std::string name(notation_name(type));
       const int bits = bit_width(type);
       const std::string width = bits > 0 ? " of " + std::to_string(bits) + " bits" : "";

@@ -1,11 +1,11 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <sstream>
 
 #include "commands.hpp"
 #include "interpreter/platform/files.hpp"
+#include "interpreter/support/separated.hpp"
 #include "tools/authoring/authoring.hpp"
 
 namespace dimly::cli {
@@ -47,7 +47,7 @@ std::string page(Definitions rules, bool markdown) {
     if (rule.source != shown.source) older.push_back(fmt::format("{}@{}", rule.name, rule.version));
   }
   if (older.empty()) return text;
-  return text + fmt::format("\nOlder rules: {}\n", fmt::join(older, ", "));
+  return text + fmt::format("\nOlder rules: {}\n", separated(older, ", "));
 }
 
 void print_pages(Definitions found, bool markdown) {

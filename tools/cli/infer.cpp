@@ -1,37 +1,27 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <dimly/cost.hpp>
 
 #include "commands.hpp"
+#include "json.hpp"
 #include "trace.hpp"
 
 namespace dimly::cli {
 namespace {
 
-std::string size_json(const Dim& dim) {
-  if (dim.is_unknown()) return "null";
-  return dim.is_number() ? dim.to_string() : json_string(dim.to_string());
-}
-
 std::string output_json(const Type& type, bool origins) {
-  const bool is_tensor = type.kind == Type::Kind::Tensor;
-  std::vector<std::string> dims;
-  dims.reserve(type.dims.size());
-  for (const Dim& dim : type.dims) dims.push_back(size_json(dim));
-  return fmt::format(
-      R"({{"type": {}, "dtype": {}, "shape": {}}})", json_string(type.to_string(origins)),
-      is_tensor && type.dtype != ScalarType::Undefined ? json_string(notation_name(type.dtype))
-                                                       : "null",
-      is_tensor && type.has_rank ? fmt::format("[{}]", fmt::join(dims, ", ")) : "null");
+  Members members;
+  add_tensor(members.add_text("type", type.to_string(origins)), type);
+  return members.object();
 }
 
-std::string fields_json(const Inference& result, bool origins) {
-  if (!result) return R"("error": )" + json_of(result.error());
-  std::vector<std::string> outputs;
-  for (const Type& type : result.outputs()) outputs.push_back(output_json(type, origins));
-  return fmt::format(R"("outputs": [{}], "facts": {}, "assumptions": {})", fmt::join(outputs, ", "),
-                     json_of(result.facts()), json_of(result.assumptions()));
+Members result_members(const Inference& result, bool origins) {
+  Members members;
+  if (!result) return members.add("error", error_json(result.error()));
+  const auto output = [&](const Type& type) { return output_json(type, origins); };
+  return members.add("outputs", json_array(result.outputs(), output))
+      .add("facts", json_array(result.facts(), json_string))
+      .add("assumptions", json_array(result.assumptions(), json_string));
 }
 
 /// Only the outputs go to standard output, so that they can be the inputs of another op.
@@ -61,7 +51,7 @@ Dim flops_of(const Registry& registry, std::string_view op, std::span<const Type
 
 Exit fail(const Error& error, const InferOptions& options) {
   if (!options.json) return report(error);
-  print_line(fmt::format(R"({{"error": {}}})", json_of(error)));
+  print_line(Members().add("error", error_json(error)).object());
   return exit_for(error);
 }
 
@@ -77,10 +67,10 @@ Exit run(const InferOptions& options, const Context& context) {
   const Dim flops =
       has_cost ? flops_of(context.registry, options.op, *inputs, result.outputs().size()) : Dim();
   if (options.json) {
-    const std::string cost = has_cost ? R"(, "flops": )" + size_json(flops) : "";
-    const std::string steps =
-        options.trace ? R"(, "trace": )" + trace_json(trace(*op, *inputs)) : "";
-    print_line(fmt::format("{{{}{}{}}}", fields_json(result, options.origins), cost, steps));
+    Members members = result_members(result, options.origins);
+    if (has_cost) members.add("flops", dim_json(flops));
+    if (options.trace) members.add("trace", trace_json(trace(*op, *inputs)));
+    print_line(members.object());
   } else {
     if (options.trace) print_line(trace_text(trace(*op, *inputs)));
     print_text(result, options.origins);

@@ -162,8 +162,11 @@ class CommandLine {
   void add(const char* name, const char* summary) {
     const auto options = std::make_shared<Options>();
     CLI::App& command = *app_.add_subcommand(name, summary);
-    declare(command, *options);
-    add_common_options(command);
+    // Declaring the options of all commands would take a quarter of the program's start.
+    command.preparse_callback([this, &command, options](std::size_t /*arguments*/) {
+      declare(command, *options);
+      add_common_options(command);
+    });
     command.callback([this, options] {
       chosen_ = [options](const Context& context) { return cli::run(*options, context); };
     });

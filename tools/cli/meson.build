@@ -10,6 +10,7 @@ cli_sources = files(
   'import/statements.cpp',
   'import/tokens.cpp',
   'infer.cpp',
+  'json.cpp',
   'model.cpp',
   'model_cost.cpp',
   'model_dot.cpp',

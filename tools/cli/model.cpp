@@ -1,4 +1,4 @@
-// `dimly model`: infers ONNX files, and writes or shows the results.
+// `dimly model`: infers models, and writes or shows the results.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -10,6 +10,7 @@
 #include "commands.hpp"
 #include "interpreter/platform/files.hpp"
 #include "interpreter/platform/process.hpp"
+#include "json.hpp"
 #include "model_report.hpp"
 #include "model_review.hpp"
 #include "read_ahead.hpp"
@@ -82,8 +83,7 @@ std::optional<std::string> objection_to_page(const ModelOptions& options, const 
   if (files.size() > 1) return "--html shows one model, not several";
   std::error_code ignored;
   if (fs::equivalent(options.html, files[0], ignored)) return "--html would overwrite the model";
-  const bool share_output = is_standard_output(options.html) && is_standard_output(options.output);
-  if (share_output || options.html == options.output) return "--html and -o need a file each";
+  if (is_same_output(options.html, options.output)) return "--html and -o need a file each";
   return std::nullopt;
 }
 
@@ -162,7 +162,7 @@ class ModelRun {
   struct Inferred {
     ModelInference inference;
     bool has_external_data;
-    Review review;
+    ModelReview review;
   };
 
   Exit run_queued(ReadAhead<Result<Model>>& queue) {
@@ -198,7 +198,7 @@ class ModelRun {
       Result<ModelInference> there = model->infer(registry_, narrowed);
       return there ? Result<GraphInference>(*std::move(there)) : there.error();
     };
-    Result<Review> review = review_model(*inference, questions_, infer_at);
+    Result<ModelReview> review = review_model(*inference, questions_, infer_at);
     if (!review) return review.error();
     return Inferred{*std::move(inference), model->has_external_data(), *std::move(review)};
   }
@@ -221,9 +221,10 @@ class ModelRun {
   Exit fail(const fs::path& file, Error error) const {
     if (error.kind != Error::Kind::Unreadable && (error.place.file.empty() || file == "-"))
       error.place.file = file.string();
-    if (options_.json)
-      print_line(fmt::format(R"({{"file": {}, "error": {}}})", json_string(file.string()),
-                             json_of(error)));
+    if (options_.json) {
+      print_line(
+          Members().add_text("file", file.string()).add("error", error_json(error)).object());
+    }
     return report(error);
   }
 
@@ -237,7 +238,8 @@ class ModelRun {
 
   bool is_for_programs() const { return options_.json || options_.dot; }
 
-  Exit show(const fs::path& file, const GraphInference& inference, const Review& review) const {
+  Exit show(const fs::path& file, const GraphInference& inference,
+            const ModelReview& review) const {
     if (options_.json) print(model_json(inference, review, file.string(), files_.size() > 1));
     if (options_.dot) print(model_dot(inference, file.string(), options_.all));
     if (!is_for_programs() && options_.explain.empty()) {
@@ -253,7 +255,7 @@ class ModelRun {
       if (explanation) add(*explanation);
       if (!explanation) status = report(explanation.error());
     }
-    add(review_text(options_.json ? Review{.verdict = review.verdict} : review, options_.all));
+    add(review_text(options_.json ? ModelReview{.verdict = review.verdict} : review, options_.all));
     if (options_.profile) add(model_profile(inference));
     return status;
   }
@@ -279,8 +281,7 @@ class ModelRun {
     if (const std::size_t count = result.inference.assumptions().size(); count != 0) {
       print_note(
           fmt::format("note: the shapes in '{}' rest on {}, recorded in its metadata; a run that "
-                      "breaks one may "
-                      "go wrong, which --no-assume prevents",
+                      "breaks one may go wrong, which --no-assume prevents",
                       printable(options_.output), counted(count, "assumption")));
     }
     return Exit::Success;

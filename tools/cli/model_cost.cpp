@@ -142,11 +142,11 @@ std::string gap_text(const Cost::Uncounted& gap) {
                      gap.subject, gap.reason);
 }
 
-std::string review_text(const Review& review, bool all) {
+std::string review_text(const ModelReview& review, bool all) {
   std::string text = review.verdict.empty() ? "" : printable(review.verdict) + '\n';
   if (!review.cost) return text;
   const Cost& cost = *review.cost;
-  const std::optional<Review::Places>& worst = review.worst_at;
+  const std::optional<ModelReview::Places>& worst = review.worst_at;
   text += worst ? "cost at its worst\n" : "cost\n";
   text += total_line("parameters", cost.parameters, kPlain);
   text += total_line("parameter bytes", cost.parameter_bytes, kBytes);

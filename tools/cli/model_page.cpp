@@ -6,6 +6,7 @@
 #include "interpreter/graph/findings.hpp"
 #include "interpreter/graph/op_text.hpp"
 #include "interpreter/ir/rule.hpp"
+#include "interpreter/support/separated.hpp"
 #include "interpreter/support/text.hpp"
 #include "interpreter/symbolic/formula.hpp"
 #include "model_report.hpp"
@@ -45,11 +46,9 @@ class JsonList {
   std::unordered_map<std::string, std::size_t> places_;
 };
 
-template <typename Items, typename Print>
-std::string list_of(const Items& items, Print print) {
-  JsonList list;
-  for (const auto& item : items) list.add(fmt::to_string(print(item)));
-  return list.json();
+template <typename Items, typename... Print>
+std::string list_of(const Items& items, Print... print) {
+  return '[' + separated(items, ",", print...) + ']';
 }
 
 /// Each formula is an operation on earlier ones, so that one pass evaluates them all.
@@ -126,11 +125,11 @@ class PageData {
     add("file", shown_name(file));
     const TensorCounts counts = count_tensors(inference_);
     add("resolved", fmt::format(R"("{} of {} tensors resolved")", counts.resolved, counts.total));
-    add("isComplete", fmt::to_string(is_fully_inferred(inference_)));
-    add("hasNumberedSymbols", fmt::to_string(program_.has_numbered_symbols));
+    add("isComplete", is_fully_inferred(inference_) ? "true" : "false");
+    add("hasNumberedSymbols", program_.has_numbered_symbols ? "true" : "false");
     add("symbols", symbols(ranges));
-    add("inputs", list_of(inference_.inputs(), std::identity()));
-    add("outputs", list_of(inference_.outputs(), std::identity()));
+    add("inputs", list_of(inference_.inputs()));
+    add("outputs", list_of(inference_.outputs()));
     add("constraints", lines(inference_.constraints(), constraint_trees(inference_)));
     add("assumptions", lines(inference_.assumptions(), assumption_trees(inference_)));
     add("problems", list_of(inference_.problems(), [](const Problem& problem) {
@@ -228,7 +227,9 @@ class PageData {
 
   std::string type_data(const Type& type) {
     const auto size = [&](const Dim& dim) {
-      return sizes_.intern(fmt::format("[{},{}]", formulas_.of(dim), shown_name(dim.to_string())));
+      const std::string item =
+          fmt::format("[{},{}]", formulas_.of(dim), shown_name(dim.to_string()));
+      return std::to_string(sizes_.intern(item));
     };
     std::vector<Dim> held;
     for (const Element& element :
@@ -246,7 +247,9 @@ class PageData {
     const detail::Program::Node& own = program_.nodes[id];
     const auto [op, is_new] = op_places_.try_emplace(own.op);
     if (is_new) op->second = ops_.intern(op_data(own.op));
-    const auto place = [](detail::ValueId input) { return static_cast<std::int32_t>(input); };
+    const auto place = [](detail::ValueId input) {
+      return std::to_string(static_cast<std::int32_t>(input));
+    };
     return fmt::format("[{},{},{}]", shown_name(program_.label(id)), op->second,
                        list_of(program_.inputs_of(own), place));
   }

@@ -6,7 +6,7 @@
 
 namespace dimly::cli {
 
-struct Review;
+struct ModelReview;
 
 /// Of the values that nodes compute, in the subgraphs that run too.
 struct TensorCounts {
@@ -17,7 +17,6 @@ struct TensorCounts {
 };
 TensorCounts count_tensors(const GraphInference& inference);
 
-/// Inputs, outputs, counts, constraints, assumptions and problems; with `all`, every tensor.
 /// Where a size of the inputs first stands: at an axis, or else as the value of an integer.
 struct Measure {
   std::string size;
@@ -27,12 +26,13 @@ struct Measure {
 /// None for a model whose authors have named its sizes.
 std::vector<Measure> measures_of(const GraphInference& inference);
 
+/// Inputs, outputs, counts, constraints, assumptions and problems; with `all`, every tensor.
 std::string model_summary(const GraphInference& inference, bool all);
 /// Without `all`, only the first few of a kind are shown.
 std::string model_problems(const GraphInference& inference, std::string_view indent, bool all);
 /// With `one_line`, the results of several files form JSON Lines.
-std::string model_json(const GraphInference& inference, const Review& review, std::string_view file,
-                       bool one_line);
+std::string model_json(const GraphInference& inference, const ModelReview& review,
+                       std::string_view file, bool one_line);
 /// Without `all`, it has no constants and no arithmetic on shapes.
 std::string model_dot(const GraphInference& inference, std::string_view file, bool all);
 std::string model_profile(const GraphInference& inference);

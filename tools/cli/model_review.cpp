@@ -1,9 +1,9 @@
 #include "model_review.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "interpreter/cost/replay.hpp"
+#include "interpreter/support/separated.hpp"
 #include "interpreter/support/text.hpp"
 #include "interpreter/symbolic/formula.hpp"
 #include "model_report.hpp"
@@ -136,7 +136,7 @@ std::string ranges_text(const Box& box) {
     parts.push_back(fmt::format("{}={}..{}", name, low, high));
     if (step != 1) parts.back() += fmt::format(":{}", step);
   }
-  return fmt::to_string(fmt::join(parts, ", "));
+  return separated(parts, ", ");
 }
 
 std::string validity_text(const GraphInference& inference, const Box& box,
@@ -151,7 +151,7 @@ std::string validity_text(const GraphInference& inference, const Box& box,
 }
 
 void check_validity(const GraphInference& inference, const Box& box, const InferAt& infer_at,
-                    Review& review) {
+                    ModelReview& review) {
   const RangeVerdict verdict = check_ranges(inference, box, infer_at);
   if (verdict.kind == RangeVerdict::Kind::Valid) {
     review.verdict = validity_text(inference, box, verdict);
@@ -184,9 +184,9 @@ std::optional<Sizes> worsen(Cost& cost, Amount Amounts::*which, const Box& box) 
   return worst.at;
 }
 
-Review checked(const GraphInference& inference, const Questions& questions, const Box& box,
-               const InferAt& infer_at) {
-  Review review;
+ModelReview checked(const GraphInference& inference, const Questions& questions, const Box& box,
+                    const InferAt& infer_at) {
+  ModelReview review;
   if (questions.wants_static) check_static(inference, review.failures);
   check_types(inference, questions.expected, review.failures);
   if (!box.empty()) check_validity(inference, box, infer_at, review);
@@ -240,11 +240,11 @@ Result<Box> named_ranges(const GraphInference& inference, Box ranges) {
   return ranges;
 }
 
-Result<Review> review_model(const GraphInference& inference, const Questions& questions,
-                            const InferAt& infer_at) try {
+Result<ModelReview> review_model(const GraphInference& inference, const Questions& questions,
+                                 const InferAt& infer_at) try {
   const Result<Box> box = named_ranges(inference, questions.ranges);
   if (!box) return box.error();
-  Review review = checked(inference, questions, *box, infer_at);
+  ModelReview review = checked(inference, questions, *box, infer_at);
   const bool has_valid_ranges = !review.verdict.empty();
   if (!questions.wants_cost && !has_valid_ranges) return review;
   Result<Cost> cost = cost_of(inference);

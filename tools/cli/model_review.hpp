@@ -23,7 +23,7 @@ struct FailedCheck {
   Sizes sizes = {};
 };
 
-struct Review {
+struct ModelReview {
   std::vector<FailedCheck> failures = {};
   /// Says that the ranges are valid, if they are.
   std::string verdict = {};
@@ -45,11 +45,11 @@ Result<SizeRange> parse_range(std::string_view text);
 Result<Box> named_ranges(const GraphInference& inference, Box ranges);
 
 /// An error means that the questions do not fit the model, or that a limit was passed.
-Result<Review> review_model(const GraphInference& inference, const Questions& questions,
-                            const InferAt& infer_at);
+Result<ModelReview> review_model(const GraphInference& inference, const Questions& questions,
+                                 const InferAt& infer_at);
 
 /// The verdict and the cost. Without `all`, long lists are cut short.
-std::string review_text(const Review& review, bool all);
+std::string review_text(const ModelReview& review, bool all);
 std::string gap_text(const Cost::Uncounted& gap);
 
 /// One page of HTML, whose fields start at the upper ends of the ranges.

@@ -136,7 +136,7 @@ std::string shape_text(const Type& type) {
 }
 
 Dim byte_count(const Type& type) {
-  const int bits = type.dtype == ScalarType::Bool ? 8 : bit_width(type.dtype);
+  const int bits = bit_width(type.dtype);
   if (type.kind != Type::Kind::Tensor || !type.has_rank || bits == 0) return {};
   Dim count = 1;
   for (const Dim& dim : type.dims) count = count * dim;

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "commands.hpp"
+#include "interpreter/support/separated.hpp"
 
 namespace dimly::cli {
 
@@ -17,7 +17,7 @@ Exit run(const OpsOptions& options, const Context& context) {
     std::erase(packs, "");
     if (std::ranges::count(packs, options.pack) == 0) {
       return report_usage(
-          fmt::format("unknown pack '{}'; the packs are {}", options.pack, fmt::join(packs, ", ")));
+          fmt::format("unknown pack '{}'; the packs are {}", options.pack, separated(packs, ", ")));
     }
   }
   for (const std::string& name : names) print_line(printable(name));

@@ -1,9 +1,7 @@
 #include "terminal.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -54,6 +52,17 @@ bool is_standard_output(const std::string& file) {
   return file == "-" || stream_named(file) == kStandardOutput;
 }
 
+bool is_same_output(const std::string& a, const std::string& b) {
+  if (a.empty() || b.empty()) return false;
+  if (is_standard_output(a) && is_standard_output(b)) return true;
+  std::error_code ignored;
+  const auto resolved = [&](const std::string& file) {
+    return weakly_canonical(absolute(path_named(file), ignored), ignored);
+  };
+  // Any number of writers may share a device, such as /dev/null.
+  return resolved(a) == resolved(b) && !resolved(a).empty() && !is_other(resolved(a), ignored);
+}
+
 std::string claim_output(const std::string& file) {
   if (!is_standard_output(file)) return file;
   report_stream = stderr;
@@ -91,26 +100,6 @@ Exit finish(Exit status) {
   flush();
   if (output_failure == 0 || output_failure == EPIPE) return status;
   return report_usage(fmt::format("cannot write the output: {}", std::strerror(output_failure)));
-}
-
-std::string json_of(const Error& error) {
-  constexpr std::string_view kKinds[] = {"rejected", "rule_fault", "limit",
-                                         "usage",    "malformed",  "unreadable"};
-  std::string text = fmt::format(R"({{"kind": "{}", "message": {})",
-                                 kKinds[static_cast<int>(error.kind)], json_string(error.message));
-  if (error.input) text += fmt::format(R"(, "input": {})", *error.input);
-  if (error.dimension) text += fmt::format(R"(, "dimension": {})", *error.dimension);
-  if (!error.place.file.empty()) text += R"(, "file": )" + json_string(error.place.file);
-  if (error.place.line > 0) {
-    text += fmt::format(R"(, "line": {}, "column": {})", error.place.line, error.place.column);
-  }
-  return text + '}';
-}
-
-std::string json_of(std::span<const std::string> texts) {
-  std::vector<std::string> items(texts.size());
-  std::ranges::transform(texts, items.begin(), json_string);
-  return fmt::format("[{}]", fmt::join(items, ", "));
 }
 
 std::string counted(std::size_t count, std::string_view noun) {

@@ -30,6 +30,8 @@ void print_line(std::string_view text);
 /// that is printed from then on goes to standard error.
 std::string claim_output(const std::string& file);
 bool is_standard_output(const std::string& file);
+/// Whether two such options are both given and name one file, which need not exist yet.
+bool is_same_output(const std::string& a, const std::string& b);
 
 /// Writes a line to standard error.
 void print_note(std::string_view text);
@@ -42,11 +44,6 @@ Exit exit_for(const Error& error);
 
 /// Flushes standard output. A failure to write it is trouble, unless its reader has left.
 Exit finish(Exit status);
-
-/// `{"kind": ..., "message": ...}`, with the place and the input if there are any.
-std::string json_of(const Error& error);
-/// A JSON array of strings.
-std::string json_of(std::span<const std::string> texts);
 
 /// "1 file", "2 files".
 std::string counted(std::size_t count, std::string_view noun);

@@ -53,9 +53,15 @@ class TestRun {
   /// This thread reads files while others evaluate them. Results keep the order of the files.
   void evaluate() {
     std::vector<std::future<void>> workers(worker_count());
-    for (auto& worker : workers) worker = std::async(std::launch::async, [this] { work(); });
-    for (std::size_t index = 0; index < files_.size(); ++index) {
-      queue_.push({index, read_text_file(files_[index])});
+    try {
+      for (auto& worker : workers) worker = std::async(std::launch::async, [this] { work(); });
+      for (std::size_t index = 0; index < files_.size(); ++index) {
+        queue_.push({index, read_text_file(files_[index])});
+      }
+    } catch (...) {
+      // The futures wait for the workers that did start, and those for more files.
+      queue_.close();
+      throw;
     }
     queue_.close();
     for (auto& worker : workers) worker.get();
@@ -230,6 +236,9 @@ class TestRun {
 Exit run(const TestOptions& options, const Context& context) {
   if (is_standard_output(options.junit) && is_standard_output(options.lcov)) {
     return report_usage("only one of --junit and --lcov can go to standard output");
+  }
+  if (is_same_output(options.junit, options.lcov)) {
+    return report_usage("--junit and --lcov need a file each");
   }
   claim_output(options.junit);
   claim_output(options.lcov);

@@ -1,11 +1,11 @@
 #include "test_report.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <set>
 #include <sstream>
 
+#include "interpreter/support/separated.hpp"
 #include "terminal.hpp"
 
 namespace dimly::cli {
@@ -128,7 +128,7 @@ std::string shipped_gaps_text(std::span<const FileResult> files) {
   }
   if (ops.empty()) return {};
   return fmt::format("{} a check in dimly's own rules rejects sizes that no fact rules out, for {}",
-                     paint(Style::Yellow, "note:"), fmt::join(ops, ", "));
+                     paint(Style::Yellow, "note:"), separated(ops, ", "));
 }
 
 std::string junit_text(std::span<const FileResult> files) {

@@ -1,8 +1,8 @@
 #include "trace.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
+#include "json.hpp"
 #include "terminal.hpp"
 
 namespace dimly::cli {
@@ -11,24 +11,24 @@ namespace {
 std::vector<std::string> notes_of(const TraceStep& step) {
   std::vector<std::string> notes;
   if (step.kind == TraceStep::Kind::Arm) notes.emplace_back("arm chosen");
-  std::vector<std::string> names;
-  names.reserve(step.names.size());
-  for (const auto& [name, value] : step.names) names.push_back(fmt::format("{} = {}", name, value));
-  if (!names.empty()) notes.push_back(fmt::format("{}", fmt::join(names, ", ")));
+  const auto binding = [](const auto& entry) { return entry.first + " = " + entry.second; };
+  if (!step.names.empty()) notes.push_back(separated(step.names, ", ", binding));
   for (const std::string& fact : step.facts) notes.push_back("learned " + fact);
   return notes;
 }
 
 std::string step_json(const TraceStep& step) {
   constexpr std::string_view kKinds[] = {"op", "arm", "binding", "require"};
-  std::vector<std::string> names;
-  names.reserve(step.names.size());
-  for (const auto& [name, value] : step.names)
-    names.push_back(json_string(name) + ": " + json_string(value));
-  return fmt::format(
-      R"({{"kind": "{}", "file": {}, "line": {}, "depth": {}, "names": {{{}}}, "facts": {}}})",
-      kKinds[static_cast<int>(step.kind)], json_string(step.place.file), step.place.line,
-      step.depth, fmt::join(names, ", "), json_of(step.facts));
+  Members names;
+  for (const auto& [name, value] : step.names) names.add_text(name, value);
+  return Members()
+      .add_text("kind", kKinds[static_cast<int>(step.kind)])
+      .add_text("file", step.place.file)
+      .add_number("line", step.place.line)
+      .add("depth", std::to_string(step.depth))
+      .add("names", names.object())
+      .add("facts", json_array(step.facts, json_string))
+      .object();
 }
 
 }  // namespace
@@ -56,11 +56,6 @@ std::string trace_text(const Trace& trace) {
   return text;
 }
 
-std::string trace_json(const Trace& trace) {
-  std::vector<std::string> steps;
-  steps.reserve(trace.steps.size());
-  for (const TraceStep& step : trace.steps) steps.push_back(step_json(step));
-  return fmt::format("[{}]", fmt::join(steps, ", "));
-}
+std::string trace_json(const Trace& trace) { return json_array(trace.steps, step_json); }
 
 }  // namespace dimly::cli

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "interpreter/support/text.hpp"
+#include "tools/authoring/layout.hpp"
 
 namespace dimly::lsp {
 namespace {
@@ -13,11 +14,6 @@ namespace {
 /// The size of the line end that the text starts with: `\n`, `\r\n`, `\r` or none.
 std::size_t line_end_size(std::string_view text) {
   return text.starts_with("\r\n") ? 2 : text.starts_with('\n') || text.starts_with('\r') ? 1 : 0;
-}
-
-bool is_word(char byte) {
-  const auto code = static_cast<unsigned char>(byte);
-  return std::isalnum(code) != 0 || byte == '_' || code >= 0x80;
 }
 
 }  // namespace
@@ -57,7 +53,7 @@ Range range_of(const Place& place, bool to_line_end) {
     start += grammar::first_character(text.substr(start)).size;
   }
   std::size_t end = start;
-  while (end < text.size() && (to_line_end || is_word(text[end]))) ++end;
+  while (end < text.size() && (to_line_end || detail::is_word_byte(text[end]))) ++end;
   const auto line = static_cast<std::size_t>(std::max(place.line, 1) - 1);
   return {{line, position_of(text, start).character},
           {line, position_of(text, std::max(end, start + 1)).character}};

@@ -10,6 +10,7 @@
 
 #include "interpreter/platform/files.hpp"
 #include "interpreter/platform/process.hpp"
+#include "interpreter/registry/saving.hpp"
 
 namespace dimly::lsp {
 namespace {
@@ -26,6 +27,12 @@ struct Mistakes {
   /// The edited file needs one that was left out.
   bool is_blocked = false;
 };
+
+std::vector<Error> load_sources(Registry& registry, std::span<const SourceFile> files) {
+  std::vector<detail::RuleText> texts;
+  for (const SourceFile& file : files) texts.emplace_back(file.name, file.text);
+  return detail::load_rules(registry, std::move(texts));
+}
 
 /// Loads as much of the unit as it can: a file with a mistake is left out, unless it is `edited`.
 void load_unit(Registry& registry, std::vector<SourceFile> unit, const std::string& edited,

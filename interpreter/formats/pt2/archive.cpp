@@ -2,6 +2,8 @@
 
 #include <minizip/unzip.h>
 
+#include "interpreter/formats/constants.hpp"
+
 namespace dimly::detail::pt2 {
 namespace {
 
@@ -56,13 +58,6 @@ struct Cursor {
 
 [[noreturn]] void fail_damaged(const std::string& how) {
   fail_graph(Error::Kind::Malformed, "the zip archive is damaged: " + how);
-}
-
-std::uint64_t little_endian(std::string_view bytes) {
-  std::uint64_t number = 0;
-  for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte)
-    number = number << 8U | static_cast<unsigned char>(*byte);
-  return number;
 }
 
 /// The data of zip64's field, among extra fields that each start with an id and a length.

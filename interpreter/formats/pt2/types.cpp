@@ -1,5 +1,6 @@
 #include "interpreter/formats/pt2/types.hpp"
 
+#include "interpreter/formats/constants.hpp"
 #include "interpreter/graph/inputs.hpp"
 #include "interpreter/notation/elements.hpp"
 
@@ -42,7 +43,7 @@ ScalarType element_type(Json code) {
 
 Type TypeReader::tensor(Json meta) {
   const JsonArray sizes = field(meta, "sizes");
-  if (sizes.size() > limits_.rank) fail_limit("dimensions", "rank", limits_.rank);
+  check_rank(sizes.size(), limits_);
   Type type = Type::tensor(element_type(field(meta, "dtype")), {});
   for (const Json one : sizes) {
     const Dim& dim = type.dims.emplace_back(size(one));

@@ -1,9 +1,9 @@
 #include "interpreter/formats/tensorflow/parts.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "interpreter/formats/tensorflow/values.hpp"
+#include "interpreter/support/separated.hpp"
 
 namespace dimly::detail::tensorflow {
 namespace {
@@ -52,11 +52,11 @@ std::string_view choose_graph(const Messages& graphs, std::vector<std::string> w
     if (std::ranges::all_of(wanted, has) && (!best || tags.size() < best->first)) {
       best = {tags.size(), graph};
     }
-    offered.push_back(fmt::format("[{}]", fmt::join(tags, ", ")));
+    offered.push_back(fmt::format("[{}]", separated(tags, ", ")));
   }
   if (best) return best->second;
   fail_graph(Error::Kind::Usage, fmt::format("the model has no graph tagged [{}]; it has {}",
-                                             fmt::join(wanted, ", "), fmt::join(offered, ", ")));
+                                             separated(wanted, ", "), separated(offered, ", ")));
 }
 
 /// Null if none is asked for and the graph has none.
@@ -70,9 +70,8 @@ const Entry* choose_signature(const Entries& signatures, std::string_view wanted
   if (wanted.empty() && keys.empty()) return nullptr;
   if (wanted.empty()) wanted = keys.size() == 1 ? keys.front() : "serving_default";
   if (std::ranges::count(keys, wanted) != 0) return find_entry(signatures, wanted);
-  fail_graph(Error::Kind::Usage,
-             fmt::format("the model has no signature '{}'; it has {}", wanted,
-                         keys.empty() ? "none" : fmt::to_string(fmt::join(keys, ", "))));
+  fail_graph(Error::Kind::Usage, fmt::format("the model has no signature '{}'; it has {}", wanted,
+                                             keys.empty() ? "none" : separated(keys, ", ")));
 }
 
 void add_endpoints(const Entry& info, const Limits& limits, std::size_t depth,

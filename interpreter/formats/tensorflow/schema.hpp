@@ -11,7 +11,7 @@ constexpr auto kSchemaVersion = varint_field(1), kMetaGraphs = bytes_field(2);
 namespace meta_graph {
 constexpr auto kInfo = bytes_field(1), kGraph = bytes_field(2), kSaver = bytes_field(3),
                kCollections = bytes_field(4), kSignatures = bytes_field(5),
-               kAssets = bytes_field(6), kObjects = bytes_field(7);
+               kObjects = bytes_field(7);
 // Of the messages inside it.
 constexpr auto kTags = bytes_field(4), kSaverFilename = bytes_field(1);
 }  // namespace meta_graph
@@ -26,8 +26,8 @@ constexpr auto kValues = bytes_field(1), kIndices = bytes_field(2), kDenseShape 
                kComponents = bytes_field(2);
 }  // namespace tensor_info
 namespace graph_def {
-constexpr auto kNodes = bytes_field(1), kLibrary = bytes_field(2), kVersion = varint_field(3),
-               kVersions = bytes_field(4), kDebugInfo = bytes_field(5);
+constexpr auto kNodes = bytes_field(1), kLibrary = bytes_field(2), kVersions = bytes_field(4),
+               kDebugInfo = bytes_field(5);
 // Of the messages inside it.
 constexpr auto kFunctions = bytes_field(1), kProducer = varint_field(1);
 }  // namespace graph_def
@@ -36,8 +36,7 @@ constexpr auto kSignature = bytes_field(1), kNodes = bytes_field(3), kReturns = 
                kControlReturns = bytes_field(6);
 }
 namespace op_def {
-constexpr auto kName = bytes_field(1), kInputs = bytes_field(2), kOutputs = bytes_field(3),
-               kAttributes = bytes_field(4);
+constexpr auto kName = bytes_field(1), kInputs = bytes_field(2), kOutputs = bytes_field(3);
 }
 namespace arg_def {
 constexpr auto kName = bytes_field(1), kNumberAttribute = bytes_field(5),

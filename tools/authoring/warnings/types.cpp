@@ -1,12 +1,13 @@
 // Any capitalised word in a signature is a type variable, so a slip there loads and allows
 // anything.
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <dimly/scalar_type.hpp>
 #include <set>
 
+#include "interpreter/notation/elements.hpp"
+#include "interpreter/support/separated.hpp"
 #include "interpreter/support/text.hpp"
 #include "tools/authoring/warnings/review.hpp"
 
@@ -41,9 +42,9 @@ std::string_view element_type_meant_by(std::string_view name) {
   if (const std::optional<ScalarType> dtype = parse_scalar_type(name)) return notation_name(*dtype);
   std::string_view nearest;
   std::size_t fewest = edits_allowed(name) + 1;
-  for (auto code = std::uint8_t{1}; !notation_name(ScalarType{code}).empty(); ++code) {
-    const std::size_t edits = edit_distance(name, notation_name(ScalarType{code}), fewest);
-    if (edits < fewest) nearest = notation_name(ScalarType{code});
+  for (const ScalarType dtype : all_dtypes()) {
+    const std::size_t edits = edit_distance(name, notation_name(dtype), fewest);
+    if (edits < fewest) nearest = notation_name(dtype);
     fewest = std::min(fewest, edits);
   }
   return nearest;
@@ -64,7 +65,7 @@ std::string advice_on_sets(std::string_view name, std::size_t edits, const TypeS
   for (const OpName& other : sets.unseen) {
     if (other.name == set->name) uses.push_back(fmt::format("'use {}'", other.pack));
   }
-  return fmt::format("for the set '{}', add {}", set->name, fmt::join(uses, " or "));
+  return fmt::format("for the set '{}', add {}", set->name, separated(uses, " or "));
 }
 
 /// A plural, but not TensorFlow's `Tindices` or `out_types`.

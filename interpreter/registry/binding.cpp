@@ -2,12 +2,12 @@
 #include "interpreter/registry/binding.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "interpreter/evaluator/attributes.hpp"
 #include "interpreter/ir/reads.hpp"
 #include "interpreter/registry/ignoring.hpp"
 #include "interpreter/registry/layer.hpp"
+#include "interpreter/support/separated.hpp"
 #include "interpreter/support/text.hpp"
 
 namespace dimly::detail {
@@ -99,7 +99,7 @@ class Binder {
                std::ranges::count(attribute.choices, value.text()) == 0) {
       binding_.objection =
           fmt::format("Attribute '{}' must be one of \"{}\", but is {}", attribute.name,
-                      fmt::join(attribute.choices, "\", \""), detail::quoted(value.text()));
+                      separated(attribute.choices, "\", \""), detail::quoted(value.text()));
     } else if (value.is(Value::Kind::DType) && attribute.constraint != kNoSlot &&
                (binding_.allowed[attribute.constraint] & mask_of(value.dtype)) == 0) {
       binding_.objection =

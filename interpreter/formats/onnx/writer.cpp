@@ -1,6 +1,5 @@
 // Splices inferred types into a model's bytes. What it does not change, it never decodes.
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -8,6 +7,7 @@
 #include "interpreter/formats/onnx/onnx.hpp"
 #include "interpreter/formats/onnx/schema.hpp"
 #include "interpreter/formats/onnx/type_writer.hpp"
+#include "interpreter/support/separated.hpp"
 
 namespace dimly::detail::onnx {
 namespace {
@@ -81,8 +81,7 @@ class Writer {
     std::string field;
     if (findings_.assumptions.empty()) return field;
     put_bytes(entry, entry_proto::kKey, kAssumptionsKey);
-    put_bytes(entry, entry_proto::kValue,
-              fmt::format("{}", fmt::join(findings_.assumptions, "\n")));
+    put_bytes(entry, entry_proto::kValue, separated(findings_.assumptions, "\n"));
     put_bytes(field, model_proto::kMetadata, entry);
     return field;
   }

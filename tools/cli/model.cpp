@@ -143,7 +143,7 @@ class ModelRun {
     ReadAhead<Result<Model>> queue;
     std::atomic<bool> is_abandoned = false;
     // Its destructor waits for the thread. libc++ has `std::jthread` only from release 20.
-    const std::future<void> reader = std::async(std::launch::async, [&] {
+    [[maybe_unused]] const std::future<void> reader = std::async(std::launch::async, [&] {
       for (std::size_t at = 0; at < files_.size() && !is_abandoned; ++at)
         queue.push(open(files_[at]));
       queue.close();

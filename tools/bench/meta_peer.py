@@ -81,6 +81,9 @@ def in_dimly(node: Node, make: Any) -> timeit.Timer:
 
 def timers(node: Node) -> dict[str, timeit.Timer] | None:
     try:
+        # Such an op changes its input's shape, so a second call would be another case.
+        if torch.Tag.inplace_view in overload(node.op).tags:
+            return None
         meta = on_meta(node)
     except Exception:  # PyTorch's errors have no common base
         return None

@@ -152,7 +152,8 @@ class SignatureChecker {
 
   /// The slot of a type variable, a list of types or a count.
   std::uint32_t variable(std::string_view name, AttributeKind kind, bool from_inputs) {
-    if (find(name) == kNoSlot) rule_.attributes.push_back({.name = name, .kinds = {kind}});
+    if (find(name) == kNoSlot)
+      rule_.attributes.push_back({.name = name, .kinds = {kind}, .is_implied = true});
     AttributeSlot& slot = rule_.attributes[find(name)];
     if (kind.base == Base::DType && kind.lists == 0 && slot.fallback.is_failed())
       slot.fallback = Value();
@@ -363,6 +364,8 @@ class SignatureChecker {
       node->slot = slot;
       node->constant = Value::string(attribute.name);
       if (op_.children.size() > 2) node->may_be = may_be_across_heads(attribute.name, node->may_be);
+      rule_.attributes[slot].is_of_other_head = attribute.is_implied && !is_used_by_port(slot) &&
+                                                resolver_.lookup(attribute.name) != nullptr;
       resolver_.define({attribute.name, node});
       resolver_.is_fixed_slot[slot] = !attribute.from_inputs;
     }
@@ -378,6 +381,14 @@ class SignatureChecker {
       return is_plain(port) && !port.is_packed && port.number_slot == kNoSlot;
     });
     rule_.has_plain_outputs = std::ranges::all_of(rule_.outputs, is_plain);
+  }
+
+  bool is_used_by_port(std::uint32_t slot) const {
+    const auto uses_it = [&](const Port& port) {
+      return port.type_slot == slot || port.key_slot == slot || port.count_slot == slot;
+    };
+    return std::ranges::any_of(rule_.inputs, uses_it) ||
+           std::ranges::any_of(rule_.outputs, uses_it);
   }
 
   const Node* reader_of(const Port& port, Kinds may_be) {

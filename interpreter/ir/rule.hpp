@@ -259,6 +259,10 @@ struct AttributeSlot {
   std::int64_t since = 0;
   /// It is a type variable, a list of types or a count, which the inputs may tell.
   bool from_inputs = false;
+  /// No `attr` line declares it.
+  bool is_implied = false;
+  /// It is a type variable that only the ports of the op's other heads use.
+  bool is_of_other_head = false;
   std::uint32_t constraint = kNoSlot;
 };
 

@@ -20,7 +20,7 @@ class SignatureExporter {
     for (const Port& output : rule_.outputs) result.outputs.push_back(port(output));
     const std::int64_t version = binding_.slots[rule_.version_slot()].integer;
     for (const AttributeSlot& slot : rule_.attributes) {
-      if (slot.since <= version && !rule_.hides(slot.name))
+      if (slot.since <= version && !rule_.hides(slot.name) && !slot.is_of_other_head)
         result.attributes.push_back(parameter(slot));
     }
     for (const std::string_view name : rule_.ignored) {

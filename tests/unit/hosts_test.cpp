@@ -59,6 +59,12 @@ Type picked(Scope& scope, const char* input) { return run(scope, "Pick", input).
 
 TEST_SUITE_BEGIN("hosts");
 
+TEST_CASE("a signature has none of the type variables of the op's other heads") {
+  const Signature signature = signature_of(*Registry().op("onnx.MatMul"));
+  REQUIRE(signature.attributes.size() == 1);
+  CHECK(signature.attributes[0].name == "T");
+}
+
 TEST_CASE("a size is a tree of numbers, symbols and operators") {
   const Expression half = Expression::of(floor_div(Dim::symbol("a name") + 1, 2));
   REQUIRE(half.kind == FloorDiv);

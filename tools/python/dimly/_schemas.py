@@ -181,7 +181,7 @@ class SchemaParts:
 
 
 def comes_from_node(parameter: Parameter) -> bool:
-    """Where heads share a body, the type variables of the others are not marked as inferred."""
+    """ONNX has no attribute for a type variable, even one that the inputs do not tell."""
     is_variable = parameter.kinds == ("dtype",) and parameter.name[0].isupper()
     return not parameter.is_inferred and not is_variable
 

@@ -69,6 +69,11 @@ def test_without_a_name_it_lists_the_standard_library(dimly: Dimly) -> None:
     assert "\n  broadcast(a, b)\n" in doc(dimly)
 
 
+def test_helpers_are_shown_only_by_name(dimly: Dimly) -> None:
+    assert "_placed_runs" not in doc(dimly)
+    assert "fn _placed_runs(xs)" in doc(dimly, "_placed_runs")
+
+
 @pytest.mark.parametrize(
     ("name", "message"),
     [

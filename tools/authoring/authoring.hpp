@@ -62,6 +62,9 @@ struct Definition {
   std::string source = {};
   /// Where its name stands; nowhere for what is built in.
   Place place = {};
+
+  /// It serves the functions beside it, and so is neither listed nor offered elsewhere.
+  bool is_helper() const { return kind == Kind::Function && name.starts_with('_'); }
 };
 
 /// What may be written at a place.

@@ -244,7 +244,8 @@ class Cursor {
   }
 
   void offer_declared_in(std::string_view pack) {
-    const auto visit = [&](const Definition& each, const SourceFile&) {
+    const auto visit = [&](const Definition& each, const SourceFile& file) {
+      if (each.is_helper() && &file != &file_) return;
       if (each.kind != Kind::Op && each.pack == pack) choices_.push_back({each.name, &each});
     };
     for (const Definition& each : own_file_.definitions) visit(each, file_);

@@ -107,12 +107,16 @@ void print_standard_library(const Catalog& catalog, bool markdown) {
 <!-- Made from stdlib/ by `./dev run doc --markdown > docs/stdlib.md`. -->
 
 Every rule can call these functions, besides [the built-in ones](language.md#built-in-functions).
-They are written in the rule language, and `dimly doc NAME` shows how.
+They are written in the rule language, and `dimly doc NAME` shows how. The helpers there whose names
+start with `_` are no part of the library, and may change in any release.
 )"
                  : "Every rule can call these functions. 'dimly doc NAME' shows one in full.\n");
   for (const SourceFile* file : catalog.files()) {
     if (!file->name.starts_with("stdlib/")) continue;
-    print((markdown ? markdown_section : plain_section)(*file, catalog.declared_in(file->name)));
+    std::vector<Definition> listed;
+    std::ranges::remove_copy_if(catalog.declared_in(file->name), std::back_inserter(listed),
+                                &Definition::is_helper);
+    print((markdown ? markdown_section : plain_section)(*file, listed));
   }
 }
 

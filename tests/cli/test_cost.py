@@ -243,6 +243,16 @@ def test_weights_in_nodes_and_in_inputs_are_parameters(dimly: Dimly):
     assert (found["parameters"], found["peak_bytes"]) == (50, "80*n")
 
 
+def test_a_node_that_is_listed_late_runs_just_before_it_is_needed(dimly: Dimly):
+    model = """g (float[n] x) => (float[] y) {
+      a = Concat<axis=0>(x, x, x)
+      b = ReduceSum(a)
+      y = Add(b, late)
+      late = Relu(x)
+    }"""
+    assert value(cost(dimly, model)["peak_bytes"], n=10) == 4 * (10 + 30 + 1)
+
+
 @pytest.mark.parametrize(
     ("model", "peak"),
     [

@@ -20,7 +20,7 @@ fi
 
 score() { python3 $shared/tools/score_models.py --run "'$dimly' model {} --json" "$@" | tail -n 1; }
 score --min-resolved 100 $shared/models $cases/reported
-# dimly takes eight of these tensors to depend on data, and loses one that a loop halves.
+# dimly takes eight of these tensors to depend on data.
 score --min-resolved 99.8 $shared/producers
 score --min-resolved 100 $cases/hard
 score --min-resolved 100 $shared/programs
@@ -30,4 +30,4 @@ score --min-resolved 100 $shared/graphs
 
 python3 tools/dev/large_sizes.py "$dimly" $shared/models $shared/producers
 python3 $shared/tools/score_sizes.py --dimly "$dimly" $shared/models $shared/producers | tail -n 1
-python3 -B tools/dev/simulate_peak.py "$dimly" $shared/models
+python3 -B tools/dev/simulate_peak.py "$dimly" $shared/models $shared/producers

@@ -18,6 +18,15 @@ bool differs_by_trip(const Expr& expr, const Effort& loop) {
   return expr.summary.newest_invented > loop.number;
 }
 
+/// Whether an expression or a type has a size that inference lost.
+template <typename Sizes>
+bool has_lost_size(const Sizes& sizes) {
+  bool found = false;
+  const auto visit = [&](const Atom& symbol) { found |= symbol.source == Atom::Source::Lost; };
+  for_each_symbol(sizes, visit);
+  return found;
+}
+
 std::string_view why_no_bytes(Value value) {
   if (!value.is(Value::Kind::Tensor)) return "its type is not resolved";
   const Tensor& tensor = value.tensor->innermost();
@@ -25,11 +34,8 @@ std::string_view why_no_bytes(Value value) {
     return "its elements have no fixed size";
   }
   if (value.tensor->is_container()) return "the sizes of its items are not known";
-  bool is_resolved = tensor.dtype != ScalarType::Undefined && tensor.shape.is_list();
-  const auto visit = [&](const Atom& symbol) {
-    is_resolved &= symbol.source != Atom::Source::Lost;
-  };
-  for_each_symbol(value, visit);
+  const bool is_resolved =
+      tensor.dtype != ScalarType::Undefined && tensor.shape.is_list() && !has_lost_size(value);
   return is_resolved ? kTooLarge : "its type is not resolved";
 }
 
@@ -50,7 +56,7 @@ class Accounts::Memory {
     const Expr* bytes = accounts_.bytes_of(type, id, Gap::PeakBytes).sum;
     const Expr* more = algebra_.add(live_, bytes);
     if (more == nullptr && bytes != nullptr) {
-      accounts_.lack(Gap::PeakBytes, "the sum", std::string(kTooLarge));
+      accounts_.lack(Gap::PeakBytes, "the sum", kTooLarge);
     }
     if (more == nullptr) ++uncounted_;
     if (more != nullptr) live_ = more;
@@ -71,7 +77,7 @@ class Accounts::Memory {
     for (auto& [op, share] : tally) {
       for (const Expr*& peak : share.peaks) peak = algebra_.add(peak, live_);
       const bool overflows = std::erase(share.peaks, nullptr) != 0;
-      if (overflows) accounts_.lack(Gap::PeakBytes, "the sum", std::string(kTooLarge));
+      if (overflows) accounts_.lack(Gap::PeakBytes, "the sum", kTooLarge);
       share.has_all_peaks &= uncounted_ == 0 && !overflows;
     }
     return tally;
@@ -220,8 +226,7 @@ Tally Accounts::dearer(Tally one, Tally other, NodeId node) {
   for (auto& [op, share] : other) share.flops.sum = is_second ? share.flops.sum : nullptr;
   merge(one, other);
   if (is_first || is_second) return one;
-  const Count own =
-      most != nullptr ? Count{most} : lack_at(Gap::Flops, node, std::string(kTooLarge));
+  const Count own = most != nullptr ? Count{most} : lack_at(Gap::Flops, node, kTooLarge);
   add(one[op_of(node)].flops, own, Gap::Flops);
   return one;
 }
@@ -286,10 +291,7 @@ const Expr* Accounts::highest_over(const Effort& loop, const Expr* times, const 
 /// Null if inference lost one of its sizes.
 const Expr* Accounts::resolved(const Expr* expr) {
   expr = replay_.simplest(expr);
-  bool is_lost = false;
-  const auto visit = [&](const Atom& symbol) { is_lost |= symbol.source == Atom::Source::Lost; };
-  if (expr != nullptr) for_each_symbol(*expr, visit);
-  return is_lost ? nullptr : expr;
+  return expr == nullptr || has_lost_size(*expr) ? nullptr : expr;
 }
 
 const Expr* Accounts::elements_in(const Tensor& tensor) {
@@ -357,14 +359,12 @@ const Expr* Accounts::bytes_in(Value value) {
 Count Accounts::bytes_of(TypeRef type, ValueId id, Gap kind) {
   if (type == nullptr) type = replay_.walker.types.unknown();
   if (kind == Gap::PeakBytes && makes_handle(id, type)) {
-    return lack(kind, fmt::format("tensor '{}'", program_.values[id].name),
-                "it is a handle to tensors of unknown size");
+    return lack_of(kind, id, "it is a handle to tensors of unknown size");
   }
   const auto [entry, is_new] = bytes_.try_emplace(type);
   if (is_new) entry->second = bytes_in(type->value);
   if (entry->second != nullptr) return {entry->second};
-  return lack(kind, fmt::format("tensor '{}'", program_.values[id].name),
-              std::string(why_no_bytes(type->value)));
+  return lack_of(kind, id, why_no_bytes(type->value));
 }
 
 Count Accounts::bytes_of(const Type& type, ValueId id) {
@@ -375,8 +375,7 @@ Count Accounts::elements_of(const Type& type, ValueId id) {
   const TypeRef stored = replay_.walker.types.import(type);
   const bool is_tensor = stored != nullptr && stored->value.is(Value::Kind::Tensor);
   if (const Expr* count = is_tensor ? elements_in(*stored->value.tensor) : nullptr) return {count};
-  return lack(Gap::Parameters, fmt::format("tensor '{}'", program_.values[id].name),
-              "its type is not resolved");
+  return lack_of(Gap::Parameters, id, "its type is not resolved");
 }
 
 // Totals
@@ -387,7 +386,7 @@ void Accounts::add(Count& total, Count more, Gap kind) {
   if (const Expr* sum = total.sum == nullptr ? more.sum : algebra_.add(total.sum, more.sum)) {
     total.sum = sum;
   } else {
-    add(total, lack(kind, "the sum", std::string(kTooLarge)), kind);
+    add(total, lack(kind, "the sum", kTooLarge), kind);
   }
 }
 
@@ -418,16 +417,19 @@ std::string_view Accounts::op_of(NodeId node) const {
   return program_.ops[program_.nodes[node].op].reference.name;
 }
 
-Count Accounts::lack(Gap kind, std::string subject, std::string reason) {
+Count Accounts::lack(Gap kind, std::string subject, std::string_view reason) {
   if (named_.emplace(kind, subject).second) {
-    uncounted.push_back({kind, std::move(subject), std::move(reason)});
+    uncounted.push_back({kind, std::move(subject), std::string(reason)});
   }
   return {nullptr, false};
 }
 
-Count Accounts::lack_at(Gap kind, NodeId node, std::string reason) {
-  return lack(kind, fmt::format("node '{}' ({})", program_.path(node), op_of(node)),
-              std::move(reason));
+Count Accounts::lack_at(Gap kind, NodeId node, std::string_view reason) {
+  return lack(kind, fmt::format("node '{}' ({})", program_.path(node), op_of(node)), reason);
+}
+
+Count Accounts::lack_of(Gap kind, ValueId id, std::string_view reason) {
+  return lack(kind, fmt::format("tensor '{}'", program_.values[id].name), reason);
 }
 
 }  // namespace dimly::detail

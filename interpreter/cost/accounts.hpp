@@ -44,6 +44,7 @@ class Accounts {
   Count elements_of(const Type& type, ValueId id);
   Count bytes_of(const Type& type, ValueId id);
   void add(Count& total, Count more, Gap kind);
+  std::string_view op_of(NodeId node) const;
 
   const Aside aside;
   /// All that the results so far lack, each once.
@@ -74,9 +75,9 @@ class Accounts {
   const Expr* elements_in(const Tensor& tensor);
   const Expr* resolved(const Expr* expr);
 
-  std::string_view op_of(NodeId node) const;
-  Count lack(Gap kind, std::string subject, std::string reason);
-  Count lack_at(Gap kind, NodeId node, std::string reason);
+  Count lack(Gap kind, std::string subject, std::string_view reason);
+  Count lack_at(Gap kind, NodeId node, std::string_view reason);
+  Count lack_of(Gap kind, ValueId id, std::string_view reason);
 
   Replay& replay_;
   const Program& program_;

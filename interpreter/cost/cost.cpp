@@ -3,7 +3,6 @@
 
 #include "interpreter/cost/accounts.hpp"
 #include "interpreter/cost/parameters.hpp"
-#include "interpreter/graph/conclusions.hpp"
 #include "interpreter/symbolic/formula.hpp"
 
 namespace dimly::detail {
@@ -38,10 +37,6 @@ class CostReport {
     Count bytes;
   };
 
-  std::string_view op_of(NodeId node) const {
-    return program_.ops[program_.nodes[node].op].reference.name;
-  }
-
   /// By value: the first node that reads it, or `kNoId`.
   std::vector<NodeId> first_readers() const {
     std::vector<NodeId> readers(program_.values.size(), kNoId);
@@ -73,7 +68,7 @@ class CostReport {
       const Stored own = {accounts_.elements_of(*type, id), accounts_.bytes_of(*type, id)};
       add(all_, own);
       if (readers[id] == kNoId) continue;
-      add(by_op_[op_of(readers[id])], own);
+      add(by_op_[accounts_.op_of(readers[id])], own);
       add(by_node_[listed(readers[id])], own);
     }
   }
@@ -86,7 +81,7 @@ class CostReport {
   void add_ops(Tally tally) {
     std::map<std::string_view, std::size_t> counts;
     for (NodeId node = 0; node < program_.nodes.size(); ++node) {
-      if (accounts_.has_run[node]) ++counts[op_of(node)];
+      if (accounts_.has_run[node]) ++counts[accounts_.op_of(node)];
     }
     for (const auto& [op, stored] : by_op_) counts.try_emplace(op);
     for (const auto& [op, count] : counts) {
@@ -105,8 +100,9 @@ class CostReport {
     if (is_new) {
       entry->second = DimAccess::from_expr(count.sum);
       replay_.exported_bytes += DimAccess::steps(entry->second).size_bytes();
-      const auto note = [&](const Atom& symbol) { symbols_.insert(&symbol); };
-      for_each_symbol(*count.sum, note);
+      for_each_symbol(*count.sum, [&](const Atom& symbol) {
+        if (symbol.is_invented()) symbols_.insert(&symbol);
+      });
     }
     return {entry->second, count.is_complete};
   }

@@ -42,12 +42,20 @@ bool all_coefficients(const Expr& a, const Expr& b, const Expr& c, Test test) {
                 coefficient_in(c, term.atom));
   };
   return test(a.constant, b.constant, c.constant) && std::ranges::all_of(c.terms, passes) &&
-         std::ranges::all_of(a.terms, passes) && (&a == &b || std::ranges::all_of(b.terms, passes));
+         std::ranges::all_of(a.terms, passes) && std::ranges::all_of(b.terms, passes);
 }
 
+/// The newest terms are those in which neighbours differ, so they are compared first.
 bool outweighs(const Expr* a, const Expr* c) {
-  return a != nullptr && c != nullptr &&
-         all_coefficients(*a, *a, *c, [](Wide x, Wide /*same*/, Wide z) { return x >= z; });
+  if (a == nullptr || c == nullptr || a->constant < c->constant) return false;
+  auto mine = a->terms.rbegin();
+  for (auto theirs = c->terms.rbegin(); theirs != c->terms.rend() || mine != a->terms.rend();) {
+    const std::uint32_t left = mine != a->terms.rend() ? mine->atom->id : 0;
+    const std::uint32_t right = theirs != c->terms.rend() ? theirs->atom->id : 0;
+    const std::int64_t own = left >= right ? (mine++)->coefficient : 0;
+    if (own < (right >= left ? (theirs++)->coefficient : 0)) return false;
+  }
+  return true;
 }
 
 /// Whether `t*a + (1-t)*b` outweighs `c` for some `t` from 0 to 1. No such mean is above both ends.

@@ -34,10 +34,7 @@ void Replay::count_work() {
 }
 
 void Replay::learn(const Conditions& lines) {
-  for (const Condition* line : lines) {
-    const Facts::Mark before = facts.mark();
-    if (!facts.learn(line)) facts.undo(before);
-  }
+  for (const Condition* line : lines) facts.learn(line);
 }
 
 const Expr* Replay::simplest(const Expr* expr) {

@@ -8,7 +8,7 @@
 namespace dimly::detail {
 
 /// A sum over a whole graph may be this many times as long as one of its sizes.
-constexpr std::size_t kLongerThanSizes = 100;
+constexpr std::size_t kLongerThanSizes = 20;
 
 /// A finished walk, whose symbols have the names that they have in the findings. Its facts include
 /// the constraints and the assumptions.

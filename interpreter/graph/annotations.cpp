@@ -97,11 +97,9 @@ class AnnotationChecker {
   void pin(const Atom& symbol, std::int64_t size) {
     Facts& facts = context_.facts;
     for (const std::int64_t value : {size, size * 64, facts.range(symbol.self).low}) {
-      const Facts::Mark mark = facts.mark();
       const Expr* zero = context_.algebra.shift(symbol.self, -Wide{value});
       if (zero != nullptr && facts.learn(context_.algebra.condition(Condition::Kind::Zero, zero)))
         return;
-      facts.undo(mark);
     }
   }
 

@@ -15,16 +15,7 @@ Renamings name_invented_symbols(Walker& walker, const Program& program, const In
 /// A message from the walk, with the final names in it.
 std::string with_final_names(std::string_view message, const Renamings& renamings);
 
-/// Calls `visit` with each symbol of an expression, as often as it occurs.
-template <typename Visit>
-void for_each_symbol(const Expr& expr, Visit& visit) {
-  for (const Term& term : expr.terms) {
-    if (term.atom->kind == Atom::Kind::Symbol) visit(*term.atom);
-    for (const Expr* operand : term.atom->operands) for_each_symbol(*operand, visit);
-  }
-}
-
-/// The same for the sizes and lengths of a type.
+/// Calls `visit` with each symbol in the sizes and lengths of a type.
 template <typename Visit>
 void for_each_symbol(Value value, Visit& visit) {
   if (value.is(Value::Kind::Symbolic)) for_each_symbol(*value.expr, visit);

@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "interpreter/symbolic/formula.hpp"
-#include "interpreter/symbolic/staircase.hpp"
+#include "interpreter/symbolic/short_forms.hpp"
 
 namespace dimly::detail {
 namespace {
@@ -14,6 +14,31 @@ namespace {
 constexpr std::size_t kMostQuestions = 8;
 constexpr std::size_t kHighestRankTried = 8;
 
+/// A rejection may rest on an assumption, and the model may run where that is false. One that
+/// holds with every size 1 is left alone: a broken model that runs when empty is still broken.
+Conditions doubtful_assumptions(const Walker& rejected) {
+  Conditions doubtful;
+  for (const Condition* assumption : rejected.evaluator.facts.assumed()) {
+    if (!rejected.rejects_unaided && holds_at(*assumption, 1) == false) {
+      doubtful.push_back(assumption);
+    }
+  }
+  return doubtful;
+}
+
+/// An assumption narrows no range, so a later node may require its opposite without a rejection.
+/// What is said under it then holds of no run.
+Conditions refuted_assumptions(Walker& walker) {
+  Facts& facts = walker.evaluator.facts;
+  const Facts::Mark start = facts.mark();
+  Conditions refuted;
+  for (const Condition* assumption : facts.assumed()) {
+    if (!facts.learn(assumption)) refuted.push_back(assumption);
+  }
+  facts.undo(start);
+  return refuted;
+}
+
 class Settler {
  public:
   Settler(const Registry& registry, const Program& program, Inputs& inputs, bool profile)
@@ -21,8 +46,10 @@ class Settler {
 
   std::unique_ptr<Walker> run() {
     std::unique_ptr<Walker> walker = walk(inputs_);
-    if (walker->log.has_rejections())
-      return deny_assumption(*walker) ? walk(inputs_) : std::move(walker);
+    if (walker->log.has_rejections()) {
+      std::unique_ptr<Walker> other = deny_any(doubtful_assumptions(*walker));
+      return other != nullptr ? std::move(other) : std::move(walker);
+    }
     for (std::size_t at = 0; at < inputs_.types.size(); ++at) {
       if (lacks_rank(at) && may_ask() && settle_rank(at)) walker = walk(inputs_);
     }
@@ -33,6 +60,7 @@ class Settler {
       });
       if (has_settled) walker = walk(inputs_);
     }
+    while (auto other = deny_any(refuted_assumptions(*walker))) walker = std::move(other);
     return walker;
   }
 
@@ -45,33 +73,37 @@ class Settler {
     return walker;
   }
 
-  Verdict verdict_on(const Inputs& trial) const {
+  /// Null past a limit.
+  std::unique_ptr<Walker> try_walk(const Inputs& trial) const {
     try {
-      const std::unique_ptr<Walker> walker = walk(trial);
-      if (!walker->log.has_rejections()) return Verdict::MayRun;
-      return walker->rejects_unaided ? Verdict::Rejected : Verdict::RejectedAsAssumed;
+      return walk(trial);
     } catch (const GraphFailure&) {
-      return Verdict::MayRun;
+      return nullptr;
     }
+  }
+
+  Verdict verdict_on(const Inputs& trial) const {
+    const std::unique_ptr<Walker> walker = try_walk(trial);
+    if (walker == nullptr || !walker->log.has_rejections()) return Verdict::MayRun;
+    return walker->rejects_unaided ? Verdict::Rejected : Verdict::RejectedAsAssumed;
   }
 
   bool may_ask() { return ++questions_ <= kMostQuestions; }
 
-  /// A rejection may rest on an assumption, and the model may run where that is false. One that
-  /// holds with every size 1 is left alone: a broken model that runs when empty is still broken.
-  bool deny_assumption(const Walker& rejected) {
-    if (rejected.rejects_unaided || program_.main().nodes.empty()) return false;
-    const std::span<const Condition* const> assumed = rejected.evaluator.facts.assumed();
-    return std::any_of(assumed.rbegin(), assumed.rend(), [&](const Condition* assumption) {
-      if (assumption->expr == nullptr || assumption->summary.newest_invented != 0) return false;
-      if (holds_at(*assumption, 1).value_or(true) || !may_ask()) return false;
-      Inputs trial = inputs_;
-      trial.premises.push_back({program_.main().nodes.front(), assumption->kind,
-                                DimAccess::from_expr(assumption->expr), true, true});
-      if (verdict_on(trial) != Verdict::MayRun) return false;
-      inputs_ = std::move(trial);
-      return true;
-    });
+  /// The walk under the opposite of the last of these assumptions without which the model may run,
+  /// or null. That opposite stays among the premises, which a walker reads only while it runs.
+  std::unique_ptr<Walker> deny_any(const Conditions& assumptions) {
+    for (auto last = assumptions.rbegin(); last != assumptions.rend(); ++last) {
+      const Condition* assumption = *last;
+      if (assumption->expr == nullptr || assumption->summary.newest_invented != 0) continue;
+      if (program_.main().nodes.empty() || !may_ask()) break;
+      inputs_.premises.push_back({program_.main().nodes.front(), assumption->kind,
+                                  DimAccess::from_expr(assumption->expr), true, true});
+      std::unique_ptr<Walker> walker = try_walk(inputs_);
+      if (walker != nullptr && !walker->log.has_rejections()) return walker;
+      inputs_.premises.pop_back();
+    }
+    return nullptr;
   }
 
   bool lacks_rank(std::size_t input) const {

@@ -3,6 +3,7 @@
 
 #include "interpreter/notation/expressions.hpp"
 #include "interpreter/notation/reader.hpp"
+#include "interpreter/symbolic/expr.hpp"
 #include "interpreter/symbolic/integers.hpp"
 
 namespace dimly::detail {
@@ -144,8 +145,8 @@ class ExpressionReader {
 
 Expression read_printed(std::string_view text, const Identities& identities) {
   // A size within the default limit on its terms can have more brackets than a user's text may.
-  constexpr Limits kRoomy{.nesting = Limits{}.expression_size,
-                          .expression_size = 10 * Limits{}.expression_size};
+  constexpr Limits kRoomy{.nesting = std::size_t{2} * kDeepestExpression,
+                          .expression_size = 2 * Limits{}.expression_size};
   try {
     return ExpressionReader(kRoomy, identities).read(text);
   } catch (const grammar::Diagnostic&) {

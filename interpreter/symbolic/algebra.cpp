@@ -1,9 +1,6 @@
 // Interning, sums, products and extremes. The rest is in division.cpp and conditions.cpp.
 #include "interpreter/symbolic/algebra.hpp"
 
-#include <fmt/format.h>
-
-#include <functional>
 #include <numeric>
 
 #include "interpreter/symbolic/prover.hpp"
@@ -15,6 +12,23 @@ namespace {
 
 bool is_number(const Expr* expr, std::int64_t value) {
   return expr != nullptr && expr->is_constant() && expr->constant == value;
+}
+
+/// The bounds of `k*x - k*d*(x//d) + c`, which is `k * (x%d) + c`; none for any other sum.
+Interval range_as_remainder(const Expr& sum) {
+  // A quotient is newer than the atoms of its dividend.
+  const std::int64_t divisor = sum.terms.size() < 2 ? 0 : sum.terms.back().atom->constant_divisor();
+  if (divisor == 0 || sum.terms.back().coefficient % divisor != 0) return {};
+  const std::int64_t times = -sum.terms.back().coefficient / divisor;
+  const Expr& dividend = *sum.terms.back().atom->operands[0];
+  const auto is_multiple = [&](const Term& own, const Term& part) {
+    return own.atom == part.atom && own.coefficient == Wide{times} * part.coefficient;
+  };
+  const Wide offset = sum.constant - Wide{times} * dividend.constant;
+  const bool matches =
+      std::ranges::equal(sum.terms.first(sum.terms.size() - 1), dividend.terms, is_multiple);
+  return matches && fits(offset) ? Interval{0, divisor - 1}.times(times).plus(saturate(offset))
+                                 : Interval{};
 }
 
 }  // namespace
@@ -45,8 +59,7 @@ class Algebra::Sum {
   const Expr* finish() {
     if (overflowed_ || !fits(constant_)) return nullptr;
     const std::span<Term> terms = std::span(algebra_.terms_).subspan(start_);
-    const auto id_of = [](const Term& term) { return term.atom->id; };
-    if (!std::ranges::is_sorted(terms, {}, id_of)) std::ranges::sort(terms, {}, id_of);
+    sort(terms);
     std::size_t kept = 0;
     for (std::size_t at = 0; at < terms.size();) {
       const Atom* atom = terms[at].atom;
@@ -59,6 +72,17 @@ class Algebra::Sum {
   }
 
  private:
+  /// A long sum is mostly two sorted ones, end to end.
+  static void sort(std::span<Term> terms) {
+    constexpr std::size_t kFewTerms = 32;
+    const auto is_older = [](const Term& a, const Term& b) { return a.atom->id < b.atom->id; };
+    const auto middle = std::is_sorted_until(terms.begin(), terms.end(), is_older);
+    if (middle == terms.end()) return;
+    const bool is_long = terms.size() > kFewTerms;
+    std::sort(is_long ? middle : terms.begin(), terms.end(), is_older);
+    if (is_long) std::inplace_merge(terms.begin(), middle, terms.end(), is_older);
+  }
+
   Algebra& algebra_;
   std::size_t start_;
   Wide constant_ = 0;
@@ -109,6 +133,7 @@ const Expr* Algebra::intern(std::span<const Term> terms, std::int64_t constant) 
   expr.terms = arena_.copy(terms);
   count_kept(sizeof expr + terms.size_bytes());
   expr.range = range_of_sum(expr, [](const Atom& atom) { return atom.range; });
+  expr.range = expr.range.meet(range_as_remainder(expr));
   const Expr* made = arena_.make(expr);
   exprs_.insert(made);
   return made;
@@ -137,7 +162,8 @@ const Expr* Algebra::intern(Atom::Kind kind, std::span<const Expr* const> operan
     atom.hash = mix_hash(atom.hash, operand->id);
     atom.summary.include(operand->summary);
   }
-  if (atom.summary.size > max_size_) return nullptr;
+  if (atom.summary.size > max_size_ || ++atom.summary.depth > kDeepestExpression) return nullptr;
+  atom.summary.may_be_undefined |= atom.divides() && operands[1]->range.low <= 0;
   const Atom* found = atoms_.find(atom.hash, [&](const Atom& other) {
     return other.kind == kind && std::ranges::equal(other.operands, operands);
   });
@@ -185,12 +211,18 @@ const Expr* Algebra::with_term(const Expr* sum, const Term& term, const Expr* va
   return result.finish();
 }
 
+/// What is 0 or 1 is its own square.
 const Atom* Algebra::product_of(const Atom* a, const Atom* b) {
   const auto left = factors_of(*a);
   const auto right = factors_of(*b);
   const std::size_t start = operands_.size();
   std::ranges::merge(left, right, std::back_inserter(operands_), {}, &Expr::id, &Expr::id);
-  const Expr* product = intern(Atom::Kind::Product, std::span(operands_).subspan(start));
+  const auto repeats = [](const Expr* one, const Expr* other) {
+    return one == other && one->range.low >= 0 && one->range.high <= 1;
+  };
+  const auto first = operands_.begin() + static_cast<std::ptrdiff_t>(start);
+  const std::span factors(first, std::unique(first, operands_.end(), repeats));
+  const Expr* product = factors.size() == 1 ? factors[0] : intern(Atom::Kind::Product, factors);
   operands_.resize(start);
   return product != nullptr ? product->as_atom() : nullptr;
 }
@@ -287,11 +319,7 @@ const Expr* Algebra::substitute(const Expr* expr, const Atom& symbol, const Expr
   return rebuild(expr, [&](const Atom& atom) {
     if (&atom == &symbol) return value;
     if (atom.operands.empty() || !mentions(*atom.self, symbol)) return atom.self;
-    const Expr* result = substitute(atom.operands[0], symbol, value);
-    for (const Expr* operand : atom.operands.subspan(1)) {
-      result = apply(atom.kind, result, substitute(operand, symbol, value));
-    }
-    return result;
+    return reapply(atom, [&](const Expr* operand) { return substitute(operand, symbol, value); });
   });
 }
 

@@ -68,6 +68,13 @@ class Algebra {
     for (const Term& term : sum->terms) result = with_term(result, term, map(*term.atom));
     return result;
   }
+  /// The operation of an atom, on `map(operand)` for each of its operands.
+  template <typename Map>
+  const Expr* reapply(const Atom& atom, Map map) {
+    const Expr* result = map(atom.operands[0]);
+    for (const Expr* next : atom.operands.subspan(1)) result = apply(atom.kind, result, map(next));
+    return result;
+  }
   /// The sum with `value` in place of the atom of one of its terms.
   const Expr* with_term(const Expr* sum, const Term& term, const Expr* value);
   const Expr* substitute(const Expr* expr, const Atom& symbol, const Expr* value);

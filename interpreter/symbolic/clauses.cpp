@@ -1,5 +1,7 @@
 #include "interpreter/symbolic/clauses.hpp"
 
+#include "interpreter/symbolic/prover.hpp"
+
 namespace dimly::detail {
 namespace {
 
@@ -31,6 +33,14 @@ bool Alternative::combine(Algebra& algebra, Condition::Kind kind, const Alternat
   return true;
 }
 
+std::uint64_t Clause::symbols() const {
+  std::uint64_t all = 0;
+  for (const Alternative& one : alternatives) {
+    all |= (one.symbol != nullptr ? one.symbol->summary : one.condition->summary).symbols;
+  }
+  return all;
+}
+
 void Clause::add(Algebra& algebra, const Alternative& alternative) {
   for (Alternative& known : alternatives) {
     const bool is_same = known.symbol == nullptr && known.condition == alternative.condition;
@@ -40,13 +50,15 @@ void Clause::add(Algebra& algebra, const Alternative& alternative) {
 }
 
 bool Clause::implies(const Clause& other) const {
+  if ((symbols() & ~other.symbols()) != 0) return false;
   return std::ranges::all_of(alternatives,
                              [&](const Alternative& one) { return is_covered(one, other); });
 }
 
 /// `(a or r) and (b or r)` is `(a and b) or r`.
 bool Clause::absorb(Algebra& algebra, const Clause& other) {
-  if (alternatives.size() != other.alternatives.size()) return false;
+  if (alternatives.size() != other.alternatives.size() || symbols() != other.symbols())
+    return false;
   Alternative* mine = nullptr;
   const Alternative* theirs = nullptr;
   for (Alternative& one : alternatives) {
@@ -62,6 +74,7 @@ bool Clause::absorb(Algebra& algebra, const Clause& other) {
 }
 
 std::vector<Clause> ClauseMaker::clauses_of(const Condition& condition) {
+  if (const Condition* plainer = by_dividend(condition)) return clauses_of(*plainer);
   if (const Atom* symbol = sole_symbol(condition)) {
     if (std::optional<SizeSet> sizes = SizeSet::of(condition, finder_)) {
       return {Clause{{{&condition, symbol, *std::move(sizes)}}}};
@@ -91,14 +104,29 @@ std::vector<Clause> ClauseMaker::clauses_of(const Condition& condition) {
 const Condition* ClauseMaker::taken_apart(const Condition& condition) {
   if (condition.expr->is_constant()) return nullptr;
   if (const Condition* parts = by_factors(condition)) return parts;
+  if (condition.kind == Condition::Kind::AtLeastZero) return by_operands(condition);
   // What is never negative is 0 where it is at most 0, and otherwise at least 1.
-  const Condition* bound = &condition;
-  if (condition.kind != Condition::Kind::AtLeastZero && condition.expr->range.low >= 0) {
-    const bool is_zero = condition.kind == Condition::Kind::Zero;
-    bound = algebra_.condition(Condition::Kind::AtLeastZero,
-                               algebra_.scale(condition.expr, is_zero ? -1 : 1, is_zero ? 0 : -1));
+  const bool is_zero = condition.kind == Condition::Kind::Zero;
+  for (const Expr* expr : {condition.expr, algebra_.scale(condition.expr, -1)}) {
+    if (!Prover(algebra_, nullptr).nonnegative(expr)) continue;
+    const Condition* bound = algebra_.condition(
+        Condition::Kind::AtLeastZero, algebra_.scale(expr, is_zero ? -1 : 1, is_zero ? 0 : -1));
+    return bound != nullptr ? by_operands(*bound) : nullptr;
   }
-  return bound != nullptr ? by_operands(*bound) : nullptr;
+  return nullptr;
+}
+
+/// `x//d >= k` is `x >= k*d`, and `x//d <= k` is `x < (k+1)*d`.
+const Condition* ClauseMaker::by_dividend(const Condition& condition) {
+  if (condition.kind != Condition::Kind::AtLeastZero || condition.expr->terms.size() != 1)
+    return nullptr;
+  const auto [coefficient, atom] = condition.expr->terms[0];
+  const std::int64_t divisor = atom->constant_divisor();
+  if (divisor == 0) return nullptr;
+  const Wide room = floor_quotient<Wide>(condition.expr->constant, std::abs(coefficient)) * divisor;
+  const Expr* bound = coefficient > 0 ? algebra_.shift(atom->operands[0], room)
+                                      : algebra_.scale(atom->operands[0], -1, room + divisor - 1);
+  return algebra_.condition(condition.kind, bound);
 }
 
 /// A product is 0 where a factor is. One that cannot be negative is at least 1 where it is not 0.
@@ -134,11 +162,9 @@ const Condition* ClauseMaker::by_factors(const Condition& condition) {
 const Condition* ClauseMaker::by_operands(const Condition& condition) {
   const auto terms = condition.expr->terms;
   const auto is_extremum = [](const Term& term) { return term.atom->is_extremum(); };
-  if (condition.kind != Condition::Kind::AtLeastZero ||
-      std::ranges::count_if(terms, is_extremum) != 1)
-    return nullptr;
+  if (std::ranges::count_if(terms, is_extremum) != 1) return nullptr;
   const Term& term = *std::ranges::find_if(terms, is_extremum);
-  const bool needs_all = (term.atom->kind == Atom::Kind::Min) == (term.coefficient > 0);
+  const bool needs_all = term.needs_every_case();
   const Condition* all = nullptr;
   for (const Expr* operand : term.atom->operands) {
     const Condition* one =

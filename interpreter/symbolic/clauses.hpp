@@ -23,6 +23,8 @@ struct Clause {
   bool is_on_one_symbol() const {
     return alternatives.size() == 1 && alternatives[0].symbol != nullptr;
   }
+  /// As in a `Summary`.
+  std::uint64_t symbols() const;
   void add(Algebra& algebra, const Alternative& alternative);
   /// False also where that cannot be told by comparing alternatives.
   bool implies(const Clause& other) const;
@@ -39,6 +41,7 @@ class ClauseMaker {
 
  private:
   const Condition* taken_apart(const Condition& condition);
+  const Condition* by_dividend(const Condition& condition);
   const Condition* by_factors(const Condition& condition);
   const Condition* by_operands(const Condition& condition);
 

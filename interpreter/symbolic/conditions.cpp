@@ -6,7 +6,10 @@ namespace dimly::detail {
 const Condition* Algebra::intern(Condition condition) {
   // A broadcast alone mentions each of its sizes twice.
   constexpr std::size_t kSizesInCondition = 8;
-  if (condition.summary.size / kSizesInCondition > max_size_) return ++dropped_conditions_, nullptr;
+  if (condition.summary.size / kSizesInCondition > max_size_ ||
+      ++condition.summary.depth / kSizesInCondition > kDeepestExpression) {
+    return ++dropped_conditions_, nullptr;
+  }
   const Condition* found = conditions_.find(condition.hash, [&](const Condition& other) {
     return other.kind == condition.kind && other.expr == condition.expr &&
            other.left == condition.left && other.right == condition.right;

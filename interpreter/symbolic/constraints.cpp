@@ -13,22 +13,9 @@ namespace dimly::detail {
 namespace {
 
 /// Past this many, clauses are no longer compared in pairs.
-constexpr std::size_t kMostCompared = 256;
-
-bool has_symbolic_divisor(const Expr& expr) {
-  return std::ranges::any_of(expr.terms, [](const Term& term) {
-    const Atom& atom = *term.atom;
-    const bool divides = atom.kind == Atom::Kind::Div || atom.kind == Atom::Kind::Mod;
-    return (divides && !atom.operands[1]->is_constant()) ||
-           std::ranges::any_of(atom.operands,
-                               [](auto part) { return has_symbolic_divisor(*part); });
-  });
-}
-
-bool has_symbolic_divisor(const Condition& condition) {
-  if (condition.expr != nullptr) return has_symbolic_divisor(*condition.expr);
-  return has_symbolic_divisor(*condition.left) || has_symbolic_divisor(*condition.right);
-}
+constexpr std::size_t kMostCompared = 64;
+/// Past this many lines, one that the others imply is not worth the search.
+constexpr std::size_t kMostProvedLines = 24;
 
 /// Clauses that all hold: the sizes of single symbols, and the others. It keeps them among the
 /// facts, to simplify later ones by.
@@ -96,17 +83,13 @@ class Conjunction {
     // The prover gets the bounds, for its questions about several symbols.
     const Expr* symbol = alternative.symbol->self;
     const std::int64_t high = *both->previous(kLargestSize);
-    learn(
+    facts_.learn(
         algebra_.condition(Condition::Kind::AtLeastZero, algebra_.shift(symbol, -*both->next(0))));
     if (high < kHugeSize)
-      learn(algebra_.condition(Condition::Kind::AtLeastZero, algebra_.scale(symbol, -1, high)));
+      facts_.learn(
+          algebra_.condition(Condition::Kind::AtLeastZero, algebra_.scale(symbol, -1, high)));
     sizes_[alternative.symbol] = *std::move(both);
     return true;
-  }
-
-  void learn(const Condition* condition) {
-    const Facts::Mark before = facts_.mark();
-    if (!facts_.learn(condition)) facts_.undo(before);
   }
 
   std::vector<Clause> merged_clauses(std::vector<Clause> clauses) {
@@ -146,7 +129,7 @@ class Conjunction {
   /// An alternative that may divide by 0 comes after those that cannot, one of which then holds.
   const Condition* condition_of(Clause clause) {
     const auto is_safe = [](const Alternative& alternative) {
-      return alternative.symbol != nullptr || !has_symbolic_divisor(*alternative.condition);
+      return alternative.symbol != nullptr || !alternative.condition->summary.may_be_undefined;
     };
     std::stable_partition(clause.alternatives.begin(), clause.alternatives.end(), is_safe);
     const Condition* any = nullptr;
@@ -203,18 +186,22 @@ class Conjunction {
   void add_others(std::vector<Clause>& clauses) {
     const Facts::Mark start = facts_.mark();
     Conditions needed;
+    std::set<const Condition*> seen;
     for (Clause& clause : clauses) {
       const Condition* line = simplify(clause) ? condition_of(clause) : nullptr;
-      if (line == nullptr || is_implied(line)) continue;
+      const bool is_early = needed.size() < kMostProvedLines;
+      if (line == nullptr || !seen.insert(line).second || (is_early && is_implied(line))) continue;
       needed.push_back(line);
-      learn(line);
+      if (is_early) facts_.learn(line);
+    }
+    if (needed.size() > kMostProvedLines) {
+      lines_.insert(lines_.end(), needed.begin(), needed.end());
+      return;
     }
     facts_.undo(start);
     const auto place = std::ssize(lines_);
     for (auto line = needed.rbegin(); line != needed.rend(); ++line) {
-      if (facts_.decide(*line) == Truth::True || !seen_.insert(*line).second) continue;
-      lines_.push_back(*line);
-      learn(*line);
+      if (facts_.decide(*line) != Truth::True) keep(*line);
     }
     std::reverse(lines_.begin() + place, lines_.end());
   }
@@ -222,7 +209,7 @@ class Conjunction {
   void keep(const Condition* line) {
     if (line == nullptr) return;
     lines_.push_back(line);
-    learn(line);
+    facts_.learn(line);
   }
 
   Facts& facts_;
@@ -234,7 +221,6 @@ class Conjunction {
   /// What the clauses say of each symbol, in the order of first mention.
   std::vector<Alternative> singles_;
   std::map<const Atom*, std::size_t> places_;
-  std::set<const Condition*> seen_;
   Conditions lines_;
 };
 

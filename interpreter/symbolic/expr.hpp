@@ -18,6 +18,9 @@ struct Expr;
 /// A name counts as one more term for each of these, so that an expression's text is bounded too.
 constexpr std::size_t kNameBytesPerTerm = 64;
 
+/// Operations inside one another. Whatever walks an expression recurses, and so does Python.
+constexpr std::uint16_t kDeepestExpression = 100;
+
 /// What atoms and expressions know about the symbols within them.
 struct Summary {
   /// Terms and operators, counted as when printed.
@@ -26,11 +29,16 @@ struct Summary {
   std::uint32_t newest_invented = 0;
   /// One bit for each symbol, by id modulo 64.
   std::uint64_t symbols = 0;
+  std::uint16_t depth = 0;
+  /// It has a divisor that is not positive at all sizes.
+  bool may_be_undefined = false;
 
   void include(const Summary& part) {
     size += part.size;
     newest_invented = std::max(newest_invented, part.newest_invented);
     symbols |= part.symbols;
+    depth = std::max(depth, part.depth);
+    may_be_undefined |= part.may_be_undefined;
   }
 };
 
@@ -64,9 +72,12 @@ struct Atom {
   std::uint64_t identity = 0;
   /// What the current facts say that a symbol equals.
   mutable const Expr* replacement = nullptr;
+  /// Kept by `Facts`: where its list of the facts about a symbol starts; 0 if there are none.
+  mutable std::uint32_t last_mention = 0;
 
   bool is_invented() const { return kind == Kind::Symbol && summary.newest_invented != 0; }
   bool is_extremum() const { return kind == Kind::Min || kind == Kind::Max; }
+  bool divides() const { return kind == Kind::Div || kind == Kind::Mod; }
   /// The divisor of a division by a number, else 0.
   std::int64_t constant_divisor() const;
 };
@@ -75,6 +86,10 @@ struct Term {
   std::int64_t coefficient = 0;
   const Atom* atom = nullptr;
   bool operator==(const Term&) const = default;
+
+  /// Of an extremum in a sum: that is not negative only if it is not with each operand in its
+  /// place. Otherwise any one of them will do.
+  bool needs_every_case() const { return (atom->kind == Atom::Kind::Min) == (coefficient > 0); }
 };
 
 /// `constant` plus `terms`, which are sorted by atom id. A null `Expr*` is an unknown integer.
@@ -112,6 +127,15 @@ inline std::int64_t Atom::constant_divisor() const {
   return kind == Kind::Div && operands[1]->is_constant() ? operands[1]->constant : 0;
 }
 
+/// Calls `visit` with each symbol of an expression, as often as it occurs.
+template <typename Visit>
+void for_each_symbol(const Expr& expr, Visit&& visit) {
+  for (const Term& term : expr.terms) {
+    if (term.atom->kind == Atom::Kind::Symbol) visit(*term.atom);
+    for (const Expr* operand : term.atom->operands) for_each_symbol(*operand, visit);
+  }
+}
+
 /// A truth that depends on symbols. The right side of `And` and `Or` need only be defined where the
 /// left one does not settle the matter. A null `Condition*` is an unknown truth.
 struct Condition {
@@ -126,6 +150,13 @@ struct Condition {
   /// Kept by `Facts`: it stands on the trail as a requirement.
   mutable bool is_required = false;
 };
+
+template <typename Visit>
+void for_each_symbol(const Condition& condition, Visit&& visit) {
+  if (condition.expr != nullptr) return for_each_symbol(*condition.expr, visit);
+  for_each_symbol(*condition.left, visit);
+  for_each_symbol(*condition.right, visit);
+}
 
 enum class Truth : std::uint8_t { False, True, Undecided };
 

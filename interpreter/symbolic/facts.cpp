@@ -43,15 +43,20 @@ const Expr* fold_halves(Algebra& algebra, const Expr* expr) {
 
 void Facts::clear() {
   trail_.clear();
+  mentions_.clear();
   concerned_ = 0;
   assumed_.clear();
   assumed_set_.clear();
   assumed_texts_.clear();
 }
 
-std::span<const Facts::Change> Facts::recent() const {
-  constexpr std::size_t kSearched = 128;
-  return std::span(trail_).last(std::min(trail_.size(), kSearched));
+void Facts::note_mentions(const Expr& subject) {
+  const auto place = static_cast<std::uint32_t>(trail_.size() - 1);
+  for_each_symbol(subject, [&](const Atom& symbol) {
+    if (symbol.last_mention != 0 && mentions_[symbol.last_mention - 1].change == place) return;
+    mentions_.push_back({&symbol, place, symbol.last_mention});
+    symbol.last_mention = static_cast<std::uint32_t>(mentions_.size());
+  });
 }
 
 void Facts::record(Change change) {
@@ -67,12 +72,16 @@ void Facts::apply(const Change& change) {
   switch (change.kind) {
     case Change::Kind::Range:
       change.subject->notes.range = change.after;
+      if (change.subject->terms.size() > 1 || change.subject->summary.depth > 0) {
+        note_mentions(*change.subject);
+      }
       break;
     case Change::Kind::Replacement:
       change.subject->as_atom()->replacement = change.replacement;
       break;
     case Change::Kind::NonZero:
       change.subject->notes.nonzero = true;
+      note_mentions(*change.subject);
       break;
     case Change::Kind::Required:
       change.condition->is_required = true;
@@ -95,6 +104,9 @@ void Facts::undo(Mark mark) {
       case Change::Kind::Required:
         change.condition->is_required = false;
     }
+  }
+  for (; !mentions_.empty() && mentions_.back().change >= mark; mentions_.pop_back()) {
+    mentions_.back().symbol->last_mention = mentions_.back().previous;
   }
   if (trail_.empty()) concerned_ = 0;
 }
@@ -189,13 +201,12 @@ bool Facts::equal(const Expr* a, const Expr* b) {
 }
 
 bool Facts::is_defined(const Expr& expr) {
+  if (!expr.summary.may_be_undefined) return true;
   return std::ranges::all_of(expr.terms, [&](const Term& term) {
     const Atom& atom = *term.atom;
-    const bool divides = atom.kind == Atom::Kind::Div || atom.kind == Atom::Kind::Mod;
     // The operands come first, since what is proved of a divisor holds only where it is defined.
     return std::ranges::all_of(atom.operands, [&](auto part) { return is_defined(*part); }) &&
-           (!divides || atom.operands[1]->range.low > 0 ||
-            decide_zero(atom.operands[1]) == Truth::False);
+           (!atom.divides() || decide_zero(atom.operands[1]) == Truth::False);
   });
 }
 

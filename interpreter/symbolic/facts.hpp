@@ -74,8 +74,8 @@ class Facts {
   bool is_defined(const Expr& expr);
   bool is_defined(const Condition& condition);
   Truth decide(const Condition* condition);
-  /// False if it contradicts the facts, which are then only fit to be undone. What cannot be kept,
-  /// such as most alternatives, is dropped.
+  /// False if it contradicts the facts, which then stay as they were. What cannot be kept, such as
+  /// most alternatives, is dropped.
   bool learn(const Condition* condition);
 
   /// Notes that only runs which meet the condition get any further.
@@ -101,10 +101,31 @@ class Facts {
 
   /// False if no fact can bear on the expression.
   bool may_concern(const Expr& expr) const { return (expr.summary.symbols & concerned_) != 0; }
-  /// The last changes: searches stop there, so that time stays linear in the number of facts.
-  std::span<const Change> recent() const;
+  /// Calls `visit`, for as long as that gives true, with the ranges and exclusions in force that
+  /// mention a symbol, the newest first. The symbol's own range is not among them.
+  template <typename Visit>
+  void for_each_about(const Atom& symbol, Visit visit) const {
+    std::uint32_t at = symbol.last_mention;
+    for (std::size_t seen = 0; at != 0 && seen < kSearched; ++seen) {
+      const Change& change = trail_[mentions_[at - 1].change];
+      const bool is_narrowed =
+          change.kind == Change::Kind::Range && change.after != change.subject->notes.range;
+      if (!is_narrowed && !visit(change)) return;
+      at = mentions_[at - 1].previous;
+    }
+  }
+  /// Searches stop after so many facts about one symbol, so that time stays linear in their number.
+  static constexpr std::size_t kSearched = 128;
 
  private:
+  /// That the change at this place mentions a symbol, and the symbol's `last_mention` before that.
+  struct Mention {
+    const Atom* symbol;
+    std::uint32_t change;
+    std::uint32_t previous;
+  };
+
+  void note_mentions(const Expr& subject);
   void record(Change change);
   void apply(const Change& change);
   const Expr* simplify(const Atom& atom);
@@ -126,6 +147,7 @@ class Facts {
 
   Algebra& algebra_;
   std::vector<Change> trail_;
+  std::vector<Mention> mentions_;
   std::uint64_t last_serial_ = 1;
   std::uint64_t concerned_ = 0;
   /// Bounds the chain of consequences that one `learn` follows.

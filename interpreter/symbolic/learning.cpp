@@ -3,7 +3,7 @@
 // Each function records only what follows from its condition and the facts, and returns false only
 // on a proof that those contradict each other. Returning true with nothing recorded is therefore
 // always sound, and is what happens on an overflow (a null expression) or when effort runs out.
-#include "interpreter/symbolic/facts.hpp"
+#include "interpreter/symbolic/question.hpp"
 #include "interpreter/symbolic/witness.hpp"
 
 namespace dimly::detail {
@@ -41,10 +41,6 @@ bool caps_newest_symbol(const Expr& expr, const Algebra& algebra) {
              expr.terms.end();
 }
 
-bool needs_every_case(const Term& extremum) {
-  return (extremum.atom->kind == Atom::Kind::Min) == (extremum.coefficient > 0);
-}
-
 }  // namespace
 
 bool Facts::learn(const Condition* condition) {
@@ -52,6 +48,7 @@ bool Facts::learn(const Condition* condition) {
   const Mark start = mark();
   const bool is_possible = learn(*condition);
   if (witness != nullptr) witness->learned(*this, start, *condition, is_possible);
+  if (!is_possible) undo(start);
   return is_possible;
 }
 
@@ -91,7 +88,7 @@ bool Facts::learn_nonnegative(const Expr* expr) {
 
   for (const Term& term : expr->terms) {
     if (!term.atom->is_extremum()) continue;
-    if (is_definition && needs_every_case(term)) return learn_cases(expr, term);
+    if (is_definition && term.needs_every_case()) return learn_cases(expr, term);
     if (is_definition) continue;
     if (!learn_cases(expr, term)) return false;
     if (nonnegative(expr)) return true;
@@ -107,7 +104,7 @@ bool Facts::learn_nonnegative(const Expr* expr) {
 
 /// `min(a,b) >= x` says it of both; `max(a,b) >= x` says it of the only one that can.
 bool Facts::learn_cases(const Expr* expr, const Term& term) {
-  const bool every = needs_every_case(term);
+  const bool every = term.needs_every_case();
   const Expr* only = nullptr;
   for (const Expr* operand : term.atom->operands) {
     const Expr* option = algebra_.with_term(expr, term, operand);
@@ -202,27 +199,24 @@ bool Facts::replace(const Atom& symbol, const Expr* value) {
 
 /// Says again, of what replaced the symbol, what was known of expressions that mention it.
 bool Facts::relearn(const Atom& symbol) {
-  const auto bears = [&](const Change& change) {
-    return change.kind != Change::Kind::Replacement && mentions(*change.subject, symbol);
-  };
-  // Where each layer of a model relates the symbol to one of its own, the last few stand for all.
-  constexpr std::ptrdiff_t kMostRelations = 6;
   const auto is_relation = [&](const Change& change) {
     return change.subject->summary.symbols != symbol.summary.symbols;
   };
-  std::ptrdiff_t relations = std::ranges::count_if(
-      recent(), [&](const Change& change) { return bears(change) && is_relation(change); });
-  const std::size_t end = trail_.size();
-  for (std::size_t at = end - recent().size(); at < end && effort_left_ > 0; ++at) {
-    const Change change = trail_[at];
-    if (!bears(change) || (is_relation(change) && relations-- > kMostRelations)) continue;
-    --effort_left_;
-    const bool holds = change.kind == Change::Kind::NonZero
-                           ? learn_nonzero(change.subject)
-                           : learn_within(change.subject, change.after);
-    if (!holds) return false;
-  }
-  return true;
+  std::vector<Change> known;
+  std::size_t partners = 0;
+  for_each_about(symbol, [&](const Change& change) {
+    if (!is_relation(change) || ++partners <= kMostPartners) known.push_back(change);
+    return true;
+  });
+  const auto is_with_named = [&](const Change& change) {
+    return is_relation(change) && change.subject->summary.newest_invented == 0;
+  };
+  if (partners > kMostPartners) std::erase_if(known, is_with_named);
+  return std::all_of(known.rbegin(), known.rend(), [&](const Change& change) {
+    if (--effort_left_ < 0) return true;
+    return change.kind == Change::Kind::NonZero ? learn_nonzero(change.subject)
+                                                : learn_within(change.subject, change.after);
+  });
 }
 
 /// One of the two ways is taken, so a value lies in the hull of its ranges under each. Which values

@@ -9,6 +9,7 @@ library_sources += files(
   'learning.cpp',
   'printing.cpp',
   'prover.cpp',
+  'question.cpp',
   'requirements.cpp',
   'short_forms.cpp',
   'size_set.cpp',

@@ -1,35 +1,9 @@
 #include "interpreter/symbolic/prover.hpp"
 
-#include "interpreter/symbolic/facts.hpp"
+#include "interpreter/symbolic/question.hpp"
 #include "interpreter/symbolic/ranges.hpp"
 
 namespace dimly::detail {
-namespace {
-
-/// A relation with an invented symbol bounds that symbol, and says next to nothing of older ones.
-/// Trying all those of a graph on every question would make each new symbol slow the rest down.
-bool is_about(const Expr& relation, const Expr& question) {
-  const std::uint32_t newest = relation.summary.newest_invented;
-  return newest == 0 || std::ranges::any_of(question.terms, [&](const Term& term) {
-           return term.atom->summary.newest_invented == newest;
-         });
-}
-
-/// Whether nothing ties the symbol of this term to the rest of the sum.
-bool stands_alone(const Expr& sum, const Term& term, const Facts* facts) {
-  const Atom& symbol = *term.atom;
-  const auto involves = [&](const Term& other) {
-    return !other.atom->operands.empty() && mentions(*other.atom->self, symbol);
-  };
-  if (std::ranges::any_of(sum.terms, involves)) return false;
-  if (facts == nullptr || !facts->may_concern(*symbol.self)) return true;
-  return std::ranges::none_of(facts->recent(), [&](const Facts::Change& change) {
-    return change.subject != symbol.self && is_about(*change.subject, sum) &&
-           mentions(*change.subject, symbol);
-  });
-}
-
-}  // namespace
 
 Interval Prover::range(const Atom& atom) {
   // The notes belong to the facts, on which a canonical form must not depend.
@@ -48,7 +22,7 @@ Interval Prover::range(const Expr& expr) {
   });
   if (expr.terms.size() > 1) {
     const auto [key, factor] = algebra_.primitive(&expr);
-    found = found.meet(key->notes.range.times(factor).plus(expr.constant));
+    found = found.meet(expr.range).meet(key->notes.range.times(factor).plus(expr.constant));
   }
   expr.notes.proved_range_state = facts_->state();
   return expr.notes.proved_range = found;
@@ -60,37 +34,61 @@ bool Prover::at_least(const Expr* a, const Expr* b) {
   return a == b || range(*a).at_least(range(*b)) || nonnegative(algebra_.subtract(a, b));
 }
 
+/// Most questions have no proof, and a few samples show that far sooner than a search does.
 bool Prover::nonnegative(const Expr* expr) {
+  if (expr == nullptr) return false;
+  const Interval known = range(*expr);
+  if (known.low >= 0 || known.high < 0) return known.low >= 0;
+  const Question question(*expr, facts_);
+  algebra_.count_steps(expr->summary.size / 2 + question.relations().size());
+  if (question.has_counterexample()) return false;
+  question_ = &question;
+  const bool proved = search(expr);
+  question_ = nullptr;
+  return proved;
+}
+
+/// Whether nothing ties a symbol to the rest of the sum.
+bool Prover::stands_alone(const Expr& sum, const Atom& symbol) const {
+  const auto involves = [&](const Term& other) {
+    return !other.atom->operands.empty() && mentions(*other.atom->self, symbol);
+  };
+  const auto ties = [&](const Facts::Change* relation) {
+    return mentions(*relation->subject, symbol);
+  };
+  return std::ranges::none_of(sum.terms, involves) &&
+         std::ranges::none_of(question_->relations(), ties);
+}
+
+bool Prover::search(const Expr* expr) {
   if (expr == nullptr) return false;
   const Interval known = range(*expr);
   if (known.low >= 0) return true;
   if (known.high < 0 || --attempts_left_ < 0) return false;
-
-  algebra_.count_steps(expr->terms.size() *
-                       (1 + (facts_ != nullptr ? facts_->recent().size() : 0) / 16));
+  algebra_.count_steps(expr->terms.size() * (1 + question_->relations().size() / 4));
 
   // A symbol that is free to take its worst value does, which ends most hopeless searches at once.
   // That can only lower the sum, so it is sound even if a tie to the symbol was overlooked.
   for (const Term& term : expr->terms) {
-    if (term.atom->kind != Atom::Kind::Symbol || !stands_alone(*expr, term, facts_)) continue;
+    if (term.atom->kind != Atom::Kind::Symbol || !stands_alone(*expr, *term.atom)) continue;
     const std::int64_t worst =
         term.coefficient > 0 ? range(*term.atom).low : range(*term.atom).high;
     return worst < kHugeSize && worst > -kHugeSize &&
-           nonnegative(algebra_.with_term(expr, term, algebra_.number(worst)));
+           search(algebra_.with_term(expr, term, algebra_.number(worst)));
   }
   // A minimum that is added must pass in every case, so nothing is lost by splitting on it first.
   for (const Term& term : expr->terms) {
-    if (term.atom->is_extremum() &&
-        (term.atom->kind == Atom::Kind::Min) == (term.coefficient > 0)) {
+    if (term.atom->is_extremum() && term.needs_every_case()) {
       return by_cases(expr, term) || by_relations(expr);
     }
   }
   // The newest atom is the outermost.
   for (auto term = expr->terms.rbegin(); term != expr->terms.rend(); ++term) {
     if (term->atom->kind == Atom::Kind::Symbol) continue;
-    const bool proved = term->atom->is_extremum()             ? by_cases(expr, *term)
-                        : term->atom->constant_divisor() != 0 ? by_unrounding(expr, *term)
-                                                              : by_bounding(expr, *term);
+    const bool proved = term->atom->is_extremum() ? by_cases(expr, *term)
+                        : term->atom->constant_divisor() != 0
+                            ? by_unrounding(expr, *term)
+                            : by_bounding(expr, *term) || by_clearing(expr, *term);
     if (proved) return true;
     if (term->atom->constant_divisor() != 0) break;
   }
@@ -101,11 +99,10 @@ bool Prover::nonnegative(const Expr* expr) {
 /// putting it in can only lower the sum: for a maximum that is added, or a minimum taken away.
 bool Prover::by_cases(const Expr* expr, const Term& term) {
   const auto holds_for = [&](const Expr* operand) {
-    return nonnegative(algebra_.with_term(expr, term, operand));
+    return search(algebra_.with_term(expr, term, operand));
   };
-  return (term.atom->kind == Atom::Kind::Min) == (term.coefficient > 0)
-             ? std::ranges::all_of(term.atom->operands, holds_for)
-             : std::ranges::any_of(term.atom->operands, holds_for);
+  return term.needs_every_case() ? std::ranges::all_of(term.atom->operands, holds_for)
+                                 : std::ranges::any_of(term.atom->operands, holds_for);
 }
 
 /// `d * (x//d)` lies from `x - (d-1)` to `x`, which gives a lower bound of `d` times the sum. If
@@ -115,8 +112,26 @@ bool Prover::by_unrounding(const Expr* expr, const Term& term) {
   const Expr* others = algebra_.with_term(expr, term, algebra_.number(0));
   const Expr* worst =
       algebra_.shift(term.atom->operands[0], term.coefficient > 0 ? 1 - divisor : 0);
-  return nonnegative(
+  return search(
       algebra_.shift(algebra_.combine(others, divisor, worst, term.coefficient), divisor - 1));
+}
+
+/// The same for all quotients by one symbolic divisor. That is not negative, and so is at least 1
+/// wherever they are defined.
+bool Prover::by_clearing(const Expr* expr, const Term& term) {
+  if (term.atom->kind != Atom::Kind::Div || range(*term.atom->operands[1]).low < 0) return false;
+  const Expr* divisor = term.atom->operands[1];
+  const Expr* largest_rest = algebra_.shift(divisor, -1);
+  const Expr* others = expr;
+  const Expr* bound = largest_rest;
+  for (const Term& each : expr->terms) {
+    if (each.atom->kind != Atom::Kind::Div || each.atom->operands[1] != divisor) continue;
+    const Expr* dividend = each.atom->operands[0];
+    const Expr* worst = each.coefficient > 0 ? algebra_.subtract(dividend, largest_rest) : dividend;
+    others = algebra_.with_term(others, each, algebra_.number(0));
+    bound = algebra_.combine(bound, 1, worst, each.coefficient);
+  }
+  return search(algebra_.add(bound, algebra_.multiply(others, divisor)));
 }
 
 /// Puts a simpler bound in place of a product, or of a division by a symbolic size: a lower bound
@@ -124,12 +139,15 @@ bool Prover::by_unrounding(const Expr* expr, const Term& term) {
 /// with each factor, `x//y` and `x%y` are at most `x`, and `x%y` is below `y`, which is not 0.
 bool Prover::by_bounding(const Expr* expr, const Term& term) {
   const auto operands = term.atom->operands;
-  if (!std::ranges::all_of(operands, [&](const Expr* part) { return range(*part).low >= 0; })) {
-    return false;
-  }
   const auto holds_for = [&](const Expr* bound) {
-    return nonnegative(algebra_.with_term(expr, term, bound));
+    return search(algebra_.with_term(expr, term, bound));
   };
+  if (!std::ranges::all_of(operands, [&](const Expr* part) { return range(*part).low >= 0; })) {
+    // The factors' signs may still be proved, and then the product is at least 0.
+    return term.atom->kind == Atom::Kind::Product && term.coefficient > 0 &&
+           holds_for(algebra_.number(0)) &&
+           std::ranges::all_of(operands, [&](const Expr* part) { return search(part); });
+  }
   if (term.atom->kind != Atom::Kind::Product) {
     return term.coefficient < 0 &&
            (holds_for(operands[0]) ||
@@ -152,34 +170,31 @@ bool Prover::by_factoring(const Expr* expr) {
   if (!may_share_factor(*expr)) return false;
   const Expr* common = algebra_.common_factor(expr);
   return common != nullptr && !common->is_constant() && range(*common).low >= 0 &&
-         nonnegative(algebra_.divide(expr, common));
+         search(algebra_.divide(expr, common));
 }
 
 /// Subtracts one known inequality between several atoms, scaled so that an atom cancels. What is
 /// left is a positive multiple of the sum, less something that the fact says is not negative.
 bool Prover::by_relations(const Expr* expr) {
-  if (facts_ == nullptr || !may_relate_ || !facts_->may_concern(*expr)) return false;
+  if (!may_relate_) return false;
   may_relate_ = false;
-  // A relation that brings in further symbols seldom helps, and where each layer of a model has a
-  // length of its own, there is one for every layer.
+  // A relation that brings in further symbols seldom helps.
   int detours_left = 4;
-  const auto recent = facts_->recent();
-  const bool proved = std::any_of(recent.rbegin(), recent.rend(), [&](const Facts::Change& change) {
-    const Expr* key = change.subject;
-    if (change.kind != Facts::Change::Kind::Range || key->terms.size() < 2) return false;
+  const bool proved = std::ranges::any_of(question_->relations(), [&](const Facts::Change* change) {
+    const Expr* key = change->subject;
     const bool is_detour = (key->summary.symbols & ~expr->summary.symbols) != 0;
-    if ((is_detour && detours_left == 0) || !is_about(*key, *expr)) return false;
+    if (key->terms.size() < 2 || (is_detour && detours_left == 0)) return false;
     const auto shared =
         std::ranges::find_first_of(key->terms, expr->terms, {}, &Term::atom, &Term::atom);
     if (shared == key->terms.end()) return false;
     const Wide mine = std::ranges::find(expr->terms, shared->atom, &Term::atom)->coefficient;
     const Wide theirs = shared->coefficient;
     const bool from_below = (mine > 0) == (theirs > 0);
-    const std::int64_t bound = from_below ? change.after.low : change.after.high;
+    const std::int64_t bound = from_below ? change->after.low : change->after.high;
     if (bound <= -kLargestSize || bound >= kLargestSize) return false;
     if (is_detour) --detours_left;
     const Wide sign = theirs > 0 ? 1 : -1;
-    return nonnegative(
+    return search(
         algebra_.combine(expr, sign * theirs, algebra_.shift(key, -Wide{bound}), -sign * mine));
   });
   may_relate_ = true;

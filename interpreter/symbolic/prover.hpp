@@ -5,6 +5,7 @@
 namespace dimly::detail {
 
 class Facts;
+class Question;
 
 /// One bounded attempt at proving an inequality. "False" only means that no proof was found.
 ///
@@ -22,8 +23,11 @@ class Prover {
 
  private:
   Interval range(const Atom& atom);
+  bool search(const Expr* expr);
+  bool stands_alone(const Expr& sum, const Atom& symbol) const;
   bool by_cases(const Expr* expr, const Term& term);
   bool by_unrounding(const Expr* expr, const Term& term);
+  bool by_clearing(const Expr* expr, const Term& term);
   bool by_bounding(const Expr* expr, const Term& term);
   bool by_factoring(const Expr* expr);
   bool by_relations(const Expr* expr);
@@ -33,6 +37,8 @@ class Prover {
 
   Algebra& algebra_;
   const Facts* facts_;
+  /// What was asked first, while its proof is sought.
+  const Question* question_ = nullptr;
   int attempts_left_ = kAttempts;
   bool may_relate_ = true;
 };

@@ -31,6 +31,7 @@ class Describer {
     if (stairs.period == 1 && stairs.starts.size() == 2 && !sizes_.contains(0)) {
       return sizes_.includes(within_) ? Conditions() : Conditions{at_least(stairs.starts[1])};
     }
+    wanted_ = sizes_.meet(within_);
     const std::vector<Band> all = bands();
     if (all.empty()) return std::nullopt;
     const std::int64_t low = all.front().low;
@@ -57,8 +58,7 @@ class Describer {
       const std::optional<SizeSet>& set = entry->second;
       said = said && set ? said->meet(*set) : std::nullopt;
     }
-    const std::optional<SizeSet> wanted = sizes_.meet(within_);
-    return said && wanted && said->includes(*wanted) && wanted->includes(*said);
+    return said && sizes_.includes(*said) && wanted_ && said->includes(*wanted_);
   }
 
   /// The pattern of the longest stretch that has members, with its shortest period.
@@ -189,6 +189,8 @@ class Describer {
   const Atom& symbol_;
   const SizeSet& sizes_;
   const SizeSet& within_;
+  /// The sizes that are also within.
+  std::optional<SizeSet> wanted_;
   StairFinder finder_;
   std::map<const Condition*, std::optional<SizeSet>> meanings_;
 };
@@ -279,11 +281,7 @@ const Expr* Shortener::shorten(const Atom& atom) {
   if (atom.operands.empty()) return atom.self;
   const Atom* symbol = sole_symbol(*atom.self);
   if (const Expr* fitted = symbol != nullptr ? fit(*atom.self, *symbol) : nullptr) return fitted;
-  const Expr* result = shorten(atom.operands[0]);
-  for (const Expr* operand : atom.operands.subspan(1)) {
-    result = algebra_.apply(atom.kind, result, shorten(operand));
-  }
-  return result;
+  return algebra_.reapply(atom, [&](const Expr* operand) { return shorten(operand); });
 }
 
 /// Null if the expression is not even steps on the allowed sizes.

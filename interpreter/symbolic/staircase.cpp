@@ -1,6 +1,9 @@
 #include "interpreter/symbolic/staircase.hpp"
 
+#include <bit>
 #include <numeric>
+
+#include "interpreter/symbolic/sampler.hpp"
 
 namespace dimly::detail {
 namespace {
@@ -10,69 +13,18 @@ constexpr Wide kMostSamples = 8192;
 
 using Number = std::optional<std::int64_t>;
 
-/// Evaluates with one size for every symbol. Its values mean nothing once it `has_failed`.
-struct Sampler {
-  std::int64_t size;
-  bool has_failed = false;
-
-  std::int64_t of(const Expr& expr) {
-    std::int64_t total = expr.constant;
-    for (const Term& term : expr.terms) {
-      std::int64_t value = term.atom->operands.empty() ? size : of(*term.atom);
-      has_failed |= multiply_overflows(value, term.coefficient, value);
-      has_failed |= add_overflows(total, value, total);
-    }
-    return total;
+template <typename Subject>
+const Atom* sole_symbol_of(const Subject& subject) {
+  if (subject.summary.newest_invented != 0 || !std::has_single_bit(subject.summary.symbols)) {
+    return nullptr;
   }
-
-  std::int64_t of(const Atom& atom) {
-    std::int64_t value = of(*atom.operands[0]);
-    for (const Expr* operand : atom.operands.subspan(1)) {
-      value = applied(atom.kind, value, operand->is_constant() ? operand->constant : of(*operand));
-    }
-    return value;
-  }
-
-  std::int64_t applied(Atom::Kind kind, std::int64_t a, std::int64_t b) {
-    if (kind == Atom::Kind::Min) return std::min(a, b);
-    if (kind == Atom::Kind::Max) return std::max(a, b);
-    if (kind == Atom::Kind::Product) return has_failed |= multiply_overflows(a, b, a), a;
-    if (b == 0 || a == kLowest) return has_failed = true, 0;
-    const std::int64_t quotient = floor_quotient(a, b);
-    return kind == Atom::Kind::Div ? quotient : saturate(a - Wide{b} * quotient);
-  }
-};
-
-bool find_symbol(const Expr& expr, const Atom*& found) {
-  return std::ranges::all_of(expr.terms, [&](const Term& term) {
-    if (!term.atom->operands.empty()) {
-      return std::ranges::all_of(term.atom->operands,
-                                 [&](const Expr* part) { return find_symbol(*part, found); });
-    }
-    const Atom* earlier = std::exchange(found, term.atom);
-    return !term.atom->is_invented() && (earlier == nullptr || earlier == term.atom);
+  const Atom* found = nullptr;
+  bool is_sole = true;
+  for_each_symbol(subject, [&](const Atom& symbol) {
+    is_sole &= found == nullptr || found == &symbol;
+    found = &symbol;
   });
-}
-
-bool find_symbol(const Condition& condition, const Atom*& found) {
-  return condition.expr != nullptr
-             ? find_symbol(*condition.expr, found)
-             : find_symbol(*condition.left, found) && find_symbol(*condition.right, found);
-}
-
-void add_symbols(const Expr& expr, std::vector<const Atom*>& symbols) {
-  for (const Term& term : expr.terms) {
-    if (term.atom->operands.empty() && std::ranges::count(symbols, term.atom) == 0) {
-      symbols.push_back(term.atom);
-    }
-    for (const Expr* operand : term.atom->operands) add_symbols(*operand, symbols);
-  }
-}
-
-void add_symbols(const Condition& condition, std::vector<const Atom*>& symbols) {
-  if (condition.expr != nullptr) return add_symbols(*condition.expr, symbols);
-  add_symbols(*condition.left, symbols);
-  add_symbols(*condition.right, symbols);
+  return is_sole ? found : nullptr;
 }
 
 std::optional<Stairs> within_bounds(Stairs stairs) {
@@ -117,20 +69,20 @@ std::optional<std::vector<Line>> lines_of(const Stairs& stairs, const Expr& a, c
   return is_valid ? std::optional(std::move(lines)) : std::nullopt;
 }
 
-/// Cuts the stretches so that on each line `a - b >= least` is constant. A line passes a bound
-/// once.
-std::optional<Stairs> cut_at(const std::optional<Stairs>& stairs, const Expr& a, const Expr* b,
-                             Wide least) {
+/// Cuts the stretches so that on each line `a - b >= least` is constant, for each `least` from 0 to
+/// `most`. A line passes a bound once.
+std::optional<Stairs> cut_at(std::optional<Stairs> stairs, const Expr& a, const Expr* b, int most) {
   const auto lines = stairs ? lines_of(*stairs, a, b) : std::nullopt;
   if (!lines) return std::nullopt;
-  Stairs cut = *stairs;
   for (const auto& [size, count, first, rise] : *lines) {
-    const Wide margin = first - least;
-    if (rise == 0 || (margin >= 0) == (rise > 0)) continue;
-    const Wide steps = rise > 0 ? -floor_quotient(margin, rise) : margin / -rise + 1;
-    if (steps < count) cut.starts.push_back(saturate(size + steps * stairs->period));
+    for (int least = 0; least <= most && rise != 0; ++least) {
+      const Wide margin = first - least;
+      if ((margin >= 0) == (rise > 0)) continue;
+      const Wide steps = rise > 0 ? -floor_quotient(margin, rise) : margin / -rise + 1;
+      if (steps < count) stairs->starts.push_back(saturate(size + steps * stairs->period));
+    }
   }
-  return within_bounds(std::move(cut));
+  return within_bounds(*std::move(stairs));
 }
 
 /// A quotient is straight along the points at which the dividend has risen by a multiple.
@@ -178,24 +130,18 @@ std::optional<Stairs> merged(const Stairs& a, const Stairs& b) {
 
 std::vector<const Atom*> symbols_of(const Condition& condition) {
   std::vector<const Atom*> symbols;
-  add_symbols(condition, symbols);
+  for_each_symbol(condition, [&](const Atom& symbol) {
+    if (std::ranges::count(symbols, &symbol) == 0) symbols.push_back(&symbol);
+  });
   return symbols;
 }
 
-const Atom* sole_symbol(const Expr& expr) {
-  const Atom* found = nullptr;
-  return find_symbol(expr, found) ? found : nullptr;
-}
+const Atom* sole_symbol(const Expr& expr) { return sole_symbol_of(expr); }
 
-const Atom* sole_symbol(const Condition& condition) {
-  const Atom* found = nullptr;
-  return find_symbol(condition, found) ? found : nullptr;
-}
+const Atom* sole_symbol(const Condition& condition) { return sole_symbol_of(condition); }
 
 Number value_at(const Expr& expr, std::int64_t size) {
-  Sampler sampler{size};
-  const std::int64_t value = sampler.of(expr);
-  return sampler.has_failed ? std::nullopt : Number(value);
+  return Sampler([size](const Atom&) { return size; })(expr);
 }
 
 std::optional<bool> holds_at(const Condition& condition, std::int64_t size) {
@@ -239,10 +185,8 @@ std::optional<Stairs> StairFinder::of(const Atom& atom) {
 
 std::optional<Stairs> StairFinder::of(const Condition& condition) {
   if (condition.expr == nullptr) return merged(of(*condition.left), of(*condition.right));
-  const std::optional<Stairs> stairs = cut_at(of(*condition.expr), *condition.expr, nullptr, 0);
-  return condition.kind == Condition::Kind::AtLeastZero
-             ? stairs
-             : cut_at(stairs, *condition.expr, nullptr, 1);
+  const bool is_bound = condition.kind == Condition::Kind::AtLeastZero;
+  return cut_at(of(*condition.expr), *condition.expr, nullptr, is_bound ? 0 : 1);
 }
 
 }  // namespace dimly::detail

@@ -35,8 +35,7 @@ class Chooser {
     if (exceeds(ways_.first, b, a) && exceeds(ways_.second, a, b)) {
       return algebra_.apply(Atom::Kind::Min, a, b);
     }
-    const Expr* one_or_zero = to_expr(context_, truth_of(context_, ways_.condition));
-    return algebra_.add(b, algebra_.multiply(one_or_zero, algebra_.subtract(a, b)));
+    return blend(a, b);
   }
 
  private:
@@ -47,6 +46,20 @@ class Chooser {
     const auto answer = question();
     facts_.undo(mark);
     return answer;
+  }
+
+  /// `b`, plus the difference where the first way is taken. A term of that which is 0 in the second
+  /// way, as those of a later trip of a loop are, needs no such factor.
+  const Expr* blend(const Expr* a, const Expr* b) {
+    const Expr* difference = algebra_.subtract(a, b);
+    if (difference == nullptr) return nullptr;
+    const Expr* rest = under(ways_.second, [&] {
+      return algebra_.rebuild(difference, [&](const Atom& atom) {
+        return facts_.range(atom.self) == Interval{0, 0} ? algebra_.number(0) : atom.self;
+      });
+    });
+    const Expr* one_or_zero = to_expr(context_, truth_of(context_, ways_.condition));
+    return algebra_.add(algebra_.subtract(a, rest), algebra_.multiply(one_or_zero, rest));
   }
 
   /// Whether the other way's value will do for this way's own. It must not divide by zero here.
@@ -70,12 +83,11 @@ class Chooser {
   const Expr* with_positive_divisors(const Expr* expr) {
     return algebra_.rebuild(expr, [&](const Atom& atom) {
       if (atom.operands.empty()) return atom.self;
-      const bool divides = atom.kind == Atom::Kind::Div || atom.kind == Atom::Kind::Mod;
       const Expr* one = algebra_.number(1);
       const Expr* result = with_positive_divisors(atom.operands[0]);
       for (const Expr* operand : atom.operands.subspan(1)) {
         const Expr* next = with_positive_divisors(operand);
-        if (divides && facts_.at_least(operand, one)) {
+        if (atom.divides() && facts_.at_least(operand, one)) {
           next = algebra_.apply(Atom::Kind::Max, next, one);
         }
         result = algebra_.apply(atom.kind, result, next);

@@ -186,10 +186,7 @@ bool learn(Context& context, Value truth) {
 
 bool suppose(Context& context, Value truth) {
   if (!truth.is(Kind::Condition)) return !is_false(truth);
-  const Facts::Mark mark = context.facts.mark();
-  if (context.facts.learn(truth.condition)) return true;
-  context.facts.undo(mark);
-  return false;
+  return context.facts.learn(truth.condition);
 }
 
 }  // namespace dimly::detail

@@ -181,3 +181,51 @@ def test_nothing_is_assumed_of_the_number_of_a_trip(dimly: Dimly) -> None:
     found = report(dimly, model)
     assert (kinds(found), found["assumptions"]) == ([], [])
     assert found["tensors"]["y"]["shape"] == [3, 8]
+
+
+def test_an_assumption_that_a_later_node_refutes_is_withdrawn(dimly: Dimly) -> None:
+    # The Add would assume that neither size is 0.
+    model = """g (float[1,n] a, float[1,m] b, float[1,0] empty) => (float[] y, float[] z) {
+      y = Add(a, b)
+      z = Concat<axis=0>(a, empty)
+    }"""
+    found = report(dimly, model)
+    lines = found["constraints"] + found["assumptions"]
+    sizes = [{"n": n, "m": m} for n in range(3) for m in range(3)]
+    fitting = [each for each in sizes if all(eval(line, {}, each) for line in lines)]
+    assert fitting == [{"n": 0, "m": 0}, {"n": 0, "m": 1}]
+    assert (kinds(found), found["tensors"]["y"]["shape"]) == ([], [1, 0])
+
+
+def test_a_size_that_a_slice_must_keep_has_a_plain_bound(dimly: Dimly) -> None:
+    model = """g (float[a,b] x) => (float[] y)
+    <int64[1] all = {-1}, int64[1] front = {0}, int64[1] end = {1000}> {
+      flat = Reshape(x, all)
+      part = Slice(flat, front, end)
+      row = Unsqueeze(flat, front)
+      other = Unsqueeze(part, front)
+      y = Concat<axis=0>(row, other)
+    }"""
+    assert report(dimly, model)["constraints"] == ["a * b <= 1000"]
+
+
+@pytest.mark.parametrize("layers", [3, 2000])
+def test_each_layer_may_have_a_length_of_its_own(dimly: Dimly, layers) -> None:
+    inputs = "".join(f", float[p{k}] c{k}" for k in range(layers))
+    nodes = "".join(f"k{k} = Concat<axis=0>(c{k}, x) s{k} = Add(k{k}, m) " for k in range(layers))
+    model = f"g (float[seq] x, float[all] m{inputs}) => (float[] y) {{ {nodes} y = Relu(s0) }}"
+    found = report(dimly, model)
+    assert (kinds(found), found["tensors"]["y"]["shape"]) == ([], ["max(all,p0+seq)"])
+    sizes = {"seq": 2, "all": 7} | {f"p{k}": 5 for k in range(layers)}
+    lines = found["constraints"] + found["assumptions"]
+    assert all(eval(line, {}, sizes) for line in lines)
+    assert not all(eval(line, {}, sizes | {f"p{layers - 1}": 4}) for line in lines)
+
+
+def test_the_parts_of_a_split_add_up_with_one_more(dimly: Dimly) -> None:
+    model = """g (float[n] x) => (float[] y) <int64 three = {3}> {
+      parts = SplitToSequence(x, three)
+      more = SequenceInsert(parts, x)
+      y = ConcatFromSequence<axis=0>(more)
+    }"""
+    assert shape(dimly, model) == ["2*n"]

@@ -14,9 +14,6 @@ namespace {
 using detail::Expr;
 using detail::Truth;
 
-/// How far back the prover searches.
-constexpr std::size_t kRecentFacts = 128;
-
 /// Facts, beside the points at which they hold.
 struct World {
   detail::Algebra algebra{Limits{}.expression_size};
@@ -78,7 +75,6 @@ struct World {
       const Expr* room = algebra.subtract(algebra.shift(algebra.symbol("a"), 9), other);
       HOLDS(facts.learn(algebra.condition(detail::Condition::Kind::AtLeastZero, room)), story);
     }
-    HOLDS(facts.recent().size() == std::min(facts.mark(), kRecentFacts), "the window has moved");
     story += "given " + std::to_string(count) + " other facts\n";
   }
 
@@ -241,7 +237,7 @@ TEST_CASE("facts that leave the window of recent ones are only overlooked") {
     const Point witness = choices.among(points());
     world.learn(any_relation(choices), witness);
     world.learn(choices, witness);
-    world.crowd(kRecentFacts - choices.below(4));
+    world.crowd(detail::Facts::kSearched - choices.below(4));
     world.learn(any_relation(choices), witness);
     world.check_truth(any_relation(choices));
     world.check_anything(choices);

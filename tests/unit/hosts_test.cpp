@@ -113,7 +113,7 @@ TEST_CASE("what has no value, or is no tree, says so") {
     CHECK_FALSE(Expression::parse(text).ok());
   }
   std::string deep = "n";
-  for (int at = 0; at < 1000; ++at) deep += "//k";
+  for (std::size_t at = 0; at <= Limits().expression_size; ++at) deep += "//k";
   CHECK(Expression::parse(deep).error().kind == Error::Kind::Limit);
 }
 

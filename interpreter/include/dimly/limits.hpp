@@ -26,7 +26,7 @@ struct Limits {
   /// Outputs of one node.
   std::size_t outputs = std::size_t{1} << 16;
   /// Terms and operators of a symbolic size. A larger one becomes unknown; this is no error.
-  std::size_t expression_size = 200;
+  std::size_t expression_size = 1000;
   /// Calls, loop turns, list items and steps of proofs, for one node or one load of rules.
   std::size_t steps = 5'000'000;
   /// Visits to nodes in the subgraphs and functions of one graph. Any node that takes unusual time

@@ -9,7 +9,7 @@
 // that changes nothing, and that round is the proof of (2).
 #include "interpreter/evaluator/branching.hpp"
 #include "interpreter/evaluator/builtins.hpp"
-#include "interpreter/evaluator/trip_count.hpp"
+#include "interpreter/evaluator/shrinking.hpp"
 #include "interpreter/values/arithmetic.hpp"
 #include "interpreter/values/knowledge.hpp"
 #include "interpreter/values/rewriting.hpp"
@@ -353,6 +353,7 @@ class Loop {
   Value trips(const Round& proof) {
     const TripCount count = count_trips(evaluator_, starts_, proof.trip.goes_on, i());
     if (count.is_exact || count.most.is_failed()) return count.most;
+    if (const Expr* divisions = count_divisions(proof)) return Value::of(divisions);
     const bool sees_data = lacks_.data != nullptr || proof.lacks.data != nullptr ||
                            mentions_data(proof.trip.goes_on.stated);
     // Flags that start as a fill are lost only until a trip has put data into them.
@@ -361,6 +362,26 @@ class Loop {
     count_source_ = sees_data && !sees_loss ? Source::Data : Source::Lost;
     const Value least = Value::number(is_true(starts_.truth()) ? 1 : 0);
     return invent_size(evaluator_, least, count.most, count_source_);
+  }
+
+  static std::optional<Shrinkage> shrinkage(const Round& proof, std::size_t at, std::size_t axis) {
+    if (!size_of(proof.guess, at, axis).is_unknown()) return std::nullopt;
+    return Shrinkage::of(size_of(proof.named, at, axis), size_of(proof.trip.states, at, axis));
+  }
+
+  /// The count, if a size that each trip divides ends the loop; else null.
+  const Expr* count_divisions(const Round& proof) {
+    for (std::size_t at = 0; at < initial_.size; ++at) {
+      for (std::size_t axis = 0; axis < sizes_of(initial_.first[at]).size(); ++axis) {
+        const std::optional<Shrinkage> size = shrinkage(proof, at, axis);
+        const Value initial = size_of(initial_, at, axis);
+        if (!size || !initial.is(Kind::Symbolic) || !made_.empty()) continue;
+        made_ = size->trips_made(evaluator_, initial, starts_, proof.trip.goes_on, i());
+      }
+    }
+    const Expr* count = made_.empty() ? nullptr : evaluator_.algebra.number(0);
+    for (const Expr* is_made : made_) count = evaluator_.algebra.add(count, is_made);
+    return count;
   }
 
   /// The guess holds after the last trip too. What it leaves open, that trip may still tell.
@@ -374,6 +395,9 @@ class Loop {
     if (last.is_failed()) return last;
     states = with_names(
         evaluator_, sharpened(evaluator_, states, last), [&](std::size_t at, std::size_t axis) {
+          if (const auto size = made_.empty() ? std::nullopt : shrinkage(proof, at, axis)) {
+            return size->after(evaluator_, size_of(initial_, at, axis), starts_, made_);
+          }
           return data_size_if(by_data || varies_with_data(size_of(proof.trip.states, at, axis)));
         });
     return by_data ? as_data(states) : states;
@@ -401,9 +425,9 @@ class Loop {
     const Value count = outcome.first[0];
     const bool is_count_lost = count_source_ == Source::Lost;
     const auto is_open = [&](Value state) { return is_worth_running(evaluator_, state); };
-    const std::int64_t most = facts_.range(to_expr(evaluator_, count)).high;
-    const bool may_fork = most <= kMostTripsUndecided;
-    const bool is_short = may_fork || (count.is_int() && most <= kMostTripsRun);
+    const bool may_fork =
+        facts_.at_least(evaluator_.algebra.number(kMostTripsUndecided), to_expr(evaluator_, count));
+    const bool is_short = may_fork || (count.is_int() && count.integer <= kMostTripsRun);
     if (count_source_ == Source::Data ||
         !(is_count_lost || (is_short && std::ranges::any_of(outcome.first[1].items(), is_open)))) {
       return outcome;
@@ -509,6 +533,8 @@ class Loop {
   Value i_;
   /// `Named` if the count is a formula.
   Source count_source_ = Source::Named;
+  /// What `Shrinkage::trips_made` gave, if a size that shrinks ends the loop.
+  std::vector<const Expr*> made_;
   Facts::Mark round_start_ = 0;
   Meter::Mark first_trip_ = 0;
   std::optional<const Effort*> effort_of_trips_;

@@ -20,6 +20,7 @@ library_sources += files(
   'plan.cpp',
   'plan_table.cpp',
   'signature.cpp',
+  'shrinking.cpp',
   'tensor_builtins.cpp',
   'trip_count.cpp',
 )

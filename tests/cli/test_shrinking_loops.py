@@ -5,12 +5,13 @@ from conftest import Dimly
 from test_model_files import report
 
 PYRAMID = """g (float[h,w] x) => (float[] y, int64[] trips)
-<int64[1] least = {{{least}}}, int64[2] starts = {{{start},{start}}}, int64[2] ends = {{{end},{end}}},
- int64[2] axes = {{0,1}}, int64[2] steps = {{{step},{step}}}, int64 limit = {{{limit}}},
- int64[1] first = {{{first}}}> {{
+<int64[1] least = {{{least}}}, int64[1] first = {{{first}}}, int64 limit = {{{limit}}},
+ int64[2] starts = {{{start},{start}}}, int64[2] ends = {{{end},{end}}},
+ int64[2] axes = {{0,1}}, int64[2] steps = {{{step},{step}}}> {{
   height = Shape<end=1>(x)
   go = Greater(height, first)
-  y, trips = Loop(limit, go, x) <body = b (int64 i, bool c, float[] s) => (bool d, float[] t, int64 j) {{
+  y, trips = Loop(limit, go, x)
+  <body = b (int64 i, bool c, float[] s) => (bool d, float[] t, int64 j) {{
     t = Slice(s, starts, ends, axes, steps)
     left = Shape<end=1>(t)
     d = Greater(left, least)

@@ -60,3 +60,18 @@ def test_the_error_of_a_float32_is_not_scaled_up_in_float64(dimly: Dimly) -> Non
     body = "[floor(x), floor(cast(x, float64) * 2 ** 30)] where { x = cast(a, float32) / 3 }"
     assert answer(dimly, body, "[1,1,1]") == "[0,357913952]"
     assert answer(dimly, body) == "[a//3,?]"
+
+
+@pytest.mark.parametrize(
+    ("claim", "proved"),
+    [
+        ("gap >= 1", True),
+        ("gap >= 2", False),
+        ("(a + b + c - 1) // c > a // c", False),
+        ("min(gap, 5) * min((a + b) // c - a // c, 5) >= 0", True),
+        ("min(gap, 5) * min(b // c - a // c, 5) >= 0", False),
+    ],
+)
+def test_what_is_proved_of_quotients_by_a_symbol(dimly: Dimly, claim: str, proved: bool) -> None:
+    body = f"[int(surely({claim}))] where {{ gap = (a + b + c) // c - a // c }}"
+    assert answer(dimly, body) == f"[{int(proved)}]"

@@ -48,6 +48,8 @@ class Printer {
   explicit Printer(std::string_view space) : space_(space) {}
 
   std::string sum(const Expr& expr) const {
+    if (expr.is_constant()) return digits_of(expr.constant);
+    if (const Atom* atom = expr.as_atom()) return text_of(*atom);
     Wide constant = expr.constant;
     const std::vector<Piece> parts = pieces(expr, constant);
     return sum(parts, constant);
@@ -76,10 +78,8 @@ class Printer {
 
   std::string operand(const Expr& expr) const {
     const Atom* atom = expr.as_atom();
-    const bool bare = expr.is_constant()
-                          ? expr.constant >= 0
-                          : atom != nullptr && (atom->operands.empty() || atom->is_extremum());
-    return bare ? sum(expr) : '(' + sum(expr) + ')';
+    if (atom != nullptr && (atom->operands.empty() || atom->is_extremum())) return text_of(*atom);
+    return expr.is_constant() && expr.constant >= 0 ? sum(expr) : '(' + sum(expr) + ')';
   }
 
   std::string dividend(const Expr& expr) const {
@@ -105,8 +105,8 @@ class Printer {
     std::ranges::sort(parts);
     std::string text = parts[0].second;
     for (const auto& [rank, part] : std::span(parts).subspan(1)) {
-      text =
-          atom.is_extremum() ? fmt::format("{},{}{}", text, space_, part) : infix(text, "*", part);
+      text.append(atom.is_extremum() ? "" : space_).append(atom.is_extremum() ? "," : "*");
+      text.append(space_).append(part);
     }
     if (!atom.is_extremum()) return text;
     return fmt::format("{}({})", atom.kind == Atom::Kind::Min ? "min" : "max", text);
@@ -135,6 +135,7 @@ class Printer {
   std::vector<Piece> pieces(const Expr& expr, Wide& constant) const {
     std::vector<Term> terms(expr.terms.begin(), expr.terms.end());
     std::vector<Piece> result;
+    result.reserve(terms.size());
     for (std::size_t at = terms.size(); at-- > 0;) {
       const Atom& atom = *terms[at].atom;
       if (terms[at].coefficient == 0) continue;
@@ -163,9 +164,12 @@ class Printer {
       const bool wrapped = divides && (times != 1 || (text.empty() && coefficient < 0));
       std::string term = wrapped ? '(' + body + ')' : body;
       if (times != 1) term = infix(digits_of(times), "*", term);
-      text = !text.empty()     ? infix(text, coefficient < 0 ? "-" : "+", term)
-             : coefficient < 0 ? "-" + term
-                               : term;
+      if (!text.empty()) {
+        text.append(space_).append(coefficient < 0 ? "-" : "+").append(space_);
+      } else if (coefficient < 0) {
+        text = "-";
+      }
+      text += term;
     }
     if (constant == 0) return text;
     // Without its sign the lowest integer could not be read.
@@ -213,11 +217,7 @@ std::string alternatives_text(const Condition& condition) {
 
 }  // namespace
 
-std::string to_text(const Expr& expr) {
-  const Atom* atom = expr.as_atom();
-  if (atom != nullptr && is_identifier(atom->name)) return std::string(atom->name);
-  return Printer("").sum(expr);
-}
+std::string to_text(const Expr& expr) { return Printer("").sum(expr); }
 
 std::string to_text(const Condition& condition) {
   const Printer printer(" ");

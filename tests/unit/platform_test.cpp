@@ -1,6 +1,7 @@
 // What stands in for a feature on other compilers, against that feature.
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <bit>
 #include <random>
 

@@ -40,7 +40,7 @@ class Importer {
  public:
   explicit Importer(const ImportOptions& options) : file_(options.file) {
     text = fmt::format("# Converted from {}.\nuse {}\n",
-                       printable(std::filesystem::path(file_).filename().string()),
+                       printable(path_named(file_).filename().string()),
                        OpReference{options.pack}.to_string());
   }
 
@@ -88,7 +88,7 @@ class Importer {
 }  // namespace
 
 Exit run(const ImportOptions& options, const Context& /*context*/) {
-  const Result<std::string> source = read_text_file(options.file);
+  const Result<std::string> source = read_text_file(path_named(options.file));
   if (!source) return report(source.error());
   Importer importer(options);
   importer.read(cxx::tokenize(*source));
@@ -98,7 +98,8 @@ Exit run(const ImportOptions& options, const Context& /*context*/) {
   if (importer.converted == 0) return Exit::Failure;
   if (options.output.empty() || is_standard_output(options.output)) {
     print(importer.text);
-  } else if (const std::optional<Error> error = write_file(options.output, importer.text)) {
+  } else if (const std::optional<Error> error =
+                 write_file(path_named(options.output), importer.text)) {
     return report(*error);
   }
   return Exit::Success;

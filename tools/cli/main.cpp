@@ -4,6 +4,7 @@
 
 #include "commands.hpp"
 #include "interpreter/platform/process.hpp"
+#include "rules.hpp"
 
 namespace dimly::cli {
 namespace {
@@ -151,7 +152,7 @@ class CommandLine {
       print_note(app_.help());
       return Exit::Trouble;
     }
-    const Context context = ContextAutoSet({rules_.begin(), rules_.end()});
+    const Context context = ContextAutoSet(paths_named(rules_));
     // These two are how broken rules get mended.
     const bool needs_rules = !app_.got_subcommand("fmt") && !app_.got_subcommand("lsp");
     return context.errors.empty() || !needs_rules ? chosen_(context) : report(context.errors);

@@ -82,7 +82,8 @@ std::optional<std::string> objection_to_page(const ModelOptions& options, const 
   if (options.html.empty()) return std::nullopt;
   if (files.size() > 1) return "--html shows one model, not several";
   std::error_code ignored;
-  if (fs::equivalent(options.html, files[0], ignored)) return "--html would overwrite the model";
+  if (fs::equivalent(path_named(options.html), files[0], ignored))
+    return "--html would overwrite the model";
   if (is_same_output(options.html, options.output)) return "--html and -o need a file each";
   return std::nullopt;
 }
@@ -273,8 +274,9 @@ class ModelRun {
                              printable(options_.output)));
       return Exit::Failure;
     }
-    if (const std::optional<Error> error = result.inference.write(output_)) return report(*error);
-    if (result.has_external_data && !finds_same_data(file, output_)) {
+    if (const std::optional<Error> error = result.inference.write(path_named(output_)))
+      return report(*error);
+    if (result.has_external_data && !finds_same_data(file, path_named(output_))) {
       print_note(fmt::format("warning: '{}' needs the model's external data files beside it",
                              printable(options_.output)));
     }
@@ -290,7 +292,7 @@ class ModelRun {
   Exit write_page(const fs::path& file, const GraphInference& inference) const {
     const Box ranges = *named_ranges(inference, questions_.ranges);
     const Result<std::string> page = model_page(inference, file.filename().string(), ranges);
-    const std::optional<Error> error = page ? write_file(page_, *page) : page.error();
+    const std::optional<Error> error = page ? write_file(path_named(page_), *page) : page.error();
     return error ? report(*error) : Exit::Success;
   }
 

@@ -6,9 +6,15 @@
 
 namespace dimly::cli {
 
+Paths paths_named(std::span<const std::string> arguments) {
+  Paths paths(arguments.size());
+  std::ranges::transform(arguments, paths.begin(), path_named);
+  return paths;
+}
+
 Paths gather_files(std::span<const std::string> paths, std::initializer_list<FileKind> kinds,
                    std::vector<Error>& errors) {
-  return find_files({paths.begin(), paths.end()}, kinds, errors);
+  return find_files(paths_named(paths), kinds, errors);
 }
 
 Registry with_rules(const Context& context, const Paths& files, std::vector<Error>& errors) {

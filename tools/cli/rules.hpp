@@ -7,6 +7,8 @@
 
 namespace dimly::cli {
 
+Paths paths_named(std::span<const std::string> arguments);
+
 /// `find_files` for a command's arguments.
 Paths gather_files(std::span<const std::string> paths, std::initializer_list<FileKind> kinds,
                    std::vector<Error>& errors);

@@ -24,7 +24,7 @@ using KnownFailures = std::map<std::string, KnownFailure>;
 KnownFailures read_known_failures(std::span<const std::string> files, std::vector<Error>& errors) {
   KnownFailures by_id;
   for (const std::string& file : files) {
-    const Result<std::string> text = read_text_file(file);
+    const Result<std::string> text = read_text_file(path_named(file));
     const auto entries = text ? parse_known_failures(*text, file) : text.error();
     if (!entries) {
       errors.push_back(entries.error());
@@ -36,7 +36,7 @@ KnownFailures read_known_failures(std::span<const std::string> files, std::vecto
 }
 
 Exit save(const std::string& file, std::string_view text) {
-  const std::optional<Error> error = write_file(claim_output(file), text);
+  const std::optional<Error> error = write_file(path_named(claim_output(file)), text);
   return error ? report(*error) : Exit::Success;
 }
 
@@ -135,7 +135,7 @@ class TestRun {
     std::erase_if(open, [&](const Case& item) { return entry_for(item) != nullptr; });
     const Update update = update_expectations(open);
     if (update.count == 0) return;
-    if (auto error = rewrite_text_file(result.file, update.text))
+    if (auto error = rewrite_text_file(path_named(result.file), update.text))
       return result.errors.push_back(*error);
     result.updated = update.count;
     cases = select_cases(update.text, result);

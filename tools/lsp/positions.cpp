@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "interpreter/platform/files.hpp"
 #include "interpreter/support/text.hpp"
 #include "tools/authoring/layout.hpp"
 
@@ -77,7 +78,7 @@ std::string path_of(std::string_view uri) {
 }
 
 std::string uri_of(std::string_view path) {
-  const std::filesystem::path file = path;
+  const std::filesystem::path file = path_named(path);
   std::string uri = file.has_root_name() ? "file:///" : "file://";
   for (const char byte : file.generic_string()) {
     const auto code = static_cast<unsigned char>(byte);

@@ -193,7 +193,7 @@ class Server {
   void open(const Json& parameters) {
     const Json& given = parameters.at("textDocument");
     const std::string path = path_of(uri_in(parameters));
-    Document document{path.starts_with('/') ? real_name(path) : path,
+    Document document{path_named(path).is_absolute() ? real_name(path_named(path)) : path,
                       given.at("text").get<std::string>(), given.value("version", Json())};
     // A buffer that was never saved has only its language to tell its kind.
     if (given.value("languageId", "") == "infer" &&
@@ -257,7 +257,7 @@ class Server {
                    {"severity", problem.is_warning ? 2 : 1},
                    {"source", "dimly"},
                    {"message", problem.message}};
-    if (problem.cause && problem.cause->place.file.starts_with('/')) {
+    if (problem.cause && path_named(problem.cause->place.file).is_absolute()) {
       result["relatedInformation"].push_back(
           {{"location", location(problem.cause->place)}, {"message", problem.cause->message}});
     }

@@ -58,7 +58,7 @@ void load_unit(Registry& registry, std::vector<SourceFile> unit, const std::stri
 Problem problem_of(const Error& error) { return {range_of(error.place), error.message}; }
 
 Problem blocked_by(const Error& error) {
-  const std::string file = fs::path(error.place.file).filename().string();
+  const std::string file = path_named(error.place.file).filename().string();
   return {{},
           fmt::format("{}:{} has a mistake, so its rules are left out: {}", file, error.place.line,
                       error.message),
@@ -141,7 +141,7 @@ const SourceFile* Workspace::find(const std::string& name) const {
 }
 
 std::vector<std::string> Workspace::siblings_of(const std::string& name) const {
-  const fs::path folder = fs::path(name).parent_path();
+  const fs::path folder = path_named(name).parent_path();
   if (!folder.is_absolute()) return {};
   std::set<std::string> names;
   const auto consider = [&](const fs::path& path) {
@@ -154,7 +154,7 @@ std::vector<std::string> Workspace::siblings_of(const std::string& name) const {
     if (entry->is_regular_file(failure)) consider(entry->path());
   }
   for (const auto& [open, file] : open_) {
-    if (fs::path(open).parent_path() == folder) consider(open);
+    if (path_named(open).parent_path() == folder) consider(path_named(open));
   }
   return {names.begin(), names.end()};
 }
@@ -164,7 +164,7 @@ Workspace::Unit Workspace::read(std::span<const std::string> names) const {
   for (const std::string& name : names) {
     if (const SourceFile* open = find(name)) {
       unit.push_back(*open);
-    } else if (Result<std::string> text = read_text_file(name)) {
+    } else if (Result<std::string> text = read_text_file(path_named(name))) {
       unit.push_back({name, *std::move(text)});
     }
   }

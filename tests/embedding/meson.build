@@ -28,7 +28,7 @@ endif
 
 # These work in temporary folders, on an installed copy or a copy of the sources.
 if pytest.found()
-  foreach name : ['adapters', 'install', 'subproject', 'thread_sanitizer', 'wheel']
+  foreach name : ['adapters', 'cmake_subproject', 'install', 'subproject', 'thread_sanitizer', 'wheel']
     test(
       name,
       pytest,

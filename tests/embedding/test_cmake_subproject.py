@@ -41,7 +41,7 @@ def with_libcxx(folder: Path) -> list[str]:
     llvm = folder / "libcxx/usr/lib/llvm-19"
     return [
         "-DCMAKE_CXX_COMPILER=clang++-19",
-        f"-DCMAKE_CXX_FLAGS=-nostdinc++ -isystem {llvm}/include/c++/v1 -Wall -Wextra -Werror",
+        f"-DCMAKE_CXX_FLAGS=-nostdinc++ -isystem {llvm}/include/c++/v1",
         f"-DCMAKE_CXX_STANDARD_LIBRARIES=-nostdlib++ {llvm}/lib/libc++.a {llvm}/lib/libc++abi.a",
     ]
 

@@ -23,7 +23,7 @@ TEXT
     meson setup --reconfigure "$folder" "$root" --cross-file "$folder.ini" --wrap-mode=forcefallback \
       -Doptimization=0 -Db_ndebug=true -Dwerror=true -Dtests=disabled "${options[@]}"
   fi
-  ninja -C "$folder"
+  ninja -C "$folder" "dimly$([[ $2 != windows ]] || echo .exe)"
 }
 
 # test_with EMULATOR PROGRAM

@@ -3,8 +3,6 @@
 
 #include "interpreter/platform/process.hpp"
 
-#include "interpreter/platform/process.hpp"
-
 namespace dimly::python {
 
 nb::str text(std::string_view bytes) {

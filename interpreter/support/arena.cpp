@@ -57,6 +57,8 @@ void Arena::lock_since(const Mark& mark) const {
   Mark from = mark;
   while (from.block != top_.block) {
     Block* later = from.block != nullptr ? from.block->later : first_;
+    // The mark of `clear` lies beyond a top that was released to before the first block.
+    if (later == nullptr) return;
     ASAN_POISON_MEMORY_REGION(from.next, static_cast<std::size_t>(from.end - from.next));
     from = start_of(later);
   }

@@ -90,12 +90,23 @@ const Expr* on_exprs(Algebra& algebra, Arithmetic operation, const Expr* a, cons
   }
 }
 
-/// Whether numbers so large are in it that ordinary sizes may take it out of 64 bits, as in a hash
-/// of a size, or a size added to the highest integer.
+/// The fourth power of 2^16 is past 64 bits. A product's factors are sorted, so equal ones adjoin.
+bool is_high_power(const Atom& atom) {
+  constexpr std::size_t kPower = 4;
+  for (std::size_t at = kPower - 1; atom.kind == Atom::Kind::Product && at < atom.operands.size();
+       ++at) {
+    if (atom.operands[at] == atom.operands[at + 1 - kPower]) return true;
+  }
+  return false;
+}
+
+/// Whether ordinary sizes may take it out of 64 bits, as in a hash or a high power of a size, or a
+/// size added to the highest integer.
 bool overflows_readily(Context& context, const Expr& expr) {
   constexpr std::int64_t kLargeFactor = std::int64_t{1} << 32;
-  const bool scales = std::ranges::any_of(
-      expr.terms, [](const Term& term) { return std::abs(term.coefficient) >= kLargeFactor; });
+  const bool scales = std::ranges::any_of(expr.terms, [](const Term& term) {
+    return std::abs(term.coefficient) >= kLargeFactor || is_high_power(*term.atom);
+  });
   const bool upwards = scales || expr.constant > kHugeSize;
   const bool downwards = scales || expr.constant < -kHugeSize;
   if (expr.is_constant() || !(upwards || downwards)) return false;

@@ -200,6 +200,13 @@ Value Fractions::to_value(Fraction fraction) {
     return Value::floating(round_to(real, precision_), precision_);
   }
   fraction = as_exact_as_it_is(fraction);
+  // Such a term breaks the assumption that numerators stay exact wherever it is not 0.
+  const auto is_vast = [&](const Term& term) {
+    return absolute(term.coefficient) >> digits() != 0;
+  };
+  if (fraction && fraction.exact && std::ranges::any_of(fraction.top->terms, is_vast)) {
+    return Value::unknown();
+  }
   const Ratio ratio = fraction ? to_ratio(fraction) : Ratio{};
   if (ratio.top == nullptr || ratio.bottom == nullptr) return Value::unknown();
   Value value = Value::of_kind(Kind::Ratio);

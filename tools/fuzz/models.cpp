@@ -1,8 +1,8 @@
 #include "models.hpp"
 
 #include <bit>
+#include <dimly/onnx_element_types.hpp>
 
-#include "interpreter/formats/onnx/element_types.hpp"
 #include "interpreter/formats/onnx/schema.hpp"
 #include "interpreter/formats/onnx/type_writer.hpp"
 #include "interpreter/support/op_name.hpp"

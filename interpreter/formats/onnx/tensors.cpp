@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <dimly/onnx_element_types.hpp>
 #include <utility>
 
-#include "interpreter/formats/onnx/element_types.hpp"
 #include "interpreter/formats/onnx/schema.hpp"
 #include "interpreter/support/text.hpp"
 

@@ -1,6 +1,7 @@
 #include "interpreter/formats/onnx/type_reader.hpp"
 
-#include "interpreter/formats/onnx/element_types.hpp"
+#include <dimly/onnx_element_types.hpp>
+
 #include "interpreter/formats/onnx/schema.hpp"
 #include "interpreter/formats/onnx/tensors.hpp"
 

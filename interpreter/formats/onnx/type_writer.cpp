@@ -1,7 +1,8 @@
 #include "interpreter/formats/onnx/type_writer.hpp"
 
+#include <dimly/onnx_element_types.hpp>
+
 #include "interpreter/formats/onnx/dim_param.hpp"
-#include "interpreter/formats/onnx/element_types.hpp"
 #include "interpreter/formats/onnx/schema.hpp"
 #include "interpreter/symbolic/formula.hpp"
 

@@ -5,9 +5,9 @@
 #include <onnxruntime_cxx_api.h>
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <dimly/expression.hpp>
+#include <dimly/onnx_element_types.hpp>
 #include <dimly/registry.hpp>
 #include <dimly/signature.hpp>
 
@@ -16,43 +16,16 @@ static_assert(ORT_API_VERSION >= 23, "older releases do not tell the kind of an 
 namespace dimly {
 namespace detail::ort_adapter {
 
-/// By onnxruntime's numbers, as far as they are the same in all its releases.
-inline constexpr auto kDTypes = [] {
-  using enum ScalarType;
-  return std::array{Undefined,
-                    Float,
-                    Byte,
-                    Char,
-                    UInt16,
-                    Short,
-                    Int,
-                    Long,
-                    String,
-                    Bool,
-                    Half,
-                    Double,
-                    UInt32,
-                    UInt64,
-                    ComplexFloat,
-                    ComplexDouble,
-                    BFloat16,
-                    Float8_e4m3fn,
-                    Float8_e4m3fnuz,
-                    Float8_e5m2,
-                    Float8_e5m2fnuz,
-                    UInt4,
-                    Int4,
-                    Float4_e2m1};
-}();
+/// Up to here, onnxruntime's numbers are ONNX's. Its next is uint2, where ONNX has float8e8m0.
+inline constexpr std::int64_t kLastSharedCode = 23;
 
 inline ScalarType to_dtype(ONNXTensorElementDataType type) {
-  return static_cast<std::size_t>(type) < kDTypes.size() ? kDTypes[type] : ScalarType::Undefined;
+  return onnx::element_type_of(type <= kLastSharedCode ? std::int64_t{type} : 0);
 }
 
 inline ONNXTensorElementDataType to_element_type(ScalarType dtype) {
-  const auto found = std::ranges::find(kDTypes, dtype);
-  return static_cast<ONNXTensorElementDataType>(found == kDTypes.end() ? 0
-                                                                       : found - kDTypes.begin());
+  const std::int64_t code = onnx::code_of(dtype);
+  return static_cast<ONNXTensorElementDataType>(code <= kLastSharedCode ? code : 0);
 }
 
 template <typename Stored, typename Kept>

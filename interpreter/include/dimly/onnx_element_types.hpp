@@ -1,3 +1,5 @@
+// ONNX's numbers for element types. This is no part of the interface: it is installed only because
+// onnxruntime.hpp shares it with the library.
 #pragma once
 
 #include <algorithm>
@@ -48,7 +50,7 @@ inline ScalarType element_type_of(std::int64_t code) {
 
 /// 0 for a type that ONNX lacks.
 inline std::int64_t code_of(ScalarType type) {
-  const auto* found = std::ranges::find(kElementTypes, type);
+  const auto found = std::ranges::find(kElementTypes, type);
   return found == kElementTypes.end() ? 0 : found - kElementTypes.begin();
 }
 

@@ -28,7 +28,7 @@ Step step_of(std::string_view sign) {
       {">", Step::Greater},
       {">=", Step::GreaterOrEqual},
   });
-  const auto* found = std::ranges::find(kSteps, sign, &std::pair<std::string_view, Step>::first);
+  const auto found = std::ranges::find(kSteps, sign, &std::pair<std::string_view, Step>::first);
   return found != kSteps.end() ? found->second : Step::In;
 }
 

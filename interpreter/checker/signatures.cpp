@@ -111,7 +111,7 @@ class SignatureChecker {
   void add_kinds(const SyntaxTree& tree, std::uint8_t lists, AttributeSlot& slot) {
     for (const SyntaxTree& kind : tree.children) {
       const std::string_view name = kind.text == "type" ? "tensor" : kind.text;
-      const auto* known = std::ranges::find(kAttributeKindNames, name);
+      const auto known = std::ranges::find(kAttributeKindNames, name);
       if (kind.kind == Syntax::Kinds) {
         add_kinds(kind, lists + 1, slot);
       } else if (kind.kind == Syntax::String) {
@@ -211,7 +211,7 @@ class SignatureChecker {
     if (type.children.size() != 1 || inner == nullptr) return type;
     static constexpr auto kNames =
         std::to_array<std::string_view>({"seq", "optional", "sparse", "map"});
-    const auto* known = std::ranges::find(kNames, member[0].text);
+    const auto known = std::ranges::find(kNames, member[0].text);
     const bool is_map = member[0].text == "map";
     if (known == kNames.end() || std::ranges::count(member.children, Syntax::TypeUnion,
                                                     &SyntaxTree::kind) != (is_map ? 2 : 1)) {

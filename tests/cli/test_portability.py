@@ -32,6 +32,7 @@ def test_the_project_is_portable() -> None:
         "#include <unistd.h>",
         "#pragma GCC unroll 4",
         "std::jthread reader;",
+        "const auto* found = std::ranges::find(kNames, name);",
     ],
 )
 def test_an_extension(tmp_path: Path, line: str) -> None:

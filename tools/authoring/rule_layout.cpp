@@ -54,7 +54,7 @@ std::size_t word_size(std::string_view rest) {
 
 std::size_t sign_size(std::string_view rest) {
   const auto starts = [rest](std::string_view sign) { return rest.starts_with(sign); };
-  const auto* const sign = std::ranges::find_if(kLongSigns, starts);
+  const auto sign = std::ranges::find_if(kLongSigns, starts);
   return sign == kLongSigns.end() ? 1 : sign->size();
 }
 

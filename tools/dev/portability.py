@@ -32,6 +32,9 @@ FAULTS = {
     "is a pragma of one compiler": r"#\s*pragma\s+(?!once)\w+",
     "is not standard C++": r"\b(?:asm|typeof|alloca|ssize_t|M_PI|strn?casecmp|setenv|fileno)\b",
     "is missing from Apple's library": r"\bstd::(?:jthread|stop_token|stop_source)\b",
+    "takes an iterator for a pointer, which in MSVC's arrays and views it is not": (
+        r"\bauto\* (?:const )?\w+ = std::(?:ranges::)?(?:find|\w+_bound|m(?:in|ax)_element)"
+    ),
 }
 COMMENT_OR_TEXT = re.compile(
     r"""//.*|/\*[\s\S]*?\*/|R"(\w*)\([\s\S]*?\)\1"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'"""

@@ -38,7 +38,7 @@ Role role_of(std::string_view op) {
   };
   // `RefSwitch` and its kin differ only in passing references.
   if (op.starts_with("Ref")) op.remove_prefix(3);
-  const auto* found = std::ranges::find(kRoles, op, &std::pair<std::string_view, Role>::first);
+  const auto found = std::ranges::find(kRoles, op, &std::pair<std::string_view, Role>::first);
   return found != std::end(kRoles) ? found->second : Plain;
 }
 

@@ -158,7 +158,9 @@ void inherit_permissions(const Descriptor& /*draft*/, const fs::path& /*old*/) {
 
 bool move_over(const fs::path& draft, const fs::path& target, bool inherits) {
   // Only the first of these replaces a file that is open, as a model is while it is annotated.
-  return (inherits && ::ReplaceFileW(target.c_str(), draft.c_str(), nullptr,
+  // In Wine, it needs a backslash before the file's name, which an absolute path has.
+  std::error_code ignored;
+  return (inherits && ::ReplaceFileW(fs::absolute(target, ignored).c_str(), draft.c_str(), nullptr,
                                      REPLACEFILE_IGNORE_MERGE_ERRORS, nullptr, nullptr) != 0) ||
          succeeded(::MoveFileExW(draft.c_str(), target.c_str(), MOVEFILE_REPLACE_EXISTING));
 }

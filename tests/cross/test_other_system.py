@@ -45,15 +45,16 @@ def test_a_model_of_each_format() -> None:
     assert "34 of 34 tensors resolved" in report
 
 
-def test_annotating_a_model_in_place(folder: Path) -> None:
+@pytest.mark.parametrize("levels_up", [0, 1])
+def test_annotating_a_model_in_place(folder: Path, levels_up: int) -> None:
     model = folder / f"{ODD}.onnx"
     # A field that no reader knows, so long that most of it is copied only as the file is written.
     weights = b"\xfa\x07\x80\x80\x40" + bytes(range(256)) * 4096
     original = (MODELS / "encoder.onnx").read_bytes() + weights
     model.write_bytes(original)
-    name = f"{ODD}/{model.name}"
-    dimly("model", name, "-o", f"{ODD}/copy {model.name}", cwd=folder.parent)
-    dimly("model", name, "-o", name, cwd=folder.parent)
+    way, cwd = f"{ODD}/" * levels_up, model.parents[levels_up]
+    dimly("model", way + model.name, "-o", f"{way}copy {model.name}", cwd=cwd)
+    dimly("model", way + model.name, "-o", way + model.name, cwd=cwd)
     assert b"seq//2" in model.read_bytes()
     assert weights in model.read_bytes()
     assert sorted(path.name for path in folder.iterdir()) == [f"copy {model.name}", model.name]

@@ -31,23 +31,29 @@ test_with() {
   DIMLY_EMULATOR=$1 DIMLY=$root/build/cross/$2 python -B -m pytest -q -p no:cacheprovider "$root/tests/cross"
 }
 
-# binaries_of TRIPLE [SUFFIX]: one of Debian's cross compilers.
+# binaries_of TRIPLE [SUFFIX [OPTION]]: one of Debian's cross compilers.
 binaries_of() {
-  printf "[binaries]\nc = '%s'\ncpp = '%s'\nar = ['%s', 'ar']\n" "$1-gcc${2:-}" "$1-g++${2:-}" "$zig"
+  cat <<TEXT
+[binaries]
+c = '$1-gcc${2:-}'
+cpp = ['$1-g++${2:-}'${3:+, '$3'}]
+ar = ['$zig', 'ar']
+TEXT
 }
 
 windows() {
   need g++-mingw-w64-x86-64-posix lld wine wine64
   # GNU ar and ld take many minutes over unoptimised objects for Windows, and this g++ ignores -fuse-ld.
+  # The choice is part of the compiler's command, so that meson asks lld which options it takes.
   mkdir -p "$root/build/cross"
   printf '*linker:\nld.lld\n' >"$root/build/cross/lld.specs"
   # It does without the compiler's extensions and 128-bit integers, as a build with MSVC must.
   build_for windows windows x86_64 <<TEXT
-$(binaries_of x86_64-w64-mingw32 -posix)
+$(binaries_of x86_64-w64-mingw32 -posix "-specs=$root/build/cross/lld.specs")
 windres = 'x86_64-w64-mingw32-windres'
 [built-in options]
 cpp_args = ['-DDIMLY_PORTABLE_WIDE', '-Wpedantic']
-cpp_link_args = ['-static', '-fno-use-linker-plugin', '-specs=$root/build/cross/lld.specs']
+cpp_link_args = ['-static', '-fno-use-linker-plugin']
 TEXT
   export WINEPREFIX=$root/build/cross/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml='
   # Wine reads the names of files in the locale's encoding.
@@ -78,10 +84,7 @@ for argument in "$@"; do
   case $argument in
     windows | arm | macos) systems+=("$argument") ;;
     -D*) options+=("$argument") ;;
-    *)
-      echo "usage: ./dev cross [windows] [arm] [macos] [-DOPTION=VALUE...]" >&2
-      exit 2
-      ;;
+    *) refuse "usage: ./dev cross [windows] [arm] [macos] [-DOPTION=VALUE...]" ;;
   esac
 done
 [[ ${#systems[@]} -gt 0 ]] || systems=(windows arm macos)

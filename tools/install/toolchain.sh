@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What cross.sh and wheel.sh share: their tools, and the sources of the wraps.
+# What the scripts beside this one share: their tools, and the sources of the wraps.
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 source "$root/tools/dev/packages.sh"
 
@@ -7,6 +7,13 @@ source "$root/tools/dev/packages.sh"
 DEBIAN_SUITE=trixie
 declare -A DEBIAN_SOURCES=([cli11]=cli11 [fmt]=fmtlib [minizip]=zlib [nlohmann_json]=nlohmann-json3
   [pegtl]=tao-pegtl [protozero]=protozero [simdjson]=simdjson)
+
+refuse() {
+  echo "$1" >&2
+  exit 2
+}
+
+is_debian() { grep -qsx ID=debian /etc/os-release; }
 
 use_toolchain() {
   need g++ git python3 python3-venv xz-utils
@@ -47,7 +54,7 @@ get_wrapped_sources() {
   for wrap in "${!DEBIAN_SOURCES[@]}"; do
     [[ -d $(folder_of_wrap "$wrap") ]] || missing+=("$wrap")
   done
-  if [[ ${#missing[@]} -gt 0 ]] && grep -qsx ID=debian /etc/os-release; then
+  if [[ ${#missing[@]} -gt 0 ]] && is_debian; then
     unpack_from_debian "${missing[@]}"
   elif [[ ${#missing[@]} -gt 0 ]]; then
     meson subprojects download --sourcedir "$root"

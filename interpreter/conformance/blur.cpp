@@ -123,9 +123,7 @@ class Sweep {
   }
 
  private:
-  Sizes mend(const Sizes& sizes, const Sizes& move) {
-    return mended(sizes, move, whole_.facts, examiner_.valuer);
-  }
+  Sizes mend(const Sizes& sizes, const Sizes& move) { return mended(sizes, move, whole_.facts); }
 
   /// Finds sizes for the symbols that have none; if it can, such that the rule accepts them.
   void settle_home() {

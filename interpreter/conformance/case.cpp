@@ -43,10 +43,10 @@ namespace {
 std::string judge_at(const detail::Valuation& truth, const detail::CaseBody& body,
                      const Inference& result) {
   const auto claim = detail::Answer::of(result);
-  detail::Valuer valuer;
   if (body.rejection) {
-    return detail::admits(claim, truth.sizes, valuer) ? "no fact rules these sizes out" : "";
+    return detail::admits(claim, truth.sizes) ? "no fact rules these sizes out" : "";
   }
+  detail::Valuer valuer;
   const auto found =
       detail::contradiction(truth.outputs, claim, truth.sizes, body.tolerance, valuer);
   return found ? found->reason : "";

@@ -140,24 +140,24 @@ std::optional<Contradiction> in_outputs(std::span<const Type> truth, std::span<c
 std::optional<Contradiction> contradiction(std::span<const Type> truth, const Answer& claim,
                                            const Sizes& sizes, double tolerance, Valuer& valuer) {
   Comparer comparer(sizes, tolerance, valuer);
-  const auto fails = [&](const Proviso& proviso) {
-    if (proviso.kind == Proviso::Kind::Words) return !is_modest(truth, sizes);
-    return valuer.holds(proviso, comparer.sizes()) == Truth::False;
+  const auto fails = [&](const Expression& condition) {
+    if (condition.kind == Expression::Kind::Words) return !is_modest(truth, sizes);
+    return condition.evaluate(comparer.sizes()) == 0;
   };
   std::optional<Contradiction> found = claim.ok() ? in_outputs(truth, claim.outputs, comparer)
                                                   : Contradiction{"valid inputs were rejected"};
   if (!found) {
     const auto fact = std::ranges::find_if(claim.facts, fails);
     if (fact == claim.facts.end()) return std::nullopt;
-    found = {fmt::format("it requires {}, which valid inputs need not meet", fact->text)};
+    found = {fmt::format("it requires {}, which valid inputs need not meet", fact->to_string())};
   }
   return std::ranges::any_of(claim.assumptions, fails) ? std::nullopt : found;
 }
 
-bool admits(const Answer& claim, const Sizes& sizes, Valuer& valuer) {
-  const auto holds = [&](const Proviso& proviso) {
-    if (proviso.kind == Proviso::Kind::Words) return is_modest({}, sizes);
-    return valuer.holds(proviso, sizes) == Truth::True;
+bool admits(const Answer& claim, const Sizes& sizes) {
+  const auto holds = [&](const Expression& condition) {
+    if (condition.kind == Expression::Kind::Words) return is_modest({}, sizes);
+    return condition.evaluate(sizes) == 1;
   };
   return claim.ok() && std::ranges::all_of(claim.facts, holds) &&
          std::ranges::all_of(claim.assumptions, holds);

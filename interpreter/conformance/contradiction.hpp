@@ -17,6 +17,6 @@ std::optional<Contradiction> contradiction(std::span<const Type> truth, const An
                                            const Sizes& sizes, double tolerance, Valuer& valuer);
 
 /// Whether the claim has outputs, and its facts and assumptions surely hold for these sizes.
-bool admits(const Answer& claim, const Sizes& sizes, Valuer& valuer);
+bool admits(const Answer& claim, const Sizes& sizes);
 
 }  // namespace dimly::detail

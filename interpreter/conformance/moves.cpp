@@ -4,6 +4,8 @@
 #include <cmath>
 #include <set>
 
+#include "interpreter/notation/expressions.hpp"
+
 namespace dimly::detail {
 namespace {
 
@@ -94,27 +96,33 @@ class Planner {
   std::vector<Sizes> moves_;
 };
 
-void add_comparisons(const Proviso& proviso, std::vector<const Proviso*>& comparisons) {
-  if (proviso.kind == Proviso::Kind::Comparison) comparisons.push_back(&proviso);
-  for (const Proviso& part : proviso.parts) add_comparisons(part, comparisons);
+void add_comparisons(const Expression& condition, std::vector<const Expression*>& comparisons) {
+  using enum Expression::Kind;
+  if (condition.kind >= Equal && condition.kind <= GreaterOrEqual) {
+    comparisons.push_back(&condition);
+  } else if (condition.kind == And || condition.kind == Or) {
+    for (const Expression& part : condition.operands) add_comparisons(part, comparisons);
+  }
+}
+
+bool has_remainder(const Expression& tree) {
+  return tree.kind == Expression::Kind::FloorMod ||
+         std::ranges::any_of(tree.operands, has_remainder);
 }
 
 /// Looks for a size of one symbol that makes a comparison true.
 class Solver {
  public:
-  Solver(const Proviso& comparison, Sizes& sizes, std::int64_t& size, Valuer& valuer)
-      : comparison_(comparison), sizes_(sizes), size_(size), start_(size), valuer_(valuer) {}
+  Solver(const Expression& comparison, Sizes& sizes, std::int64_t& size)
+      : comparison_(comparison), sizes_(sizes), size_(size), start_(size) {}
 
   /// Each leaves the size as it was if it fails.
-  bool anywhere() {
-    return try_value_of(comparison_.right) || try_value_of(comparison_.left) || try_crossing() ||
-           nearby();
-  }
+  bool anywhere() { return try_side(1) || try_side(0) || try_crossing() || nearby(); }
 
   /// Meets a condition on a remainder.
   bool nearby() {
     constexpr std::int64_t kReach = 16;
-    if (comparison_.text.find('%') == std::string::npos && comparison_.sign != "!=") return false;
+    if (comparison_.kind != Expression::Kind::NotEqual && !has_remainder(comparison_)) return false;
     for (std::int64_t step = 1; step <= kReach; ++step) {
       if (try_size(saturate(Wide{start_} + step))) return true;
     }
@@ -124,16 +132,18 @@ class Solver {
  private:
   bool try_size(std::int64_t size) {
     size_ = size;
-    if (size >= 0 && size <= kLargestSize && valuer_.holds(comparison_, sizes_) == Truth::True) {
-      return true;
-    }
+    if (size >= 0 && size <= kLargestSize && comparison_.evaluate(sizes_) == 1) return true;
     size_ = start_;
     return false;
   }
 
-  bool try_value_of(const Dim& side) {
-    const Dim value = valuer_.at(side, sizes_);
-    return value.is_number() && try_size(value.number());
+  std::optional<std::int64_t> side(std::size_t which) const {
+    return comparison_.operands[which].evaluate(sizes_);
+  }
+
+  bool try_side(std::size_t which) {
+    const std::optional<std::int64_t> value = side(which);
+    return value && try_size(*value);
   }
 
   /// Bisects for the size at which the two sides change their order.
@@ -152,27 +162,27 @@ class Solver {
 
   std::partial_ordering order_at(std::int64_t size) {
     size_ = size;
-    const Dim left = valuer_.at(comparison_.left, sizes_);
-    const Dim right = valuer_.at(comparison_.right, sizes_);
-    if (!left.is_number() || !right.is_number()) return std::partial_ordering::unordered;
-    return left.number() <=> right.number();
+    const std::optional<std::int64_t> left = side(0);
+    const std::optional<std::int64_t> right = side(1);
+    if (!left || !right) return std::partial_ordering::unordered;
+    return *left <=> *right;
   }
 
-  const Proviso& comparison_;
+  const Expression& comparison_;
   const Sizes& sizes_;
   /// The symbol's entry in `sizes_`.
   std::int64_t& size_;
   const std::int64_t start_;
-  Valuer& valuer_;
 };
 
 /// Changes a symbol that is not yet settled, which then is; failing that, nudges one that is.
-void mend(const Proviso& comparison, Sizes& sizes, std::set<std::string>& settled, Valuer& valuer) {
-  std::vector<std::string> symbols = comparison.left.symbols();
-  std::ranges::move(comparison.right.symbols(), std::back_inserter(symbols));
-  std::erase_if(symbols, [&](const std::string& symbol) { return !sizes.contains(symbol); });
+void mend(const Expression& comparison, Sizes& sizes, std::set<std::string>& settled) {
+  std::vector<std::string> symbols;
+  visit_symbols(comparison, [&](const std::string& name, std::uint64_t) {
+    if (sizes.contains(name) && std::ranges::count(symbols, name) == 0) symbols.push_back(name);
+  });
   const auto solver = [&](const std::string& symbol) {
-    return Solver(comparison, sizes, sizes[symbol], valuer);
+    return Solver(comparison, sizes, sizes[symbol]);
   };
   for (const std::string& symbol : symbols) {
     if (settled.contains(symbol) || !solver(symbol).anywhere()) continue;
@@ -196,20 +206,19 @@ Sizes moved(Sizes start, const Sizes& move) {
   return start;
 }
 
-Sizes mended(Sizes sizes, const Sizes& move, std::span<const Proviso> facts, Valuer& valuer) {
+Sizes mended(Sizes sizes, const Sizes& move, std::span<const Expression> facts) {
   // Mending one fact may break an earlier one, as in `a == b` and `a == c` when `c` moves.
   constexpr int kPasses = 3;
   std::set<std::string> settled;
   for (const auto& [symbol, size] : move) settled.insert(symbol);
   for (int pass = 0; pass < kPasses; ++pass) {
     const Sizes before = sizes;
-    for (const Proviso& fact : facts) {
-      std::vector<const Proviso*> comparisons;
-      if (valuer.holds(fact, sizes) == Truth::False) add_comparisons(fact, comparisons);
-      for (const Proviso* comparison : comparisons) {
-        if (valuer.holds(*comparison, sizes) == Truth::False)
-          mend(*comparison, sizes, settled, valuer);
-        if (valuer.holds(fact, sizes) == Truth::True) break;
+    for (const Expression& fact : facts) {
+      std::vector<const Expression*> comparisons;
+      if (fact.evaluate(sizes) == 0) add_comparisons(fact, comparisons);
+      for (const Expression* comparison : comparisons) {
+        if (comparison->evaluate(sizes) == 0) mend(*comparison, sizes, settled);
+        if (fact.evaluate(sizes) == 1) break;
       }
     }
     if (sizes == before) break;

@@ -17,6 +17,6 @@ Sizes moved(Sizes start, const Sizes& move);
 
 /// Changes sizes until they meet the facts, as far as a simple search can, so that sizes which must
 /// agree move together. The symbols of `move` change last, and only a little.
-Sizes mended(Sizes sizes, const Sizes& move, std::span<const Proviso> facts, Valuer& valuer);
+Sizes mended(Sizes sizes, const Sizes& move, std::span<const Expression> facts);
 
 }  // namespace dimly::detail

@@ -204,7 +204,7 @@ std::optional<Finding> Examiner::compare(const GroundTruth& truth, const Answer&
     auto found = contradiction(truth.outputs, claim, sizes, body_.tolerance, valuer);
     return found ? std::optional(Finding{Finding::Kind::Wrong, *std::move(found)}) : std::nullopt;
   }
-  if (!is_full || !admits(claim, sizes, valuer) || overflows(*truth.error)) return std::nullopt;
+  if (!is_full || !admits(claim, sizes) || overflows(*truth.error)) return std::nullopt;
   return {{truth.is_rejected_by_shipped ? Finding::Kind::ShippedGap : Finding::Kind::Gap,
            {"a fact is missing: none rules out these sizes, which the rule rejects: " +
             truth.error->message}}};

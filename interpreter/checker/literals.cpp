@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "interpreter/checker/checker.hpp"
+#include "interpreter/platform/reals.hpp"
 #include "interpreter/support/text.hpp"
 
 namespace dimly::detail {

@@ -5,6 +5,7 @@
 
 #include "interpreter/notation/elements.hpp"
 #include "interpreter/notation/reader.hpp"
+#include "interpreter/platform/reals.hpp"
 
 namespace dimly::detail {
 namespace {

@@ -1,4 +1,4 @@
-// system.hpp and process.hpp on Linux, macOS and their kin.
+// system.hpp, process.hpp and reals.hpp on Linux, macOS and their kin.
 #ifndef _WIN32
 
 #include <fcntl.h>
@@ -6,13 +6,19 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#ifdef __APPLE__
+#include <xlocale.h>
+#endif
 
+#include <clocale>
+#include <cmath>
 #include <csignal>
 #include <cstdlib>
 #include <ctime>
 
 #include "interpreter/platform/files.hpp"
 #include "interpreter/platform/process.hpp"
+#include "interpreter/platform/reals.hpp"
 #include "interpreter/platform/system.hpp"
 
 namespace dimly::detail {
@@ -158,6 +164,17 @@ std::size_t read_input(std::span<char> room) {
 bool input_arrives(std::chrono::milliseconds patience) {
   pollfd input{kStandardInput, POLLIN, 0};
   return ::poll(&input, 1, static_cast<int>(patience.count())) > 0;
+}
+
+std::optional<double> real_in(std::string_view literal) {
+  static const auto plain = ::newlocale(LC_ALL_MASK, "C", nullptr);
+  const std::string text(literal);
+  char* end = nullptr;
+  errno = 0;
+  const double real = ::strtod_l(text.c_str(), &end, plain);
+  // The smallest numbers are called out of range too.
+  const bool is_lost = errno == ERANGE && (real == 0 || std::isinf(real));
+  return end == text.c_str() + text.size() && !is_lost ? std::optional(real) : std::nullopt;
 }
 
 std::string environment_variable(const char* name) {

@@ -1,5 +1,5 @@
-// system.hpp and process.hpp on Windows. The macros of <windows.h> take many common names, so this
-// file is never compiled in one unit with others.
+// system.hpp, process.hpp and reals.hpp on Windows. The macros of <windows.h> take many common
+// names, so this file is never compiled in one unit with others.
 #ifdef _WIN32
 
 #define WIN32_LEAN_AND_MEAN
@@ -16,7 +16,9 @@
 
 #include "interpreter/platform/files.hpp"
 #include "interpreter/platform/process.hpp"
+#include "interpreter/platform/reals.hpp"
 #include "interpreter/platform/system.hpp"
+#include "interpreter/support/text.hpp"
 
 namespace dimly::detail {
 namespace {
@@ -211,6 +213,8 @@ bool input_arrives(std::chrono::milliseconds patience) {
   }
   return true;
 }
+
+std::optional<double> real_in(std::string_view literal) { return number_in<double>(literal); }
 
 std::string environment_variable(const char* name) {
   const wchar_t* value = ::_wgetenv(path_named(name).c_str());

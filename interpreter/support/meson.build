@@ -1,1 +1,1 @@
-library_sources += files('arena.cpp', 'error.cpp', 'op_name.cpp', 'reals.cpp', 'text.cpp')
+library_sources += files('arena.cpp', 'error.cpp', 'op_name.cpp', 'text.cpp')

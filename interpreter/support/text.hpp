@@ -19,7 +19,7 @@ std::string printable(std::string_view text);
 /// A JSON string with its quotes. Invalid UTF-8 becomes U+FFFD.
 std::string json_string(std::string_view text);
 
-/// The integer that is all of `text`, if it fits. It may have a `base`.
+/// The number that is all of `text`, if it fits. It may have a `base`.
 template <typename Number, typename... Base>
 std::optional<Number> number_in(std::string_view text, Base... base) {
   Number number{};
@@ -27,12 +27,6 @@ std::optional<Number> number_in(std::string_view text, Base... base) {
   const auto [end, failure] = std::from_chars(text.data(), last, number, base...);
   return failure == std::errc() && end == last ? std::optional(number) : std::nullopt;
 }
-
-/// The same for a real number, in any locale.
-std::optional<double> real_in(std::string_view text);
-
-/// `real_in` where `std::from_chars` reads only integers, as on macOS.
-std::optional<double> real_by_strtod(std::string_view text);
 
 }  // namespace dimly
 

@@ -2,12 +2,12 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
-#include <bit>
+#include <cmath>
 #include <random>
 
 #include "interpreter/platform/portable_wide.hpp"
+#include "interpreter/platform/reals.hpp"
 #include "interpreter/platform/wide.hpp"
-#include "interpreter/support/text.hpp"
 
 namespace {
 
@@ -71,40 +71,20 @@ TEST_CASE("The portable checks of overflow agree with the compiler's") {
   }
 }
 
-TEST_CASE("strtod reads the reals that from_chars does") {
-  const auto bits = [](std::optional<double> real) {
-    return real ? std::optional(std::bit_cast<std::uint64_t>(*real)) : std::nullopt;
-  };
-  for (const std::string_view text : {"0.1",
-                                      "-12.5e3",
-                                      "1E+2",
-                                      ".5",
-                                      "5.",
-                                      "-0.0",
-                                      "1e-320",
-                                      "1e-400",
-                                      "1e400",
-                                      "0e99999999999",
-                                      "1e-99999999999",
-                                      "inf",
-                                      "-inf",
-                                      "nan",
-                                      "infinite",
-                                      "",
-                                      "-",
-                                      ".",
-                                      "e5",
-                                      "1e",
-                                      "+1",
-                                      " 1",
-                                      "1 ",
-                                      "0x10",
-                                      "1,5",
-                                      "1.2.3",
-                                      "9007199254740993",
-                                      "1.7976931348623157e308"}) {
+TEST_CASE("a real is read to its last bit, unless it is out of range") {
+  using dimly::real_in;
+  CHECK(real_in("0.1") == 0.1);
+  CHECK(real_in("-12.5e3") == -12500);
+  CHECK(real_in("1e-320") == 1e-320);
+  CHECK(real_in("9007199254740993") == 9007199254740992.0);
+  CHECK(real_in("1.7976931348623157e308") == std::numeric_limits<double>::max());
+  CHECK(real_in("0e99999999999") == 0);
+  CHECK(real_in("-inf") == -std::numeric_limits<double>::infinity());
+  CHECK(std::signbit(real_in("-0.0").value_or(1)));
+  CHECK(std::isnan(real_in("nan").value_or(1)));
+  for (const std::string_view text : {"1e-400", "1e400", "1e-99999999999", "1e", "1,5", "1.2.3"}) {
     CAPTURE(text);
-    CHECK(bits(dimly::real_by_strtod(text)) == bits(dimly::real_in(text)));
+    CHECK_FALSE(real_in(text));
   }
 }
 

@@ -6,6 +6,7 @@
 #include <cctype>
 #include <charconv>
 
+#include "interpreter/platform/reals.hpp"
 #include "interpreter/support/text.hpp"
 
 namespace dimly::cli::cxx {

@@ -40,8 +40,10 @@ Position position_of(std::string_view text, const char* at) {
   const std::string_view before = text.substr(0, static_cast<std::size_t>(at - text.data()));
   const std::size_t start = before.rfind('\n') + 1;
   const std::string_view head = before.substr(start);
-  return {static_cast<int>(std::ranges::count(before, '\n')) + 1,
-          static_cast<int>(count_characters(head)) + 1,
+  int line = 1;
+  // Each rejection has a place, and `find` passes over a line much faster than `count` does.
+  for (std::size_t next = 0; next < start; next = before.find('\n', next) + 1) ++line;
+  return {line, static_cast<int>(count_characters(head)) + 1,
           text.substr(start, text.find('\n', start) - start)};
 }
 

@@ -104,7 +104,9 @@ Result<std::shared_ptr<const detail::Program>> program_of(std::shared_ptr<const 
 }
 
 Result<detail::Rope> annotate(const ModelFile& file, const GraphInference& inference) {
-  if (!file.annotator) return Error{Error::Kind::Usage, "a model in this format cannot be written"};
+  if (!file.annotator) {
+    return Error{Error::Kind::Usage, "a model in this format cannot be written; only ONNX can"};
+  }
   try {
     return file.annotator->annotate(file, detail::GraphAccess::findings(inference));
   } catch (GraphFailure& failure) {

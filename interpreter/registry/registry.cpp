@@ -26,6 +26,12 @@ Error unknown_op(const Registry& registry, const Layer& top, const OpReference& 
   }
   const std::vector<std::string> names = registry.op_names();
   std::vector<std::string_view> candidates(names.begin(), names.end());
+  // A pack's name that two ops share does not make them alike.
+  const detail::OpName wanted = top.divide(name);
+  const std::string prefix = std::string(wanted.pack) + '.';
+  std::erase_if(candidates, [&](std::string_view other) {
+    return other.starts_with(prefix) && !detail::is_near(wanted.name, other.substr(prefix.size()));
+  });
   std::string advice = detail::suggestion(name, candidates);
   // The pack may be what is missing.
   for (const std::string& pack : registry.pack_names()) {

@@ -91,3 +91,8 @@ def test_the_language_server(lazy: Dimly) -> None:
         choices = client.ask("completion", "a.infer", "use lazy\n" + text)["items"]
         assert [choice["label"] for choice in choices] == [label]
     assert client.finish() == 0
+
+
+def test_a_shared_pack_does_not_make_two_names_alike(lazy: Dimly) -> None:
+    assert lazy("infer", "onnx.Nope", "[2]").stderr.rstrip().endswith("unknown op 'onnx.Nope'")
+    assert "did you mean 'onnx.TopK'?" in lazy("infer", "onnx.Topk", "[2]").stderr

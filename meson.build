@@ -41,6 +41,7 @@ subdir('tools/dependencies')
 
 public_headers = include_directories('interpreter/include')
 private_headers = include_directories('.')
+standard_headers = meson.project_source_root() / 'interpreter/pch/standard.hpp'
 
 # Each folder adds its files to a list.
 library_sources = []
@@ -86,7 +87,6 @@ in_library = {
   'gnu_symbol_visibility': 'inlineshidden',
   'pic': true,
 }
-precompiled = {'cpp_pch': 'interpreter/pch/standard.hpp'}
 grammar = static_library(
   'dimly_grammar',
   grammar_sources,
@@ -128,7 +128,8 @@ library_parts = [
     lone_library_sources,
     dependencies: library_dependencies,
     cpp_args: ['-DDIMLY_VERSION="@0@"'.format(meson.project_version())] + format_args,
-    kwargs: in_library + precompiled,
+    cpp_pch: standard_headers,
+    kwargs: in_library,
   ),
   static_library('dimly_rules', shipped_rules, kwargs: in_library),
   grammar,
@@ -177,6 +178,7 @@ if not meson.is_subproject()
     dependencies: [tooling_dep, cli11, nlohmann_json],
     override_options: tool_options,
     install: true,
+    cpp_pch: standard_headers,
     kwargs: program_placement,
   )
   subdir('tools/fuzz')

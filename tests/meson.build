@@ -3,7 +3,7 @@ python_tools = meson.project_source_root() / 'build/venv/bin'
 
 # The tests' own code runs briefly, so it is only made quick to compile.
 quick_build = {
-  'cpp_pch': meson.project_source_root() / precompiled['cpp_pch'],
+  'cpp_pch': standard_headers,
   'override_options': ['optimization=0'],
   'build_by_default': false,
 }
@@ -12,28 +12,19 @@ subdir('unit')
 subdir('recorder')
 
 pytest = find_program('pytest', dirs: python_tools, required: get_option('tests'))
-foreach folder : pytest.found() ? ['audit', 'cli', 'docs'] : []
+python_suites = {'cli': '', 'docs': '', 'audit': 'slow', 'page': 'slow'}
+foreach folder, suite : pytest.found() ? python_suites : {}
   test(
     folder,
     pytest,
     args: ['-q', '-p', 'no:cacheprovider', meson.current_source_dir() / folder],
     env: {'DIMLY': dimly_cli.full_path()},
     depends: dimly_cli,
+    suite: suite,
+    priority: 1,
     timeout: 600,
   )
 endforeach
-
-if pytest.found()
-  test(
-    'page',
-    pytest,
-    args: ['-q', '-p', 'no:cacheprovider', meson.current_source_dir() / 'page'],
-    env: {'DIMLY': dimly_cli.full_path()},
-    depends: dimly_cli,
-    suite: 'slow',
-    timeout: 600,
-  )
-endif
 
 test(
   'warnings',
@@ -55,8 +46,24 @@ test(
     ['--known-failures', 'tests/missing-facts.txt'],
   ],
   workdir: meson.project_source_root(),
-  timeout: 600,
+  suite: 'slow',
+  timeout: 900,
 )
+
+with_python_tools = environment()
+with_python_tools.prepend('PATH', python_tools)
+foreach name, suite : {'corpora': '', 'corpora_resized': 'slow'}
+  test(
+    name,
+    find_program('../tools/dev/corpora.sh'),
+    args: [dimly_cli.full_path(), name],
+    env: with_python_tools,
+    depends: dimly_cli,
+    suite: suite,
+    timeout: 1200,
+  )
+endforeach
+
 subdir('embedding')
 subdir('properties')
 subdir('limits')

@@ -9,4 +9,4 @@ limit_tests = executable(
   cpp_args: get_option('b_sanitize') == 'none' ? [] : ['-DDIMLY_SANITIZED'],
   kwargs: quick_build,
 )
-test('limits', limit_tests, workdir: meson.project_source_root(), timeout: 600)
+test('limits', limit_tests, workdir: meson.project_source_root(), suite: 'slow', timeout: 600)

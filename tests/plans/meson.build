@@ -1,4 +1,10 @@
-plans_agree = executable('plans_agree', 'main.cpp', dependencies: tooling_dep, kwargs: quick_build)
+plans_agree = executable(
+  'plans_agree',
+  'main.cpp',
+  dependencies: tooling_dep,
+  override_options: ['optimization=0'],
+  build_by_default: false,
+)
 test(
   'plans',
   plans_agree,

@@ -23,5 +23,5 @@ if rapidcheck.found()
     override_options: ['optimization=0'],
     build_by_default: false,
   )
-  test('properties', property_tests, timeout: 600)
+  test('properties', property_tests, suite: 'slow', timeout: 600)
 endif

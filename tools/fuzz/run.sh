@@ -22,7 +22,7 @@ build=build/fuzz
 need "${BUILD_PACKAGES[@]}" "${CLANG_PACKAGES[@]}"
 [[ -f $build/build.ninja ]] || CXX="$(command -v ccache || true) clang++" meson setup $build \
   -Dtests=disabled -Doptimization=1 -Db_sanitize=address,undefined -Db_lundef=false \
-  -Dcpp_args='-gline-tables-only -fsanitize=fuzzer-no-link -fno-sanitize-recover=all'
+  -Dcpp_args='-fpch-instantiate-templates -gline-tables-only -fsanitize=fuzzer-no-link -fno-sanitize-recover=all'
 ninja -C $build tools/fuzz/fuzzer
 grep -v '^#' tools/fuzz/words.txt | tr ' ' '\n' | sed 's/.*/"&"/' >$build/words.dict
 

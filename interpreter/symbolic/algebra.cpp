@@ -31,6 +31,59 @@ Interval range_as_remainder(const Expr& sum) {
                                  : Interval{};
 }
 
+/// A term that is `coefficient * ((times * base + plus) // divisor)`.
+struct Stair {
+  const Atom* base;
+  std::int64_t times = 1;
+  std::int64_t plus = 0;
+  std::int64_t divisor = 1;
+};
+
+Stair stair_of(const Atom& atom) {
+  const std::int64_t divisor = atom.constant_divisor();
+  if (divisor == 0 || atom.operands[0]->terms.size() != 1) return {&atom};
+  const Expr& dividend = *atom.operands[0];
+  return {dividend.terms[0].atom, dividend.terms[0].coefficient, dividend.constant, divisor};
+}
+
+/// The bounds of a sum of quotients of one atom whose slopes cancel, such as the padding
+/// `2*((n+5)//8) - (n+1)//4`; none for any other sum. Each `x//d` lies from `(x-d+1)/d` to `x/d`,
+/// and the sum is whole, also after the common factor of its coefficients is taken out.
+Interval range_as_periodic(const Expr& sum) {
+  // With numbers below this, no product here leaves 128 bits.
+  constexpr std::int64_t kLargest = std::int64_t{1} << 20;
+  if (sum.terms.size() < 2 || sum.terms.back().atom->constant_divisor() == 0) return {};
+  const Atom* base = stair_of(*sum.terms.back().atom).base;
+  std::int64_t period = 1;
+  for (const Term& term : sum.terms) {
+    const Stair stair = stair_of(*term.atom);
+    if (stair.base != base || std::max(stair.divisor, std::abs(stair.times)) > kLargest) return {};
+    period = std::lcm(period, stair.divisor);
+    if (period > kLargest) return {};
+  }
+  const std::int64_t content = content_of(sum);
+  Wide slope = 0;
+  Wide low = 0;
+  Wide high = 0;
+  for (const Term& term : sum.terms) {
+    const Stair stair = stair_of(*term.atom);
+    const Wide weight = Wide{term.coefficient / content} * (period / stair.divisor);
+    slope += weight * stair.times;
+    low += weight * (stair.plus - (weight > 0 ? stair.divisor - 1 : 0));
+    high += weight * (stair.plus - (weight > 0 ? 0 : stair.divisor - 1));
+  }
+  if (slope != 0) return {};
+  const Interval key{saturate(-floor_quotient<Wide>(-low, period)),
+                     saturate(floor_quotient<Wide>(high, period))};
+  return key.times(content).plus(sum.constant);
+}
+
+/// Whether it is a number, or its bounds leave room for just two values.
+bool has_two_values_at_most(const Expr& expr) {
+  return expr.is_constant() || (expr.range.has_low() && expr.range.high < kHugeSize &&
+                                Wide{expr.range.high} - expr.range.low == content_of(expr));
+}
+
 }  // namespace
 
 /// Its numbers are exact: one that does not fit makes the whole sum unknown.
@@ -51,9 +104,14 @@ class Algebra::Sum {
 
   void add(const Expr& expr, Wide factor) {
     overflowed_ |= !fits(factor);
-    if (overflowed_) return;
-    add(expr.constant * factor);
-    for (const Term& term : expr.terms) add(term.coefficient * factor, term.atom);
+    if (overflowed_ || factor == 0) return;
+    const auto times = static_cast<std::int64_t>(factor);
+    add(Wide{expr.constant} * times);
+    for (Term term : expr.terms) {
+      overflowed_ |= multiply_overflows(term.coefficient, times, term.coefficient);
+      overflowed_ |= term.coefficient == kLowest;
+      algebra_.terms_.push_back(term);
+    }
   }
 
   const Expr* finish() {
@@ -72,15 +130,19 @@ class Algebra::Sum {
   }
 
  private:
-  /// A long sum is mostly two sorted ones, end to end.
+  /// A sum is mostly two sorted ones, end to end.
   static void sort(std::span<Term> terms) {
-    constexpr std::size_t kFewTerms = 32;
+    constexpr std::size_t kFewTerms = 24;
     const auto is_older = [](const Term& a, const Term& b) { return a.atom->id < b.atom->id; };
-    const auto middle = std::is_sorted_until(terms.begin(), terms.end(), is_older);
-    if (middle == terms.end()) return;
-    const bool is_long = terms.size() > kFewTerms;
-    std::sort(is_long ? middle : terms.begin(), terms.end(), is_older);
-    if (is_long) std::inplace_merge(terms.begin(), middle, terms.end(), is_older);
+    if (terms.size() > kFewTerms) {
+      const auto middle = std::is_sorted_until(terms.begin(), terms.end(), is_older);
+      std::sort(middle, terms.end(), is_older);
+      return std::inplace_merge(terms.begin(), middle, terms.end(), is_older);
+    }
+    for (std::size_t next = 1; next < terms.size(); ++next) {
+      for (std::size_t at = next; at > 0 && is_older(terms[at], terms[at - 1]); --at)
+        std::swap(terms[at], terms[at - 1]);
+    }
   }
 
   Algebra& algebra_;
@@ -133,7 +195,7 @@ const Expr* Algebra::intern(std::span<const Term> terms, std::int64_t constant) 
   expr.terms = arena_.copy(terms);
   count_kept(sizeof expr + terms.size_bytes());
   expr.range = range_of_sum(expr, [](const Atom& atom) { return atom.range; });
-  expr.range = expr.range.meet(range_as_remainder(expr));
+  expr.range = expr.range.meet(range_as_remainder(expr)).meet(range_as_periodic(expr));
   const Expr* made = arena_.make(expr);
   exprs_.insert(made);
   return made;
@@ -195,6 +257,7 @@ const Expr* Algebra::scale(const Expr* a, Wide factor, Wide offset) {
 const Expr* Algebra::combine(const Expr* a, Wide times_a, const Expr* b, Wide times_b) {
   if (a == nullptr || b == nullptr) return nullptr;
   if (b->is_constant() && fits(times_b)) return scale(a, times_a, b->constant * times_b);
+  if (a->is_constant() && fits(times_a)) return scale(b, times_b, a->constant * times_a);
   Sum sum(*this);
   sum.add(*a, times_a);
   sum.add(*b, times_b);
@@ -227,8 +290,33 @@ const Atom* Algebra::product_of(const Atom* a, const Atom* b) {
   return product != nullptr ? product->as_atom() : nullptr;
 }
 
+/// Where both operands follow from one key with two neighbouring values, so does the result, and
+/// two points lie on a line. Null for other operands.
+const Expr* Algebra::through_two_points(Atom::Kind kind, const Expr* a, const Expr* b) {
+  if (!has_two_values_at_most(*a) || !has_two_values_at_most(*b)) return nullptr;
+  if (a->is_constant() && b->is_constant()) return nullptr;
+  const Expr* key = primitive(a->is_constant() ? b : a).key;
+  if (key == nullptr || !has_two_values_at_most(*key)) return nullptr;
+  const Primitive left = a->is_constant() ? Primitive{key, 0} : primitive(a);
+  const Primitive right = b->is_constant() ? Primitive{key, 0} : primitive(b);
+  if (right.key != key) return nullptr;
+  const auto result_at = [&](std::int64_t value) {
+    return apply(kind, scale(number(value), left.factor, a->constant),
+                 scale(number(value), right.factor, b->constant));
+  };
+  const Expr* first = result_at(key->range.low);
+  const Expr* rise = subtract(result_at(key->range.high), first);
+  if (rise == nullptr) return nullptr;
+  return scale(shift(key, -Wide{key->range.low}), rise->constant, first->constant);
+}
+
 const Expr* Algebra::multiply(const Expr* a, const Expr* b) {
   if (a == nullptr || b == nullptr || a->terms.size() * b->terms.size() > max_size_) return nullptr;
+  // Long division multiplies by single terms, and needs those products as they are.
+  if (a->terms.size() > 1 && b->terms.size() > 1) {
+    if (const Expr* line = through_two_points(Atom::Kind::Product, a, b))
+      return witnessed(*this, Witness::Operation::Multiply, a, b, line);
+  }
   Sum sum(*this);
   sum.add(*a, b->constant);
   for (const Term& right : b->terms) {
@@ -260,6 +348,7 @@ const Expr* Algebra::extremum(Atom::Kind kind, const Expr* a, const Expr* b) {
   };
   if (beats(a, b)) return a;
   if (beats(b, a)) return b;
+  if (const Expr* line = through_two_points(kind, a, b)) return line;
 
   // A proof may grow `operands_`, so no iterator into it is held across one.
   const std::size_t start = operands_.size();
@@ -324,12 +413,16 @@ const Expr* Algebra::substitute(const Expr* expr, const Atom& symbol, const Expr
 }
 
 Algebra::Primitive Algebra::primitive(const Expr* expr) {
-  const std::int64_t factor = content_of(*expr) * (expr->terms[0].coefficient < 0 ? -1 : 1);
-  if (factor == 1 && expr->constant == 0) return {expr, 1};
-  if (expr->terms.size() == 1) return {expr->terms[0].atom->self, factor};
-  Sum sum(*this);
-  for (const Term& term : expr->terms) sum.add(term.coefficient / factor, term.atom);
-  return {sum.finish(), factor};
+  const Term& first = expr->terms[0];
+  if (expr->terms.size() == 1) return {first.atom->self, first.coefficient};
+  if (expr->key == nullptr) {
+    const std::int64_t factor = content_of(*expr) * (first.coefficient < 0 ? -1 : 1);
+    if (factor == 1) return {expr->key = expr->constant == 0 ? expr : intern(expr->terms, 0), 1};
+    Sum sum(*this);
+    for (const Term& term : expr->terms) sum.add(term.coefficient / factor, term.atom);
+    expr->key = sum.finish();
+  }
+  return {expr->key, first.coefficient / expr->key->terms[0].coefficient};
 }
 
 bool mentions(const Expr& expr, const Atom& symbol) {
@@ -352,7 +445,10 @@ bool may_share_factor(const Expr& expr) {
 
 std::int64_t content_of(const Expr& expr) {
   std::int64_t divisor = 0;
-  for (const Term& term : expr.terms) divisor = std::gcd(divisor, term.coefficient);
+  for (const Term& term : expr.terms) {
+    divisor = std::gcd(divisor, term.coefficient);
+    if (divisor == 1) break;
+  }
   return divisor;
 }
 

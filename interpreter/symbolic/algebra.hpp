@@ -138,6 +138,7 @@ class Algebra {
   const Expr* divide_reduced(const Expr* a, std::int64_t divisor);
   const Expr* divide_exactly(const Expr* a, const Expr* b);
   const Expr* divide_terms(const Term& a, const Term& b);
+  const Expr* through_two_points(Atom::Kind kind, const Expr* a, const Expr* b);
   const Expr* extremum(Atom::Kind kind, const Expr* a, const Expr* b);
 
   std::size_t max_size_ = 1;

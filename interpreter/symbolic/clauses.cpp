@@ -76,9 +76,8 @@ bool Clause::absorb(Algebra& algebra, const Clause& other) {
 std::vector<Clause> ClauseMaker::clauses_of(const Condition& condition) {
   if (const Condition* plainer = by_dividend(condition)) return clauses_of(*plainer);
   if (const Atom* symbol = sole_symbol(condition)) {
-    if (std::optional<SizeSet> sizes = SizeSet::of(condition, finder_)) {
+    if (std::optional<SizeSet> sizes = sizes_of(condition))
       return {Clause{{{&condition, symbol, *std::move(sizes)}}}};
-    }
   }
   const Condition* parts = condition.expr != nullptr ? taken_apart(condition) : &condition;
   if (parts == nullptr) return {Clause{{{&condition}}}};
@@ -98,6 +97,16 @@ std::vector<Clause> ClauseMaker::clauses_of(const Condition& condition) {
     }
   }
   return pairs;
+}
+
+/// Most conditions compare a bare symbol with a number, and share their sets whatever its name.
+std::optional<SizeSet> ClauseMaker::sizes_of(const Condition& condition) {
+  const Expr* expr = condition.expr;
+  if (expr == nullptr || expr->summary.depth != 0) return SizeSet::of(condition, finder_);
+  const auto [entry, is_new] =
+      plain_sets_.try_emplace({condition.kind, expr->terms[0].coefficient, expr->constant});
+  if (is_new) entry->second = SizeSet::of(condition, finder_);
+  return entry->second;
 }
 
 /// The same comparison, in terms of smaller ones; null if it has none.

@@ -1,6 +1,8 @@
 // Conditions as a list of clauses that must all hold, each a choice between alternatives.
 #pragma once
 
+#include <tuple>
+
 #include "interpreter/symbolic/short_forms.hpp"
 
 namespace dimly::detail {
@@ -40,6 +42,7 @@ class ClauseMaker {
   std::vector<Clause> clauses_of(const Condition& condition);
 
  private:
+  std::optional<SizeSet> sizes_of(const Condition& condition);
   const Condition* taken_apart(const Condition& condition);
   const Condition* by_dividend(const Condition& condition);
   const Condition* by_factors(const Condition& condition);
@@ -47,6 +50,8 @@ class ClauseMaker {
 
   Algebra& algebra_;
   StairFinder finder_;
+  std::map<std::tuple<Condition::Kind, std::int64_t, std::int64_t>, std::optional<SizeSet>>
+      plain_sets_;
 };
 
 }  // namespace dimly::detail

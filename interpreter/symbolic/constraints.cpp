@@ -21,12 +21,50 @@ constexpr std::size_t kMostProvedLines = 24;
 /// facts, to simplify later ones by.
 class Conjunction {
  public:
-  Conjunction(Facts& facts, Algebra& algebra, SizeSets given)
-      : facts_(facts), algebra_(algebra), given_(given), sizes_(std::move(given)) {}
+  Conjunction(Facts& facts, Algebra& algebra, const SizeSets& given)
+      : facts_(facts), algebra_(algebra), given_(given), sizes_(given) {}
 
   /// Clauses on one symbol come first, since they say most about the others.
   void add_all(std::vector<Clause> clauses) {
-    for (bool has_narrowed = true; has_narrowed;) {
+    clauses = narrow_by(std::move(clauses));
+    for (const Alternative& own : singles_) {
+      for (const Condition* line : lines_of(own, given_)) keep(line);
+    }
+    join_opposite_bounds(clauses);
+    add_others(clauses);
+    others_ = std::move(clauses);
+  }
+
+  /// Takes in what the clauses of another come to for single symbols here. It makes no lines.
+  void meet(const Conjunction& other) {
+    if (other.others_.size() <= kMostCompared) narrow_by(other.others_);
+  }
+
+  /// Drops the alternatives that cannot hold. False if one must, and so the clause says nothing.
+  bool simplify(Clause& clause) {
+    std::vector<Alternative>& all = clause.alternatives;
+    std::size_t open = 0;
+    for (std::size_t at = 0; at < all.size(); ++at) {
+      const Truth truth = decide(all[at]);
+      if (truth == Truth::True) return false;
+      if (truth == Truth::Undecided && open++ != at) std::swap(all[open - 1], all[at]);
+    }
+    // A clause that nothing meets is left for the reader to see.
+    is_empty_ |= open == 0;
+    if (open != 0) all.resize(open);
+    return true;
+  }
+
+  const SizeSets& sizes() const { return sizes_; }
+  SizeSets take_sizes() { return std::move(sizes_); }
+  const Conditions& lines() const { return lines_; }
+  /// Whether it was found that no sizes meet all the clauses.
+  bool is_empty() const { return is_empty_; }
+
+ private:
+  /// Gives the clauses that are still about several symbols.
+  std::vector<Clause> narrow_by(std::vector<Clause> clauses) {
+    for (bool has_narrowed = true; has_narrowed && !clauses.empty();) {
       has_narrowed = false;
       std::vector<Clause> left;
       for (Clause& clause : clauses) {
@@ -37,30 +75,9 @@ class Conjunction {
       }
       clauses = merged_clauses(std::move(left));
     }
-    for (const Alternative& own : singles_) {
-      for (const Condition* line : lines_of(own, given_)) keep(line);
-    }
-    join_opposite_bounds(clauses);
-    add_others(clauses);
+    return clauses;
   }
 
-  /// Drops the alternatives that cannot hold. False if one must, and so the clause says nothing.
-  bool simplify(Clause& clause) {
-    std::vector<Alternative> open;
-    for (const Alternative& alternative : clause.alternatives) {
-      const Truth truth = decide(alternative);
-      if (truth == Truth::True) return false;
-      if (truth == Truth::Undecided) open.push_back(alternative);
-    }
-    // A clause that nothing meets is left for the reader to see.
-    if (!open.empty()) clause.alternatives = std::move(open);
-    return true;
-  }
-
-  const SizeSets& sizes() const { return sizes_; }
-  const Conditions& lines() const { return lines_; }
-
- private:
   static const SizeSet& sizes_in(const SizeSets& sets, const Atom* symbol) {
     static const SizeSet kAll;
     const auto found = sets.find(symbol);
@@ -126,6 +143,16 @@ class Conjunction {
     return other != nullptr ? other : condition;
   }
 
+  /// Layers that are alike repeat their alternatives, and each is put into words once.
+  const Condition* condition_of(const Alternative& alternative) {
+    const auto [entry, is_new] = worded_.try_emplace(alternative.condition);
+    if (!is_new && alternative.condition != nullptr) return entry->second;
+    const Conditions lines = lines_of(alternative, sizes_);
+    const Condition* all = lines[0];
+    for (const Condition* line : lines) all = algebra_.connect(Condition::Kind::And, all, line);
+    return entry->second = all;
+  }
+
   /// An alternative that may divide by 0 comes after those that cannot, one of which then holds.
   const Condition* condition_of(Clause clause) {
     const auto is_safe = [](const Alternative& alternative) {
@@ -134,9 +161,7 @@ class Conjunction {
     std::stable_partition(clause.alternatives.begin(), clause.alternatives.end(), is_safe);
     const Condition* any = nullptr;
     for (const Alternative& alternative : clause.alternatives) {
-      const Conditions lines = lines_of(alternative, sizes_);
-      const Condition* all = lines[0];
-      for (const Condition* line : lines) all = algebra_.connect(Condition::Kind::And, all, line);
+      const Condition* all = condition_of(alternative);
       any = &alternative == clause.alternatives.data()
                 ? all
                 : algebra_.connect(Condition::Kind::Or, any, all);
@@ -192,7 +217,7 @@ class Conjunction {
       const bool is_early = needed.size() < kMostProvedLines;
       if (line == nullptr || !seen.insert(line).second || (is_early && is_implied(line))) continue;
       needed.push_back(line);
-      if (is_early) facts_.learn(line);
+      is_empty_ |= is_early && !facts_.learn(line);
     }
     if (needed.size() > kMostProvedLines) {
       lines_.insert(lines_.end(), needed.begin(), needed.end());
@@ -209,20 +234,28 @@ class Conjunction {
   void keep(const Condition* line) {
     if (line == nullptr) return;
     lines_.push_back(line);
-    facts_.learn(line);
+    is_empty_ |= !facts_.learn(line);
   }
 
   Facts& facts_;
   Algebra& algebra_;
-  SizeSets given_;
+  const SizeSets& given_;
   SizeSets sizes_;
   /// Made when `sizes_` is final.
   std::optional<Shortener> shortener_;
+  std::unordered_map<const Condition*, const Condition*> worded_;
   /// What the clauses say of each symbol, in the order of first mention.
   std::vector<Alternative> singles_;
-  std::map<const Atom*, std::size_t> places_;
+  std::unordered_map<const Atom*, std::size_t> places_;
+  std::vector<Clause> others_;
   Conditions lines_;
+  bool is_empty_ = false;
 };
+
+bool is_periodic(const Clause& clause) {
+  return std::ranges::any_of(clause.alternatives,
+                             [](const Alternative& one) { return one.sizes.stairs().period > 1; });
+}
 
 /// Sorts requirements into those that every run meets, and those that are better told as assumed.
 class Sorter {
@@ -241,8 +274,11 @@ class Sorter {
     for (; denied_ < assumed_before && escapes_; ++denied_) deny(*assumed_[denied_]);
     for (Clause& clause : maker_.clauses_of(condition)) {
       std::optional<Clause> qualified = escapes_ ? std::optional(clause) : std::nullopt;
-      for (std::size_t at = 0; escapes_ && at < escapes_->alternatives.size(); ++at) {
-        qualified->add(algebra_, escapes_->alternatives[at]);
+      const Clause* ways_out = !escapes_             ? nullptr
+                               : is_periodic(clause) ? &ordinary_escapes_
+                                                     : &*escapes_;
+      for (std::size_t at = 0; ways_out != nullptr && at < ways_out->alternatives.size(); ++at) {
+        qualified->add(algebra_, ways_out->alternatives[at]);
       }
       required.push_back({std::move(clause), std::move(qualified)});
     }
@@ -266,7 +302,11 @@ class Sorter {
     if (opposite == nullptr || opposite->summary.newest_invented != 0) return escapes_.reset();
     std::vector<Clause> clauses = maker_.clauses_of(*opposite);
     if (clauses.size() != 1) clauses = {Clause{{{opposite}}}};
-    for (const Alternative& escape : clauses[0].alternatives) escapes_->add(algebra_, escape);
+    for (const Alternative& escape : clauses[0].alternatives) {
+      escapes_->add(algebra_, escape);
+      if (escape.symbol == nullptr || escape.sizes.next(0).value_or(0) < kOrdinarySizes)
+        ordinary_escapes_.add(algebra_, escape);
+    }
     if (escapes_->alternatives.size() > kMostEscapes) escapes_.reset();
   }
 
@@ -275,6 +315,8 @@ class Sorter {
   std::span<const Condition* const> assumed_;
   std::size_t denied_ = 0;
   std::optional<Clause> escapes_ = Clause();
+  /// A periodic clause is claimed only for ordinary sizes, and needs no way out beyond those.
+  Clause ordinary_escapes_;
 };
 
 const Condition* condition_of(Algebra& algebra, const Facts::Change& change, bool is_upper) {
@@ -360,17 +402,20 @@ Validity validity_of(Facts& facts, Algebra& algebra) {
 
   Arena arena;
   const auto trail = facts.set_aside(0, arena);
-  Conjunction constraints(facts, algebra, {});
+  const SizeSets any_sizes;
+  Conjunction constraints(facts, algebra, any_sizes);
   constraints.add_all(std::move(sure));
   Conjunction assumptions(facts, algebra, constraints.sizes());
   assumptions.add_all(std::move(assumed));
+  if (!assumptions.lines().empty()) assumptions.meet(constraints);
   facts.undo(0);
   facts.redo(trail);
   for (const Condition* line : witness != nullptr ? constraints.lines() : Conditions()) {
     if (const Condition* claim = or_extraordinary(algebra, line))
       witness->decided(facts, *claim, true);
   }
-  return {constraints.lines(), assumptions.lines(), constraints.sizes(), assumptions.sizes()};
+  return {constraints.lines(), assumptions.lines(), constraints.take_sizes(),
+          assumptions.take_sizes(), assumptions.is_empty() && !constraints.is_empty()};
 }
 
 std::vector<std::string> Facts::constraints() {

@@ -14,6 +14,8 @@ struct Validity {
   /// What the constraints alone say of single symbols, and what they and the assumptions do.
   SizeSets sure_sizes;
   SizeSets assumed_sizes;
+  /// The assumptions were found to exclude all sizes that meet the constraints.
+  bool is_contradictory = false;
 };
 
 Validity validity_of(Facts& facts, Algebra& algebra);

@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "interpreter/symbolic/algebra.hpp"
+#include "interpreter/symbolic/prover.hpp"
 #include "interpreter/symbolic/ranges.hpp"
 #include "interpreter/symbolic/witness.hpp"
 
@@ -30,6 +31,7 @@ std::ptrdiff_t power_of(const Expr* factor, const Atom& product) {
 const Expr* Algebra::divide(const Expr* a, const Expr* b) {
   if (a == nullptr || b == nullptr) return nullptr;
   const Expr* quotient = remembered(Atom::Kind::Div, a, b, [&] {
+    if (const Expr* line = through_two_points(Atom::Kind::Div, a, b)) return line;
     return b->is_constant() ? divide_by(a, b->constant) : divide_by_symbols(a, b);
   });
   return witnessed(*this, Witness::Operation::Divide, a, b, quotient);
@@ -56,6 +58,9 @@ const Expr* Algebra::divide_by_symbols(const Expr* a, const Expr* b) {
     for (const Expr* factor : factors_of(*monomial->terms[0].atom)) cancel(factor);
   }
   if (b->is_constant()) return divide_by(a, b->constant);
+  // What lies from 0 to below the divisor is all remainder.
+  Prover prover(*this, nullptr);
+  if (a->range.low >= 0 && prover.at_least(b, shift(a, 1))) return number(0);
   if (a->constant != kLowest && b->constant != kLowest) {
     const std::int64_t top = std::gcd(content_of(*a), a->constant);
     cancel(number(std::gcd(top, std::gcd(content_of(*b), b->constant))));

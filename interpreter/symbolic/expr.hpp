@@ -107,6 +107,10 @@ struct Expr {
     Interval range = {};
     bool nonzero = false;
     bool nonnegative = false;
+    /// Of a key: at how many points it was evaluated in `sampled_state`, and the values there.
+    std::uint8_t samples = 0;
+    std::uint64_t sampled_state = 0;
+    Interval sampled = {};
     std::uint64_t nonnegative_state = 0;
     std::uint64_t simplified_state = 0;
     const Expr* simplified = nullptr;
@@ -114,6 +118,8 @@ struct Expr {
     Interval proved_range = {};
   };
   mutable Notes notes = {};
+  /// Kept by `Algebra::primitive`.
+  mutable const Expr* key = nullptr;
 
   bool is_constant() const { return terms.empty(); }
   /// The atom, if the expression is nothing more.

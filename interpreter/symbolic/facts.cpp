@@ -16,9 +16,20 @@ bool may_fold_halves(const Expr& expr) {
   return expr.terms.size() > 1 && std::ranges::any_of(expr.terms, halves);
 }
 
-/// A whole less one of its halves is the other: `x - x//2` is `(x+1)//2`, also where `x` is itself
-/// a quotient that has been merged into the division. It is Hermite's identity,
-/// `x//s == x//(2*s) + (x+s)//(2*s)`, which holds whether or not the whole is there to cancel.
+/// Whether a sum has the same multiple of `(x+s)//(2*s)` as this term is of `x//(2*s)`.
+bool has_other_half(const Expr& sum, const Term& half) {
+  const Expr& dividend = *half.atom->operands[0];
+  const std::int64_t divisor = half.atom->constant_divisor();
+  return std::ranges::any_of(sum.terms, [&](const Term& other) {
+    return other.coefficient == half.coefficient && other.atom->constant_divisor() == divisor &&
+           other.atom->operands[0]->constant - dividend.constant == divisor / 2 &&
+           std::ranges::equal(other.atom->operands[0]->terms, dividend.terms);
+  });
+}
+
+/// Two halves are a whole, and a whole less one is the other: `x - x//2` is `(x+1)//2`, also where
+/// `x` is itself a quotient that has been merged into the division. It is Hermite's identity, `x//s
+/// == x//(2*s) + (x+s)//(2*s)`, which holds whether or not the whole is there to cancel.
 const Expr* fold_halves(Algebra& algebra, const Expr* expr) {
   if (expr == nullptr || !may_fold_halves(*expr)) return expr;
   for (const Term& term : expr->terms) {
@@ -27,9 +38,9 @@ const Expr* fold_halves(Algebra& algebra, const Expr* expr) {
     const std::int64_t step = term.atom->constant_divisor() / 2;
     const Expr* whole = algebra.divide(dividend, algebra.number(step));
     const Expr* rest = algebra.with_term(expr, term, whole);
-    if (rest == nullptr || rest->terms.size() + whole->terms.size() + 1 != expr->terms.size()) {
-      continue;
-    }
+    const bool cancels =
+        rest != nullptr && rest->terms.size() + whole->terms.size() + 1 == expr->terms.size();
+    if (!cancels && !has_other_half(*expr, term)) continue;
     const Expr* other = algebra.divide(algebra.shift(dividend, step), term.atom->operands[1]);
     const Expr* folded = algebra.combine(rest, 1, other, -Wide{term.coefficient});
     if (folded != nullptr && folded->terms.size() < expr->terms.size()) {
@@ -186,6 +197,17 @@ bool Facts::nonnegative(const Expr* expr) {
   return expr->notes.nonnegative;
 }
 
+/// It mostly follows a vain attempt at the opposite, whose samples then answer this too.
+bool Facts::negative(const Expr* expr) {
+  if (expr == nullptr) return false;
+  const Expr& simple = *simplify(expr);
+  Prover prover(algebra_, this);
+  const Interval known = prover.range(simple);
+  if (known.low >= 0 || known.high < 0) return known.high < 0;
+  return !simple.is_constant() && prover.samples(simple).high < 0 &&
+         nonnegative(algebra_.scale(expr, -1, -1));
+}
+
 bool Facts::at_least(const Expr* a, const Expr* b) {
   if (a == nullptr || b == nullptr) return false;
   const bool proved = a == b || a->range.at_least(b->range) || nonnegative(algebra_.subtract(a, b));
@@ -234,16 +256,23 @@ Truth Facts::decide_zero(const Expr* expr) {
   if (expr->range.low > 0 || expr->range.high < 0) return Truth::False;
   const auto [key, factor] = algebra_.primitive(expr);
   // The terms add up to a multiple of the factor, so they can only cancel another.
-  if (Wide{expr->constant} % factor != 0) return Truth::False;
-  expr = algebra_.shift(key, Wide{expr->constant} / factor);
+  if (factor != 1 && Wide{expr->constant} % factor != 0) return Truth::False;
+  if (factor != 1) expr = algebra_.shift(key, Wide{expr->constant} / factor);
   if (expr == nullptr) return Truth::Undecided;
-  if (expr->notes.nonzero) return Truth::False;
+  return expr->notes.nonzero ? Truth::False : prove_zero(expr);
+}
 
-  const bool not_below = nonnegative(expr);
-  if (not_below && nonnegative(algebra_.shift(expr, -1))) return Truth::False;
-  const bool not_above = nonnegative(algebra_.scale(expr, -1));
-  if (not_above && nonnegative(algebra_.scale(expr, -1, -1))) return Truth::False;
-  return not_below && not_above ? Truth::True : Truth::Undecided;
+/// Only those proofs are sought that the samples leave possible.
+Truth Facts::prove_zero(const Expr* expr) {
+  Prover prover(algebra_, this);
+  const Interval known = prover.range(*expr);
+  if (known.low > 0 || known.high < 0) return Truth::False;
+  const Interval seen = prover.samples(*expr).meet(known);
+  if (seen.low > 0 && nonnegative(algebra_.shift(expr, -1))) return Truth::False;
+  if (seen.high < 0 && nonnegative(algebra_.scale(expr, -1, -1))) return Truth::False;
+  const bool is_zero =
+      seen.low >= 0 && seen.high <= 0 && nonnegative(expr) && nonnegative(algebra_.scale(expr, -1));
+  return is_zero ? Truth::True : Truth::Undecided;
 }
 
 Truth Facts::decide(const Condition* condition) {
@@ -259,7 +288,7 @@ Truth Facts::decide(const Condition& condition) {
   switch (condition.kind) {
     case Condition::Kind::AtLeastZero:
       if (nonnegative(condition.expr)) return Truth::True;
-      return nonnegative(algebra_.scale(condition.expr, -1, -1)) ? Truth::False : Truth::Undecided;
+      return negative(condition.expr) ? Truth::False : Truth::Undecided;
     case Condition::Kind::Zero:
       return decide_zero(condition.expr);
     case Condition::Kind::NonZero: {

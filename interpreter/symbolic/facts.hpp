@@ -131,8 +131,10 @@ class Facts {
   const Expr* simplify(const Atom& atom);
   /// Simplified, and without the factors that are surely not zero.
   const Expr* simplify_zero(const Expr* expr);
+  bool negative(const Expr* expr);
   Truth decide(const Condition& condition);
   Truth decide_zero(const Expr* expr);
+  Truth prove_zero(const Expr* expr);
   bool learn(const Condition& condition);
   bool learn_nonnegative(const Expr* expr);
   bool learn_zero(const Expr* expr);

@@ -75,6 +75,7 @@ struct Interval {
   Wide past_high() const { return Wide{high} + (has_high() ? 0 : 1); }
 };
 
+constexpr Interval kNoIntegers = {kHighest, kLowest};
 constexpr Interval kAnySize = {0, kLargestSize};
 
 }  // namespace dimly::detail

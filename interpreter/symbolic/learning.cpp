@@ -81,7 +81,7 @@ bool Facts::learn_nonnegative(const Expr* expr) {
   if (expr == nullptr) return true;
   const bool is_definition = caps_newest_symbol(*expr, algebra_);
   if (!is_definition && nonnegative(expr)) return true;
-  if (!is_definition && (nonnegative(algebra_.scale(expr, -1, -1)) || expr->is_constant())) {
+  if (!is_definition && negative(expr)) {
     return false;
   }
   if (--effort_left_ < 0) return true;
@@ -110,7 +110,7 @@ bool Facts::learn_cases(const Expr* expr, const Term& term) {
     const Expr* option = algebra_.with_term(expr, term, operand);
     if (every) {
       if (!learn_nonnegative(option)) return false;
-    } else if (!nonnegative(algebra_.scale(option, -1, -1))) {
+    } else if (!negative(option)) {
       if (only != nullptr || option == nullptr) return true;
       only = option;
     }
@@ -232,7 +232,7 @@ void Facts::learn_common(std::span<const Change> one, std::span<const Change> ot
       const bool is_relation = change.replacement != nullptr && !change.replacement->is_constant();
       common[count++] = {
           is_relation ? algebra_.subtract(change.subject, change.replacement) : change.subject,
-          {kHighest, kLowest}};
+          kNoIntegers};
     }
   }
   const Mark start = mark();

@@ -4,6 +4,19 @@
 #include "interpreter/symbolic/ranges.hpp"
 
 namespace dimly::detail {
+namespace {
+
+Interval sampled_values(const Expr& expr, Algebra::Primitive primitive) {
+  const Interval of_key = primitive.key->notes.sampled;
+  if (of_key.empty()) return of_key;
+  const auto at = [&](std::int64_t value) {
+    return saturate(Wide{value} * primitive.factor + expr.constant);
+  };
+  return primitive.factor > 0 ? Interval{at(of_key.low), at(of_key.high)}
+                              : Interval{at(of_key.high), at(of_key.low)};
+}
+
+}  // namespace
 
 Interval Prover::range(const Atom& atom) {
   // The notes belong to the facts, on which a canonical form must not depend.
@@ -34,14 +47,50 @@ bool Prover::at_least(const Expr* a, const Expr* b) {
   return a == b || range(*a).at_least(range(*b)) || nonnegative(algebra_.subtract(a, b));
 }
 
+/// The samples are kept on the key, where they serve every bound on it, from either side.
+Expr::Notes& Prover::sample_notes(const Expr& key) const {
+  // Without facts, the state is that of an empty trail.
+  const std::uint64_t state = facts_ != nullptr && facts_->may_concern(key) ? facts_->state() : 1;
+  Expr::Notes& notes = key.notes;
+  if (std::exchange(notes.sampled_state, state) != state) {
+    notes.samples = 0;
+    notes.sampled = kNoIntegers;
+  }
+  return notes;
+}
+
+void Prover::take_sample(const Question& question, const Expr& key) {
+  algebra_.count_steps(1 + (key.summary.size + question.relations().size()) / 4);
+  if (const auto value = question.sample(key.notes.samples++)) {
+    key.notes.sampled = key.notes.sampled.hull({*value, *value});
+  }
+}
+
+Interval Prover::samples(const Expr& expr) {
+  const Algebra::Primitive primitive = algebra_.primitive(&expr);
+  const Expr& key = *primitive.key;
+  if (sample_notes(key).samples == 0) {
+    const Question question(key, facts_);
+    take_sample(question, key);
+    take_sample(question, key);
+  }
+  return sampled_values(expr, primitive);
+}
+
 /// Most questions have no proof, and a few samples show that far sooner than a search does.
 bool Prover::nonnegative(const Expr* expr) {
   if (expr == nullptr) return false;
   const Interval known = range(*expr);
   if (known.low >= 0 || known.high < 0) return known.low >= 0;
-  const Question question(*expr, facts_);
-  algebra_.count_steps(expr->summary.size / 2 + question.relations().size());
-  if (question.has_counterexample()) return false;
+  const Algebra::Primitive primitive = algebra_.primitive(expr);
+  const Expr::Notes& notes = sample_notes(*primitive.key);
+  const auto is_refuted = [&] { return sampled_values(*expr, primitive).low < 0; };
+  if (is_refuted()) return false;
+  const Question question(*primitive.key, facts_);
+  while (notes.samples < Question::kPoints) {
+    take_sample(question, *primitive.key);
+    if (notes.samples > 1 && is_refuted()) return false;
+  }
   question_ = &question;
   const bool proved = search(expr);
   question_ = nullptr;

@@ -20,8 +20,13 @@ class Prover {
   bool nonnegative(const Expr* expr);
   bool at_least(const Expr* a, const Expr* b);
   Interval range(const Expr& expr);
+  /// The least and the greatest of some values that a sum of atoms takes; empty if none was found.
+  /// What one of them breaks has no proof, so none need be sought.
+  Interval samples(const Expr& expr);
 
  private:
+  Expr::Notes& sample_notes(const Expr& key) const;
+  void take_sample(const Question& question, const Expr& key);
   Interval range(const Atom& atom);
   bool search(const Expr* expr);
   bool stands_alone(const Expr& sum, const Atom& symbol) const;

@@ -73,26 +73,25 @@ Interval Question::range_of(const Atom& symbol) const {
   return has_facts_ ? symbol.range.meet(symbol.self->notes.range) : symbol.range;
 }
 
-/// The sizes are primes, so that no division comes out even.
-bool Question::has_counterexample() const {
+/// Each symbol lies so far above the least value that it has, or else above 0. The distances are
+/// primes, so that no division comes out even.
+std::optional<std::int64_t> Question::sample(std::size_t point) const {
   constexpr std::int64_t kLarge = 1009;
   constexpr std::int64_t kVeryLarge = 2'147'483'647;
-  return fails_at(0, kLarge) || fails_at(1, kVeryLarge) || fails_at(kLarge, 0);
-}
-
-/// Each symbol lies so far above the least value that it has, or else above 0.
-bool Question::fails_at(std::int64_t if_raises, std::int64_t if_lowers) const {
+  constexpr std::array<std::int64_t, kPoints> kDistances = {0, kLarge, 1, kVeryLarge};
+  const std::int64_t if_raises = kDistances[point];
+  const std::int64_t if_lowers = kDistances[point ^ 1U];
   Sampler value_of([&](const Atom& symbol) {
     const Unknown* unknown = find(symbol);
     const Interval range = range_of(symbol);
     const std::int64_t above = unknown == nullptr || unknown->raises ? if_raises : if_lowers;
     return std::min(saturate(Wide{range.low > -kHugeSize ? range.low : 0} + above), range.high);
   });
-  return value_of(expr_).value_or(0) < 0 &&
-         std::ranges::all_of(relations(), [&](const Facts::Change* relation) {
-           const std::optional<std::int64_t> value = value_of(*relation->subject);
-           return value && relation->after.low <= *value && *value <= relation->after.high;
-         });
+  const auto is_met = [&](const Facts::Change* relation) {
+    const std::optional<std::int64_t> value = value_of(*relation->subject);
+    return value && relation->after.low <= *value && *value <= relation->after.high;
+  };
+  return std::ranges::all_of(relations(), is_met) ? value_of(expr_) : std::nullopt;
 }
 
 }  // namespace dimly::detail

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "interpreter/symbolic/facts.hpp"
 
 namespace dimly::detail {
@@ -8,7 +10,7 @@ namespace dimly::detail {
 /// them. Those say little of it, so they are passed over once there are more than this.
 constexpr std::size_t kMostPartners = 6;
 
-/// Whether an expression can be negative, with the few facts that bear on that. It only chooses
+/// Which values an expression can have, with the few facts that bear on that. It only chooses
 /// where a proof is sought, so no answer is false for anything that it overlooks.
 class Question {
  public:
@@ -19,8 +21,10 @@ class Question {
   std::span<const Facts::Change* const> relations() const {
     return std::span(relations_).first(relation_count_);
   }
-  /// Whether the expression is negative at sizes that meet those. No proof can then be found.
-  bool has_counterexample() const;
+  /// The expression's value at one of a few points, unless that point fails to meet those. The
+  /// first two tend to give a low value and a high one.
+  std::optional<std::int64_t> sample(std::size_t point) const;
+  static constexpr std::size_t kPoints = 4;
 
  private:
   struct Unknown {
@@ -36,7 +40,6 @@ class Question {
   bool has_stranger(const Expr& expr) const;
   bool is_about(const Expr& key) const;
   Interval range_of(const Atom& symbol) const;
-  bool fails_at(std::int64_t if_raises, std::int64_t if_lowers) const;
 
   const Expr& expr_;
   bool has_facts_;

@@ -1,6 +1,7 @@
 // The value of an expression at given sizes.
 #pragma once
 
+#include <bit>
 #include <optional>
 
 #include "interpreter/symbolic/expr.hpp"
@@ -44,7 +45,10 @@ class Sampler {
     if (kind == Atom::Kind::Max) return std::max(a, b);
     if (kind == Atom::Kind::Product) return has_failed_ |= multiply_overflows(a, b, a), a;
     if (b == 0 || a == kLowest) return has_failed_ = true, 0;
-    const std::int64_t quotient = floor_quotient(a, b);
+    // Most divisors are strides, and a shift takes a fraction of a division's time.
+    const auto bits = static_cast<std::uint64_t>(b);
+    const std::int64_t quotient =
+        b > 0 && std::has_single_bit(bits) ? a >> std::countr_zero(bits) : floor_quotient(a, b);
     return kind == Atom::Kind::Div ? quotient : saturate(a - Wide{b} * quotient);
   }
 

@@ -16,7 +16,7 @@ std::optional<Conditions> describe_sizes(Algebra& algebra, const Atom& symbol, c
                                          const SizeSet& within);
 
 /// The sizes that symbols may have. One that is not listed may have any.
-using SizeSets = std::map<const Atom*, SizeSet>;
+using SizeSets = std::unordered_map<const Atom*, SizeSet>;
 
 class Shortener {
  public:

@@ -92,6 +92,7 @@ std::optional<std::int64_t> SizeSet::previous(std::int64_t size) const {
 }
 
 bool SizeSet::includes(const SizeSet& other) const {
+  if (table_ == other.table_ && is_complement_ == other.is_complement_) return true;
   const auto is_covered = [&](std::int64_t size) {
     return contains(size) || !other.contains(size);
   };

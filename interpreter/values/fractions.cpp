@@ -420,11 +420,13 @@ Fraction Fractions::root(const Fraction& a) {
           true};
 }
 
-/// A polynomial with this square, or null. Its terms are guessed from those that look like squares,
-/// and their signs are tried.
+/// A polynomial with this square, or null. What is 0 or 1 is its own. Other terms are guessed from
+/// those that look like squares, and their signs are tried.
 const Expr* Fractions::root_of(const Expr* square) {
   constexpr std::size_t kMostTerms = 5;
   if (square == nullptr) return nullptr;
+  const Interval range = context_.facts.range(square);
+  if (range.low >= 0 && range.high <= 1) return square;
   std::vector<const Expr*> parts;
   for (const Term& term : square->terms) {
     if (const Expr* part = root_of(term)) parts.push_back(part);

@@ -35,7 +35,11 @@ class Chooser {
     if (exceeds(ways_.first, b, a) && exceeds(ways_.second, a, b)) {
       return algebra_.apply(Atom::Kind::Min, a, b);
     }
-    return blend(a, b);
+    const Expr* blended = blend(a, b);
+    // That form cancels best, so the others serve only to keep a long one within the limit.
+    constexpr std::size_t kLong = 96;
+    if (blended != nullptr && blended->summary.size < kLong) return blended;
+    return shortest({blended, corrected(b, a, true), corrected(a, b, false)});
   }
 
  private:
@@ -60,6 +64,32 @@ class Chooser {
     });
     const Expr* one_or_zero = to_expr(context_, truth_of(context_, ways_.condition));
     return algebra_.add(algebra_.subtract(a, rest), algebra_.multiply(one_or_zero, rest));
+  }
+
+  static const Expr* shortest(std::initializer_list<const Expr*> forms) {
+    return std::ranges::min(forms, {}, [](const Expr* form) {
+      return form != nullptr ? form->summary.size : UINT32_MAX;
+    });
+  }
+
+  /// `base`, plus what `own` differs by in its way. That counts only there, so it may be anything
+  /// that it equals there. A product repeats the way's truth for each of its terms, unless they are
+  /// gathered in one atom: `d` is `max(d, low)` for any lower bound, and likewise for an upper one.
+  const Expr* corrected(const Expr* base, const Expr* own, bool is_first) {
+    const Changes way = is_first ? ways_.first : ways_.second;
+    const Expr* whole = algebra_.subtract(own, base);
+    const Expr* simple = under(way, [&] { return facts_.simplify(whole); });
+    if (simple == nullptr) return nullptr;
+    const Expr* difference = facts_.is_defined(*simple) ? simple : whole;
+    const Interval range = under(way, [&] { return facts_.range(difference); });
+    const Expr* gathered =
+        range.low > -kHugeSize   ? algebra_.max(difference, algebra_.number(range.low))
+        : range.high < kHugeSize ? algebra_.min(difference, algebra_.number(range.high))
+                                 : nullptr;
+    const Value chosen = truth_of(context_, ways_.condition);
+    const Expr* taken = to_expr(context_, is_first ? chosen : negation(context_, chosen));
+    return shortest({algebra_.add(base, algebra_.multiply(taken, difference)),
+                     algebra_.add(base, algebra_.multiply(taken, gathered))});
   }
 
   /// Whether the other way's value will do for this way's own. It must not divide by zero here.

@@ -204,7 +204,7 @@ TEST_CASE("expression_size") {
   CHECK(Dim::symbol(std::string(64 * kDefault.expression_size - 1, 'a')).is_symbolic());
   CHECK(Dim::symbol(std::string(64 * kDefault.expression_size, 'a')).is_unknown());
   CHECK(run("op F { s -> [fresh(), 2] }", "[1]", {.expression_size = 0}) == "[?,2]");
-  for (const char* step : {"x * (x + n)", "x // (n + i + 1) + x", "max(x * n, x + i)"}) {
+  for (const char* step : {"x * (x + n)", "(x + i) // (n + 2) + x", "max(x * n, x + i)"}) {
     CHECK(run(giving(fmt::format("fold({} for i in range(999) from x = n)", step))) == "[?]");
   }
 }

@@ -99,6 +99,25 @@ std::string indented(std::string_view text, std::string_view indent) {
   return result + '\n';
 }
 
+/// A broken constraint says what to do, so it comes first, and takes in the rejection of its node.
+std::vector<Problem> in_reading_order(std::vector<Problem> problems) {
+  const auto rest = std::stable_partition(
+      problems.begin(), problems.end(),
+      [](const Problem& problem) { return problem.kind == Problem::Kind::BrokenConstraint; });
+  const auto count = static_cast<std::size_t>(rest - problems.begin());
+  for (Problem& broken : std::span(problems).first(count)) {
+    const auto failed = std::ranges::find_if(problems, [&](const Problem& problem) {
+      return problem.kind == Problem::Kind::Failed && problem.node == broken.node;
+    });
+    if (failed == problems.end() || broken.node.empty()) continue;
+    failed->kind = broken.kind;
+    failed->error.message = broken.error.message + "\n  " + failed->error.message;
+    broken = std::move(*failed);
+    problems.erase(failed);
+  }
+  return problems;
+}
+
 }  // namespace
 
 TensorCounts count_tensors(const GraphInference& inference) {
@@ -147,7 +166,7 @@ std::string model_problems(const GraphInference& inference, std::string_view ind
   std::string text;
   std::map<Problem::Kind, std::size_t> counts;
   std::size_t hidden = 0;
-  for (const Problem& problem : inference.problems()) {
+  for (const Problem& problem : in_reading_order(inference.problems())) {
     if (++counts[problem.kind] > kMostProblemsOfAKind && !all) {
       ++hidden;
     } else {

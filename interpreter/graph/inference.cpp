@@ -149,12 +149,21 @@ class EntryMaker {
   std::vector<bool> is_of_inputs_;
 };
 
-Renamings settle_types(Walker& walker, const Program& program, const Inputs& inputs) {
-  for (TypeRef& type : std::span(walker.values).first(program.own_values)) {
-    type = type == nullptr ? nullptr : walker.types.current(type);
+/// A walk whose types have their last form, and the sizes for which they hold.
+struct Settled {
+  Settled(std::unique_ptr<Walker> walked, const Program& program, const Inputs& inputs)
+      : walker(std::move(walked)) {
+    for (TypeRef& type : std::span(walker->values).first(program.own_values)) {
+      type = type == nullptr ? nullptr : walker->types.current(type);
+    }
+    renamings = name_invented_symbols(*walker, program, inputs);
+    validity = validity_of(walker->evaluator.facts, walker->evaluator.algebra);
   }
-  return name_invented_symbols(walker, program, inputs);
-}
+
+  std::unique_ptr<Walker> walker;
+  Renamings renamings;
+  Validity validity;
+};
 
 void gather_types(Walker& walker, const Inputs& inputs, const Validity& validity,
                   Findings& findings) {
@@ -198,7 +207,12 @@ std::shared_ptr<Findings> infer(const Registry& registry,
                                 const std::shared_ptr<const Program>& program,
                                 const GraphOptions& options) {
   Inputs inputs = prepare_inputs(*program, options);
-  const std::unique_ptr<Walker> walked = settled_walk(registry, *program, inputs, options.profile);
+  Settled settled(settled_walk(registry, *program, inputs, options.profile), *program, inputs);
+  if (settled.validity.is_contradictory && !settled.walker->log.has_rejections()) {
+    settled = {reconciled_walk(registry, *program, inputs, options.profile, *settled.walker),
+               *program, inputs};
+  }
+  const auto& [walked, renamings, validity] = settled;
   Walker& walker = *walked;
 
   auto findings = std::make_shared<Findings>();
@@ -207,8 +221,6 @@ std::shared_ptr<Findings> infer(const Registry& registry,
   findings->inputs = inputs;
   findings->inputs.should_stop = {};
   Facts& facts = walker.evaluator.facts;
-  const Renamings renamings = settle_types(walker, *program, inputs);
-  const Validity validity = validity_of(facts, walker.evaluator.algebra);
   gather_types(walker, inputs, validity, *findings);
   gather_places(walker, *findings);
   findings->lacked = std::move(walker.lacked);
@@ -225,6 +237,7 @@ std::shared_ptr<Findings> infer(const Registry& registry,
   for (Problem& problem : findings->problems)
     problem.error.message = with_final_names(problem.error.message, renamings);
   std::ranges::copy(inputs.assumptions, std::back_inserter(findings->assumptions));
+  std::ranges::copy(inputs.warnings, std::back_inserter(findings->problems));
   std::ranges::copy(program->warnings, std::back_inserter(findings->problems));
   check_annotations(walker, *findings);
   return findings;

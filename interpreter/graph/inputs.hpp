@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dimly/expression.hpp>
 #include <set>
 
 #include "interpreter/graph/program.hpp"
@@ -19,9 +20,7 @@ struct InputExpression {
 /// What the inputs' sizes are taken to meet from a node of the main graph on.
 struct Premise {
   NodeId node;
-  /// A comparison of a size with 0.
-  Condition::Kind relation;
-  Dim size;
+  Expression condition;
   bool is_denied = false;
   /// It is reported as an assumption, and not as a constraint.
   bool is_assumed = false;
@@ -46,6 +45,8 @@ struct Inputs {
   /// What `types` rely on without proof.
   std::vector<std::string> assumptions = {};
   std::vector<Premise> premises = {};
+  /// What an earlier walk found under assumptions, which were then given up.
+  std::vector<Problem> warnings = {};
   /// The inputs that `give_rank` has changed.
   std::set<std::size_t> given_ranks = {};
 

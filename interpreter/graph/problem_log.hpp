@@ -44,9 +44,10 @@ class ProblemLog {
 
   bool has_failures() const { return !failures_.empty(); }
   /// Whether a node of the main graph was rejected.
-  bool has_rejections() const {
-    return std::ranges::any_of(
-        entries_, [](const Entry& entry) { return entry.error.kind == Error::Kind::Rejected; });
+  bool has_rejections() const { return std::ranges::any_of(entries_, is_rejection); }
+  /// There must be one.
+  Problem first_rejection() const {
+    return describe(*std::ranges::find_if(entries_, is_rejection));
   }
   void report(Findings& findings);
 
@@ -56,6 +57,7 @@ class ProblemLog {
     Entry entry;
   };
 
+  static bool is_rejection(const Entry& entry) { return entry.error.kind == Error::Kind::Rejected; }
   void add(Entry entry);
   Problem describe(const Entry& entry) const;
 

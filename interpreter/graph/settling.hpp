@@ -10,4 +10,9 @@ namespace dimly::detail {
 std::unique_ptr<Walker> settled_walk(const Registry& registry, const Program& program,
                                      Inputs& inputs, bool profile);
 
+/// In place of a walk whose assumptions contradict its constraints: one under the opposite of an
+/// assumption, or else without any.
+std::unique_ptr<Walker> reconciled_walk(const Registry& registry, const Program& program,
+                                        Inputs& inputs, bool profile, const Walker& contradictory);
+
 }  // namespace dimly::detail

@@ -193,16 +193,17 @@ void Walker::run_main_node(NodeId id, Frame& frame) {
     if (premise.node == id) accept(premise);
   }
   evaluator.rank_fork = nullptr;
-  if (!run_node(id, frame)) rejects_unaided |= !evaluator.facts.has_assumptions();
+  if (!run_node(id, frame)) {
+    assumed_at_rejection = std::min(assumed_at_rejection, evaluator.facts.assumed().size());
+    rejects_unaided |= !evaluator.facts.has_assumptions();
+  }
   const Condition* fork = evaluator.rank_fork;
-  if (fork == nullptr || fork->expr == nullptr || fork->summary.newest_invented != 0) return;
-  forks.push_back({id, fork->kind, DimAccess::from_expr(fork->expr)});
+  if (fork != nullptr && fork->summary.newest_invented == 0) forks.emplace_back(id, fork);
 }
 
 void Walker::accept(const Premise& premise) {
   Algebra& algebra = evaluator.algebra;
-  const Condition* condition =
-      algebra.condition(premise.relation, DimAccess::to_expr(premise.size, algebra));
+  const Condition* condition = to_condition(premise.condition, algebra);
   if (premise.is_denied) condition = algebra.negate(condition);
   if (condition == nullptr) return;
   const NodeId outer = std::exchange(evaluator.facts.site, premise.node);

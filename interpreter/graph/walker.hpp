@@ -31,8 +31,10 @@ class Walker final : private Host {
   std::vector<ValueId> lacked;
   std::vector<std::chrono::nanoseconds> times;
   /// The conditions on the inputs' sizes that left the rank of a node's output open.
-  std::vector<Premise> forks;
-  /// A node of the main graph was rejected before anything had been assumed.
+  std::vector<std::pair<NodeId, const Condition*>> forks;
+  /// How many conditions had been assumed when a node of the main graph was first rejected.
+  std::size_t assumed_at_rejection = SIZE_MAX;
+  /// Nothing had been assumed by then, in words either.
   bool rejects_unaided = false;
   /// The first of the program's preconditions that the inputs break, if any.
   const Expression* unmet = nullptr;

@@ -67,6 +67,15 @@ def test_a_broken_constraint_names_its_node_and_the_nearest_sizes(
     assert "h=1082 does not fit; 1080 and 1084 do" in problem["message"]
 
 
+def test_a_broken_constraint_is_told_first_and_with_the_rejection_of_its_node(dimly: Dimly) -> None:
+    report(dimly, SKIP_CONNECTION)
+    lines = dimly("model", "m.onnx", "--dim=h=1082").stdout.split("problems\n")[1].splitlines()
+    assert [line for line in lines if "node 'y'" in line] == lines[:1]
+    assert "the constraint h % 4 == 0 does not hold" in lines[0]
+    assert "1080 and 1084 do" in lines[1]
+    assert "are 1082 and 1084" in lines[2]
+
+
 def test_a_condition_too_large_to_keep_is_reported(dimly: Dimly) -> None:
     choices = "any(n // k == 7 * k for k in range(2, 2000))"
     dimly.write("many.shape", f"pack onnx\nop Many {{ [n] -> [n] where {{ require {choices} }} }}")
@@ -167,6 +176,35 @@ def test_a_model_that_runs_only_against_an_assumption_is_not_rejected(dimly: Dim
     assert [h for h in range(9) if all(eval(line, {"h": h}) for line in lines)] == [2]
 
 
+# The pooling assumes that the window fits, and the crop then leaves no room for t = 0.
+CROPPED_POOL = """g (float[n,0,t] x, float[0,3] w) => (float[] y, float[] z)
+<int64[6] pads = {0,0,1,0,0,-2}> {
+  pooled = MaxPool<kernel_shape=[2], pads=[1,0], strides=[2]>(x)
+  y = Pad<mode="edge">(pooled, pads)
+  z = MatMul(x, w)
+}"""
+
+
+def test_a_rejection_that_rests_on_an_assumption_is_only_a_warning(dimly: Dimly) -> None:
+    found = report(dimly, CROPPED_POOL)
+    assert (kinds(found), found["assumptions"]) == (["incomplete_constraints"], [])
+    assert "cannot run where t >= 1" in found["problems"][0]["message"]
+    assert "t == 0" in found["constraints"]
+    assert found["tensors"]["z"]["shape"] == [0, 0, 3]
+
+
+def test_a_rejection_stands_if_it_does_where_the_assumptions_are_false(dimly: Dimly) -> None:
+    # Only the assumption that neither size is 0 gives the sum a formula.
+    model = """g (float[n] a, float[m] b, float[1] one) => (float[] y) <int64[1] front = {0}> {
+      both = Add(a, b)
+      longer = Concat<axis=0>(both, one)
+      row = Unsqueeze(both, front)
+      other = Unsqueeze(longer, front)
+      y = Concat<axis=0>(row, other)
+    }"""
+    assert kinds(report(dimly, model)) == ["failed"]
+
+
 def test_nothing_is_assumed_of_the_number_of_a_trip(dimly: Dimly) -> None:
     # The first trip asks for 0 rows, which keeps those that there are.
     model = """g (float[24] x) => (float[] y)
@@ -195,6 +233,19 @@ def test_an_assumption_that_a_later_node_refutes_is_withdrawn(dimly: Dimly) -> N
     fitting = [each for each in sizes if all(eval(line, {}, each) for line in lines)]
     assert fitting == [{"n": 0, "m": 0}, {"n": 0, "m": 1}]
     assert (kinds(found), found["tensors"]["y"]["shape"]) == ([], [1, 0])
+
+
+def test_assumptions_that_only_together_contradict_a_constraint_are_withdrawn(dimly: Dimly) -> None:
+    model = """g (float[n] a, float[m] b, float[n,m] c) => (float[] y, float[] z)
+    <int64[1] none = {0}> {
+      y = Add(a, b)
+      z = Reshape<allowzero=1>(c, none)
+    }"""
+    found = report(dimly, model)
+    lines = found["constraints"] + found["assumptions"]
+    sizes = [{"n": n, "m": m} for n in range(3) for m in range(3)]
+    assert {"n": 0, "m": 1} in [each for each in sizes if all(eval(x, {}, each) for x in lines)]
+    assert kinds(found) == []
 
 
 def test_a_size_that_a_slice_must_keep_has_a_plain_bound(dimly: Dimly) -> None:

@@ -234,6 +234,14 @@ def test_while_loop_counts_its_trips(dimly: Dimly) -> None:
     assert types(dimly, graph)["y"] == "float32[2*s0+3]"
 
 
+def test_a_loop_whose_body_drops_a_value_can_take_no_trip(dimly: Dimly) -> None:
+    inputs = {"a": "float32[3]", "go": "bool[]"}
+    goes_on = Graph(inputs, "test").add("c", "clone.default", self="go")
+    body = Graph(inputs, "body").add("b", "constant_pad_nd.default", self="a", pad=[0, 2])
+    graph = Graph(inputs).add(("y", "z"), HIGHER + "while_loop", goes_on, body, ["a", "go"], [])
+    assert types(dimly, graph)["y"] == "float32[3]"
+
+
 def test_map_and_scan(dimly: Dimly) -> None:
     step = Graph({"h": "float32[s0]", "a": "float32[s0]"}, "step", outputs=["next", "total"])
     step.add("next", "add.Tensor", self="h", other="a").add("total", "sum.default", self="next")

@@ -149,6 +149,13 @@ def functional_loop(initial: str, op: str, *operands: str, **attributes: Any) ->
     return nodes, test, trip
 
 
+def test_a_loop_whose_body_drops_a_state_can_take_no_trip(dimly: Dimly) -> None:
+    nodes, test, _ = functional_loop("x", "Identity", "state")
+    found = Inferred(dimly, nodes, test, function("trip", "i state end x zero", [], "i"))
+    assert found.report["problems"] == []
+    assert found.report["constraints"] == ["m == 0"]
+
+
 def lowered_loop(initial: str, op: str, *operands: str, **attributes: Any) -> Any:
     inner = {"i": "i/switch:1", "state": "state/switch:1", "x": "x/in", "zero": "zero/in"}
     nodes = [node(f"{name}/in", "Enter", name, frame_name="f") for name in ("x", "zero", "columns")]

@@ -45,8 +45,7 @@ windows() {
   need g++-mingw-w64-x86-64-posix lld wine wine64
   # GNU ar and ld take many minutes over unoptimised objects for Windows, and this g++ ignores -fuse-ld.
   # The choice is part of the compiler's command, so that meson asks lld which options it takes.
-  mkdir -p "$root/build/cross"
-  printf '*linker:\nld.lld\n' >"$root/build/cross/lld.specs"
+  printf '*linker:\nld.lld\n' >lld.specs
   # It does without the compiler's extensions and 128-bit integers, as a build with MSVC must.
   build_for windows windows x86_64 <<TEXT
 $(binaries_of x86_64-w64-mingw32 -posix "-specs=$root/build/cross/lld.specs")
@@ -92,4 +91,6 @@ done
 use_toolchain
 zig=$(python -c 'import ziglang; print(ziglang.__path__[0])')/zig
 get_wrapped_sources
+# zig leaves a file in the present folder when meson tries it.
+mkdir -p "$root/build/cross" && cd "$root/build/cross"
 for system in "${systems[@]}"; do "$system"; done

@@ -2,11 +2,11 @@
 # Builds a release into dist/: the sdist of the last commit, and for each Python a manylinux wheel,
 # which it then tries. A version such as 3.12 comes from conda-forge; anything else is a program.
 #
-# usage: wheel.sh [PYTHON...] [-DOPTION=VALUE...]
+# usage: wheel.sh [--minimal-debian] [PYTHON...] [-DOPTION=VALUE...]
 set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/toolchain.sh"
 work=$root/build/wheel
-dist=${DIMLY_DIST:-$root/dist}
+dist=$root/dist
 cpu=$(uname -m)
 
 # from_conda_forge FOLDER PACKAGE...
@@ -62,15 +62,23 @@ install_wheel() {
     --find-links "$dist" dimly
 }
 
-pythons=() options=()
+pythons=() options=() in_debian=false
 for argument in "$@"; do
-  if [[ $argument == -D* ]]; then options+=("$argument"); else pythons+=("$argument"); fi
+  case $argument in
+    --minimal-debian) in_debian=true ;;
+    -D*) options+=("$argument") ;;
+    -*) refuse "usage: ./dev wheel [--minimal-debian] [PYTHON...] [-DOPTION=VALUE...]" ;;
+    *) pythons+=("$argument") ;;
+  esac
 done
 [[ ${#pythons[@]} -gt 0 ]] || pythons=(3.10 3.11 3.12 3.13)
-command -v micromamba >/dev/null || {
-  echo "./dev wheel needs micromamba, to get a compiler and Pythons from conda-forge." >&2
-  exit 2
-}
+command -v micromamba >/dev/null ||
+  refuse "./dev wheel needs micromamba, to get a compiler and Pythons from conda-forge."
+if $in_debian; then
+  [[ $EUID -eq 0 ]] && is_debian || refuse "--minimal-debian needs root, on Debian."
+  # The wheel that Debian 12 takes.
+  [[ " ${pythons[*]} " == *" 3.11 "* ]] || pythons+=(3.11)
+fi
 
 use_toolchain
 get_wrapped_sources
@@ -89,4 +97,5 @@ for name in "${pythons[@]}"; do
   fi
   "$python" -I "$root/tests/embedding/installed.py" "$root/tests/models"
 done
+if $in_debian; then "$root/tools/install/minimal_debian.sh" "$dist" "${options[@]}"; fi
 ls -l "$dist"

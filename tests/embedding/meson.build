@@ -13,7 +13,7 @@ test('c_interface', c_interface, args: [example_model, saved_model, meson.projec
 threads_test = executable('threads', 'threads.cpp', dependencies: dimly_dep, build_by_default: false)
 test('threads', threads_test, args: example_model, timeout: 300)
 
-gtest = dependency('gtest', main: true, required: get_option('tests'))
+gtest = dependency('gtest', version: '>=1.10', main: true, required: get_option('tests'))
 if gtest.found()
   tensorflow_style = executable(
     'tensorflow_style',
@@ -28,7 +28,7 @@ endif
 
 # These work in temporary folders, on an installed copy or a copy of the sources.
 if pytest.found()
-  foreach name : ['adapters', 'cmake_subproject', 'install', 'subproject', 'thread_sanitizer', 'wheel']
+  foreach name : ['adapters', 'cmake_subproject', 'install', 'subproject', 'thread_sanitizer', 'wheel', 'wraps']
     test(
       name,
       pytest,

@@ -82,13 +82,15 @@ def shell_commands() -> list[str]:
 def test_a_command_too_long_to_run_has_valid_arguments(command: str, tmp_path: Path) -> None:
     """`sh` blocks take minutes, or need TensorFlow or a user's library."""
     (tmp_path / "docs").mkdir()
-    (tmp_path / "any.onnx").touch()
-    (tmp_path / "any.infer").touch()
+    for name in ("any.onnx", "any.infer", "saved_model.pb"):
+        (tmp_path / name).touch()
+    # A clone has none of the benchmark's inputs.
+    inputs = ["--cases=.", "--aten-cases=.", "--models=.", "--saved-model=.", "--decoder=any.onnx"]
     (tmp_path / "fresh.infer").write_text("op tf.Identity\n[1] -> in0\n")
     parse = "import sys, recorder.cli; recorder.cli.parse_arguments(sys.argv[1:])"
     checkers = {
         "python tools/recorder": [sys.executable, "-Bc", parse],
-        "./dev bench": [sys.executable, "-Bm", "bench.options", "--cases=.", "--models=."],
+        "./dev bench": [sys.executable, "-Bm", "bench.options", *inputs],
         "dimly": [str(BINARY)],
     }
     start = next(start for start in checkers if command.startswith(start))

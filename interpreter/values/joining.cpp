@@ -67,7 +67,7 @@ class Chooser {
   }
 
   static const Expr* shortest(std::initializer_list<const Expr*> forms) {
-    return std::ranges::min(forms, {}, [](const Expr* form) {
+    return *std::ranges::min_element(forms, {}, [](const Expr* form) {
       return form != nullptr ? form->summary.size : UINT32_MAX;
     });
   }

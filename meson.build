@@ -41,7 +41,8 @@ subdir('tools/dependencies')
 
 public_headers = include_directories('interpreter/include')
 private_headers = include_directories('.')
-standard_headers = meson.project_source_root() / 'interpreter/pch/standard.hpp'
+# With an absolute path, ccache could not serve a copy of the sources.
+standard_headers = 'interpreter/pch/standard.hpp'
 
 # Each folder adds its files to a list.
 library_sources = []

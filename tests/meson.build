@@ -3,7 +3,7 @@ python_tools = meson.project_source_root() / 'build/venv/bin'
 
 # The tests' own code runs briefly, so it is only made quick to compile.
 quick_build = {
-  'cpp_pch': standard_headers,
+  'cpp_pch': meson.project_source_root() / standard_headers,
   'override_options': ['optimization=0'],
   'build_by_default': false,
 }

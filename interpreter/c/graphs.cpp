@@ -29,8 +29,7 @@ struct dimly_cost {
 namespace dimly::c {
 namespace {
 
-static_assert(DIMLY_INCOMPLETE_CONSTRAINTS ==
-              static_cast<int>(Problem::Kind::IncompleteConstraints));
+static_assert(DIMLY_ONLY_EMPTY == static_cast<int>(Problem::Kind::OnlyEmpty));
 
 std::vector<std::string> to_names(const char* const* names, std::size_t count) {
   std::vector<std::string> result;

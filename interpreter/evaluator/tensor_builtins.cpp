@@ -89,10 +89,21 @@ Value as_whole(Value number) {
   return number.is_size() ? number.without_origin() : Value::unknown();
 }
 
+Value whole_pairs(Evaluator& evaluator, Value pairs) {
+  if (!pairs.is_list() || pairs.size == 0) return Value::unknown();
+  return evaluator.build_list(pairs.size, [&](std::size_t at) {
+    const Value pair = pairs.first[at];
+    if (!pair.is_list() || pair.size != 2) return evaluator.fault("a column must be [first, last]");
+    return evaluator.build_list(2, [&](std::size_t end) { return as_whole(pair.first[end]); });
+  });
+}
+
 Value outlined(Evaluator& evaluator, Arguments arguments) {
   Outline outline{as_whole(arguments[0]), as_whole(arguments[1]), as_whole(arguments[2])};
   // Whole ends say nothing of the elements between them, which a step that is not whole shows.
   if (outline.step.is_unknown() && !arguments[2].is_unknown()) return Value::unknown();
+  if (arguments.size() > 3) outline.columns = whole_pairs(evaluator, arguments[3]);
+  if (outline.columns.is_failed()) return outline.columns;
   const Outline* made = make_outline(evaluator, outline);
   return made != nullptr ? evaluator.make({.outline = made}) : Value::unknown();
 }
@@ -103,6 +114,11 @@ Value outline(Evaluator& evaluator, const Tensor& tensor) {
   return evaluator.build_list(parts.size(), [&](std::size_t at) {
     return is_computed_float(tensor.dtype) ? cast(evaluator, parts[at], tensor.dtype) : parts[at];
   });
+}
+
+Value column_ends(Evaluator& /*evaluator*/, const Tensor& tensor) {
+  const bool is_known = tensor.outline != nullptr && !is_computed_float(tensor.dtype);
+  return is_known ? tensor.outline->columns : Value::unknown();
 }
 
 Value held(Evaluator& /*evaluator*/, Arguments arguments) {
@@ -261,8 +277,9 @@ constexpr auto kTensorBuiltins = table_of({
      nullptr,
      nullptr,
      2},
-    {"outlined", 3, 3, {kNumbers}, kTensors, outlined},
+    {"outlined", 3, 4, {kNumbers, kNumbers, kNumbers, kLists}, kTensors, outlined},
     {"outline", 1, 1, {kInput}, kLists | kNone, of_tensor<outline>},
+    {"column_ends", 1, 1, {kInput}, kLists | kNone, of_tensor<column_ends>},
     {"seq", 1, 2, {kTensorOrShape, kIntegers}, kTensors, container<Form::Sequence>},
     {"optional", 1, 1, {kTensorOrShape}, kTensors, container<Form::Optional>},
     {"sparse", 1, 1, {kTensorOrShape}, kTensors, container<Form::Sparse>},

@@ -3,6 +3,7 @@
 
 #include "interpreter/graph/annotations.hpp"
 #include "interpreter/graph/conclusions.hpp"
+#include "interpreter/graph/emptiness.hpp"
 #include "interpreter/graph/settling.hpp"
 #include "interpreter/graph/size_names.hpp"
 #include "interpreter/graph/valid_sizes.hpp"
@@ -227,6 +228,7 @@ std::shared_ptr<Findings> infer(const Registry& registry,
   findings->times = std::move(walker.times);
   findings->constraints = texts_of(validity.constraints);
   findings->assumptions = facts.assumption_texts(validity.assumptions);
+  warn_of_emptiness(walker, *program);
   walker.log.report(*findings);
   if (walker.unmet != nullptr) {
     findings->problems.push_back(

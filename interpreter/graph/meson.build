@@ -2,6 +2,7 @@ library_sources += files(
   'annotations.cpp',
   'bound_ops.cpp',
   'builder.cpp',
+  'emptiness.cpp',
   'explain.cpp',
   'grouping.cpp',
   'host_graph.cpp',

@@ -45,6 +45,13 @@ void ProblemLog::lacks_constraint(Site site) {
                       std::move(site)});
 }
 
+void ProblemLog::fits_only_empty(Site site, std::string_view requirement) {
+  std::string message =
+      fmt::format("these shapes fit only if {}, which takes an empty input", requirement);
+  entries_.push_back(
+      {Problem::Kind::OnlyEmpty, {Error::Kind::Usage, std::move(message)}, std::move(site)});
+}
+
 void ProblemLog::rejected(Site site, Error error, std::size_t since) {
   const NodeId node = site.node;
   Entry entry{Problem::Kind::Failed, std::move(error), std::move(site)};

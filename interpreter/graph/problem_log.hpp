@@ -32,6 +32,7 @@ class ProblemLog {
   void lacks_attribute(Site site, std::string_view attribute);
   /// Only the first such node is kept, as the later ones tend to follow from it.
   void lacks_constraint(Site site);
+  void fits_only_empty(Site site, std::string_view requirement);
 
   /// A rejection in a subgraph or function is an error only if it leads to one in the main graph;
   /// until then it is pending. `since` is `clock()` before the node was run.

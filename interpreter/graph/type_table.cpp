@@ -130,7 +130,8 @@ void TypeTable::add_to_key(const Tensor& tensor) {
     add_list_to_key(tensor.contents->flat);
   }
   if (const Outline* outline = tensor.outline) {
-    for (const Value part : {outline->first, outline->last, outline->step}) add_to_key(part);
+    for (const Value part : {outline->first, outline->last, outline->step, outline->columns})
+      add_to_key(part);
   }
   if (tensor.parts != nullptr) {
     const Parts& parts = *tensor.parts;
@@ -158,7 +159,11 @@ const Tensor* TypeTable::copy(Tensor tensor) {
     tensor.contents =
         arena_.make(Elements{copy(tensor.contents->shape), copy(tensor.contents->flat)});
   }
-  if (tensor.outline != nullptr) tensor.outline = arena_.make(*tensor.outline);
+  if (tensor.outline != nullptr) {
+    Outline outline = *tensor.outline;
+    outline.columns = copy(outline.columns);
+    tensor.outline = arena_.make(outline);
+  }
   if (tensor.parts != nullptr) {
     Parts parts = *tensor.parts;
     for (Value* part : {&parts.inner, &parts.length, &parts.items, &parts.runs, &parts.counts})

@@ -17,6 +17,8 @@ class Walker final : private Host {
   void run();
   /// The same, and keeps what each run of a body did. That of the main graph comes last.
   Ledger run_metered();
+  /// A value's type, as simple as the facts now make it.
+  TypeRef current_type(ValueId id);
 
   Budget budget;
   Evaluator evaluator;
@@ -73,7 +75,6 @@ class Walker final : private Host {
   TypeRef with_annotation(ValueId id, TypeRef found);
   void forget(const Program::Node& node);
 
-  TypeRef current_type(ValueId id);
   TypeRef given(ValueId value, GivenTypeId type);
   TypeRef import(ValueId value, const Type& type);
   TypeRef named(TypeRef type) { return type->has_anonymous_size ? name_sizes(type) : type; }

@@ -1,6 +1,7 @@
 // A requirement may rest on any assumption that was made before it. What every run meets is thus
 // "the requirement, or one of those is false". Such clauses are simplified against one another,
-// exactly for single symbols and by the prover otherwise, and each step keeps their conjunction.
+// exactly for single symbols and by the prover otherwise, and each step keeps their conjunction
+// wherever the assumptions hold.
 #include "interpreter/symbolic/constraints.hpp"
 
 #include <set>
@@ -24,12 +25,14 @@ class Conjunction {
   Conjunction(Facts& facts, Algebra& algebra, const SizeSets& given)
       : facts_(facts), algebra_(algebra), given_(given), sizes_(given) {}
 
-  /// Clauses on one symbol come first, since they say most about the others.
-  void add_all(std::vector<Clause> clauses) {
+  /// Clauses on one symbol come first, since they say most about the others. No line repeats
+  /// what the clauses of `known` come to beside those.
+  void add_all(std::vector<Clause> clauses, const Conjunction* known = nullptr) {
     clauses = narrow_by(std::move(clauses));
     for (const Alternative& own : singles_) {
       for (const Condition* line : lines_of(own, given_)) keep(line);
     }
+    if (known != nullptr && !clauses.empty()) learn_from(known->others_);
     join_opposite_bounds(clauses);
     add_others(clauses);
     others_ = std::move(clauses);
@@ -76,6 +79,13 @@ class Conjunction {
       clauses = merged_clauses(std::move(left));
     }
     return clauses;
+  }
+
+  void learn_from(const std::vector<Clause>& clauses) {
+    for (Clause clause : std::span(clauses).first(std::min(clauses.size(), kMostProvedLines))) {
+      if (simplify(clause) && clause.alternatives.size() == 1)
+        facts_.learn(clause.alternatives[0].condition);
+    }
   }
 
   static const SizeSet& sizes_in(const SizeSets& sets, const Atom* symbol) {
@@ -370,6 +380,27 @@ bool is_buried(const Clause& clause, const Clause& qualified) {
   return qualified.alternatives.size() > clause.alternatives.size() && size > kLongest;
 }
 
+/// Each stage of a network may excuse its pattern at small sizes of its own, which keeps the
+/// stages' clauses from merging. So all get the same excuses: the sizes that the assumptions rule
+/// out. A wider clause is still true, and says what it did wherever the assumptions hold.
+void share_excuses(std::vector<Clause>& clauses, const std::vector<Clause>& assumed,
+                   Algebra& algebra) {
+  constexpr std::int64_t kSmallSizes = 256;
+  for (Clause& clause : clauses) {
+    if (clause.alternatives.size() < 2 || !is_periodic(clause)) continue;
+    for (const Clause& assumption : assumed) {
+      const Alternative& usual = assumption.alternatives[0];
+      if (!assumption.is_on_one_symbol() || (clause.symbols() & assumption.symbols()) == 0)
+        continue;
+      const Alternative excuse{algebra.negate(usual.condition), usual.symbol,
+                               usual.sizes.complement()};
+      if (excuse.sizes.next(kSmallSizes)) continue;
+      for (Alternative& own : clause.alternatives)
+        own.combine(algebra, Condition::Kind::Or, excuse);
+    }
+  }
+}
+
 /// For the audit: a constraint is claimed for ordinary sizes.
 const Condition* or_extraordinary(Algebra& algebra, const Condition* line) {
   for (const Atom* symbol : symbols_of(*line)) {
@@ -399,6 +430,7 @@ Validity validity_of(Facts& facts, Algebra& algebra) {
     (is_doubtful ? assumed : sure)
         .push_back(is_doubtful ? std::move(clause) : *std::move(qualified));
   }
+  if (assumed.size() <= kMostCompared) share_excuses(sure, assumed, algebra);
 
   Arena arena;
   const auto trail = facts.set_aside(0, arena);
@@ -406,7 +438,7 @@ Validity validity_of(Facts& facts, Algebra& algebra) {
   Conjunction constraints(facts, algebra, any_sizes);
   constraints.add_all(std::move(sure));
   Conjunction assumptions(facts, algebra, constraints.sizes());
-  assumptions.add_all(std::move(assumed));
+  assumptions.add_all(std::move(assumed), &constraints);
   if (!assumptions.lines().empty()) assumptions.meet(constraints);
   facts.undo(0);
   facts.redo(trail);

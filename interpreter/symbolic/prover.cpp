@@ -139,7 +139,8 @@ bool Prover::search(const Expr* expr) {
                             ? by_unrounding(expr, *term)
                             : by_bounding(expr, *term) || by_clearing(expr, *term);
     if (proved) return true;
-    if (term->atom->constant_divisor() != 0) break;
+    // Each further term would cost a copy of the whole sum, for no attempt.
+    if (term->atom->constant_divisor() != 0 || attempts_left_ < 0) break;
   }
   return by_relations(expr) || by_factoring(expr);
 }
@@ -184,8 +185,9 @@ bool Prover::by_clearing(const Expr* expr, const Term& term) {
 }
 
 /// Puts a simpler bound in place of a product, or of a division by a symbolic size: a lower bound
-/// if it is added, and an upper one if it is taken away. With no operand negative, a product grows
-/// with each factor, `x//y` and `x%y` are at most `x`, and `x%y` is below `y`, which is not 0.
+/// if it is added, and an upper one if it is taken away. With no operand negative, `x//y` and `x%y`
+/// are at most `x`, and `x%y` is below `y`, which is not 0. If `y` is at least `l`, then `x*y` is
+/// `b*y + (x-b)*l` plus `(x-b) * (y-l)`, whose sign is known for a bound `b` of `x`.
 bool Prover::by_bounding(const Expr* expr, const Term& term) {
   const auto operands = term.atom->operands;
   const auto holds_for = [&](const Expr* bound) {
@@ -205,11 +207,13 @@ bool Prover::by_bounding(const Expr* expr, const Term& term) {
   return std::ranges::any_of(operands, [&](const Expr* const& factor) {
     const std::int64_t bound = term.coefficient > 0 ? range(*factor).low : range(*factor).high;
     if (bound <= 0 || bound >= kHugeSize) return false;
-    const Expr* product = algebra_.number(bound);
+    const Expr* rest = algebra_.number(1);
     for (const Expr* const& other : operands) {
-      if (&other != &factor) product = algebra_.multiply(product, other);
+      if (&other != &factor) rest = algebra_.multiply(rest, other);
     }
-    return holds_for(product);
+    if (rest == nullptr) return false;
+    const Expr* excess = algebra_.shift(factor, -bound);
+    return holds_for(algebra_.combine(rest, bound, excess, std::max<Wide>(range(*rest).low, 0)));
   });
 }
 

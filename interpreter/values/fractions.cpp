@@ -21,6 +21,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "interpreter/symbolic/staircase.hpp"
 #include "interpreter/values/floats.hpp"
 
 namespace dimly::detail {
@@ -287,6 +288,15 @@ bool Fractions::assume_small(const Expr* error) {
   return true;
 }
 
+/// The assumption in words reads as one on large sizes. Where small ones break it, as in a high
+/// power, it is stated as a formula too.
+bool Fractions::assume_held(const Expr* top) {
+  constexpr std::int64_t kSmallSize = 64;
+  const Expr* bound = magnitude(top);
+  const std::optional<std::int64_t> small = value_at(bound != nullptr ? *bound : *top, kSmallSize);
+  return (small && absolute(*small) >> digits() == 0) || assume_small(bound);
+}
+
 /// Unlike an integer division, that of floats does not fail on 0: it gives what no formula tells.
 bool Fractions::assume_nonzero(const Expr* divisor) {
   if (divisor->is_constant()) return divisor->constant != 0;
@@ -486,7 +496,8 @@ const Expr* Fractions::ordering(const Fraction& a, const Fraction& b) {
   const bool is_close = (a.exact && b.exact) || (are_nearest && (is_whole(a) || is_whole(b))) ||
                         assume_small(algebra_.scale(error, 2)) ||
                         assume_small(algebra_.scale(beside, 2));
-  if (!is_close || !assume_nonzero(bottom)) return nullptr;
+  if (!is_close || !assume_held(a.top) || !assume_held(b.top) || !assume_nonzero(bottom))
+    return nullptr;
   assume_exact();
   return difference;
 }
@@ -512,7 +523,8 @@ const Expr* Fractions::to_integer(const Fraction& a, Rounding rounding) {
   const auto is_close = [&] {
     return a.exact || margin == 1 || assume_small(algebra_.scale(error_of(a), margin));
   };
-  if (result == nullptr || !is_close() || !assume_nonzero(a.bottom)) return nullptr;
+  if (result == nullptr || !is_close() || !assume_held(a.top) || !assume_nonzero(a.bottom))
+    return nullptr;
   assume_exact();
   return result;
 }

@@ -70,6 +70,7 @@ class Fractions {
   const Expr* error_beside(const Fraction& a, const Expr* top, const Expr* bottom);
   Fraction with_error(Fraction a, const Expr* error);
   bool assume_small(const Expr* error);
+  bool assume_held(const Expr* top);
   bool assume_nonzero(const Expr* divisor);
   int sign_of(const Expr* top, const Expr* bottom);
 

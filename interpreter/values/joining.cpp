@@ -211,9 +211,10 @@ class Joiner {
       const Value flat = join(a.contents->flat, b.contents->flat);
       if (flat.is_list()) joined.contents = make_elements(context_, a.contents->shape, flat);
     } else if (a.outline != nullptr && b.outline != nullptr) {
-      joined.outline = make_outline(context_, {join(a.outline->first, b.outline->first),
-                                               join(a.outline->last, b.outline->last),
-                                               join(a.outline->step, b.outline->step)});
+      joined.outline = make_outline(
+          context_,
+          {join(a.outline->first, b.outline->first), join(a.outline->last, b.outline->last),
+           join(a.outline->step, b.outline->step), join(a.outline->columns, b.outline->columns)});
     }
     joined.is_lost = context_.lacks.data == nullptr && !has_all_contents(joined) &&
                      follows_from_sizes(a) && follows_from_sizes(b);

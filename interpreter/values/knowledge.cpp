@@ -103,7 +103,7 @@ Value sharpened_tensor(Context& context, Tensor a, const Tensor& b) {
 bool same_outlines(Context& context, const Outline* a, const Outline* b) {
   if (a == nullptr || b == nullptr) return a == b;
   return same(context, a->first, b->first) && same(context, a->last, b->last) &&
-         same(context, a->step, b->step);
+         same(context, a->step, b->step) && same(context, a->columns, b->columns);
 }
 
 bool same_tensors(Context& context, const Tensor& a, const Tensor& b) {

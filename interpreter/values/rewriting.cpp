@@ -77,7 +77,8 @@ Value rewrite_tensor(Context& context, Value value, const Change& change) {
   Outline outline = tensor.outline != nullptr ? *tensor.outline : Outline{};
   update(tensor.shape);
   if (tensor.outline != nullptr) {
-    for (Value* part : {&outline.first, &outline.last, &outline.step}) update(*part);
+    for (Value* part : {&outline.first, &outline.last, &outline.step, &outline.columns})
+      update(*part);
   }
   if (tensor.contents != nullptr) update(contents.flat);
   if (tensor.parts != nullptr) {

@@ -204,6 +204,9 @@ struct Outline {
   Value last;
   /// If this is known, the elements are `first + i * step` in row-major order.
   Value step;
+  /// If this is a list, the elements in row-major order fill rows of its length, and it has such a
+  /// pair of ends for each column.
+  Value columns = {};
 };
 
 /// What a container holds, or a handle refers to.

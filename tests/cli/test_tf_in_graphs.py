@@ -152,7 +152,7 @@ def functional_loop(initial: str, op: str, *operands: str, **attributes: Any) ->
 def test_a_loop_whose_body_drops_a_state_can_take_no_trip(dimly: Dimly) -> None:
     nodes, test, _ = functional_loop("x", "Identity", "state")
     found = Inferred(dimly, nodes, test, function("trip", "i state end x zero", [], "i"))
-    assert found.report["problems"] == []
+    assert [problem["kind"] for problem in found.report["problems"]] == ["only_empty"]
     assert found.report["constraints"] == ["m == 0"]
 
 

@@ -25,6 +25,35 @@ g (float[b,seq] x, float[b,past] cache, float[64,8] table) => (float[] y)
   y = Gather(table, rows)
 }"""
 
+# `mask[rows[:, None], columns]`, as PyTorch exports it.
+COORDINATES = """
+g (float[b,seq] x, float[n,length] mask) => (float[] y)
+<int64 zero = {0}, int64 one = {1}, int64[1] last = {-1}> {
+  xs = Shape(x)
+  height = Gather(xs, zero)
+  width = Gather(xs, one)
+  down = Range(zero, height, one)
+  along = Range(zero, width, one)
+  column = Unsqueeze(down, last)
+  rows = Expand(column, xs)
+  columns = Expand(along, xs)
+  first = Unsqueeze(rows, last)
+  second = Unsqueeze(columns, last)
+  pairs = Concat<axis=-1>(first, second)
+  y = GatherND(mask, pairs)
+}"""
+
+# A range, as exporters made one before opset 11.
+POSITIONS_OF_ONES = """
+g (float[seq] x, float[512,8] table) => (float[] y) <int64[1] last = {1}> {
+  length = Shape(x)
+  ones = ConstantOfShape<value=int64[1] {1}>(length)
+  row = NonZero(ones)
+  column = Transpose<perm=[1,0]>(row)
+  positions = Squeeze(column, last)
+  y = Gather(table, positions)
+}"""
+
 OPTIONAL_SQUEEZE = """
 g (float[n,4,t] x) => (float[] y) <int64[1] one = {1}, int64[1] last = {2}> {
   length = Shape<start=2>(x)
@@ -56,6 +85,71 @@ def test_positions_must_lie_in_their_table(dimly: Dimly) -> None:
     found = report(dimly, POSITIONS)
     assert admits(found, b=8, past=60, seq=4)
     assert not admits(found, b=8, past=60, seq=5)
+
+
+@pytest.mark.parametrize(
+    ("b", "seq", "n", "length", "runs"),
+    [
+        (8, 4096, 8, 4096, True),
+        (8, 4096, 8, 4095, False),
+        (8, 20, 7, 20, False),
+        (2, 3, 1, 3, False),
+        (1, 1, 2, 5, True),
+        (0, 9, 0, 3, True),
+    ],
+)
+def test_each_coordinate_must_lie_on_its_axis(dimly: Dimly, b, seq, n, length, runs) -> None:
+    sizes = {"b": b, "seq": seq, "n": n, "length": length}
+    assert admits(report(dimly, COORDINATES), **sizes) == runs
+    fixed = report(dimly, COORDINATES, *(f"--dim={name}={size}" for name, size in sizes.items()))
+    assert ("failed" not in kinds(fixed)) == runs
+
+
+def test_the_positions_of_ones_are_a_range(dimly: Dimly) -> None:
+    assert report(dimly, POSITIONS_OF_ONES)["constraints"] == ["seq <= 512"]
+
+
+def test_a_part_of_a_range_keeps_its_ends(dimly: Dimly) -> None:
+    model = """g (float[seq] x, float[512,8] table) => (float[] y)
+    <int64 zero = {0}, int64 one = {1}, int64[1] front = {0}, int64[2] starts = {0,2},
+     int64[2] ends = {1,-3}> {
+      length = Size(x)
+      all = Range(zero, length, one)
+      row = Unsqueeze(all, front)
+      inner = Slice(row, starts, ends)
+      y = Gather(table, inner)
+    }"""
+    assert report(dimly, model)["constraints"] == ["seq <= 515"]
+
+
+def test_stages_with_excuses_of_their_own_share_one_line(dimly: Dimly) -> None:
+    stage = """
+      pooled{1} = MaxPool<kernel_shape=[2,2], strides=[2,2]>(x{0})
+      strided{1} = MaxPool<kernel_shape=[1,1], strides=[2,2]>(x{0})
+      x{1} = Concat<axis=1>(pooled{1}, strided{1})"""
+    stages = "".join(stage.format(at, at + 1) for at in range(4))
+    found = report(dimly, f"g (float[1,1,h,w] x0) => (float[] x4) {{ {stages} }}")
+    assert found["assumptions"] == ["h >= 16", "w >= 16"]
+    assert found["constraints"][2:] == [
+        "h <= 15 or h % 16 == 0 or w <= 15",
+        "w <= 15 or w % 16 == 0 or h <= 15",
+    ]
+
+
+def test_a_bound_that_follows_from_the_least_factors_is_no_constraint(dimly: Dimly) -> None:
+    condition = "4 * h * w >= 2 * h + 2 * w"
+    rule = f"op Table {{ [h, w] -> [h] where {{ require h > 0 and w > 0 and {condition} }} }}"
+    dimly.write("table.shape", f"pack onnx\n{rule}")
+    found = report(dimly, "g (float[h,w] x) => (float[] y) { y = Table(x) }", "--rules=table.shape")
+    assert found["constraints"] == ["h >= 1", "w >= 1"]
+
+
+def test_a_node_that_fits_only_empty_inputs_is_named(dimly: Dimly) -> None:
+    model = "g (float[b,s,32] x) => (float[] y) <int64[4] to = {0,0,2,%d}> { y = Reshape(x, to) }"
+    found = report(dimly, model % 8)
+    assert (kinds(found), found["constraints"]) == (["only_empty"], ["b == 0 or s == 0"])
+    assert (found["problems"][0]["node"], found["problems"][0]["severity"]) == ("y", "warning")
+    assert kinds(report(dimly, model % 16)) == []
 
 
 @pytest.mark.parametrize("option", ["--dim=h=1082", "--input=x=[1,1,1082]"])
@@ -187,8 +281,8 @@ CROPPED_POOL = """g (float[n,0,t] x, float[0,3] w) => (float[] y, float[] z)
 
 def test_a_rejection_that_rests_on_an_assumption_is_only_a_warning(dimly: Dimly) -> None:
     found = report(dimly, CROPPED_POOL)
-    assert (kinds(found), found["assumptions"]) == (["incomplete_constraints"], [])
-    assert "cannot run where t >= 1" in found["problems"][0]["message"]
+    assert (kinds(found), found["assumptions"]) == (["only_empty", "incomplete_constraints"], [])
+    assert "cannot run where t >= 1" in found["problems"][1]["message"]
     assert "t == 0" in found["constraints"]
     assert found["tensors"]["z"]["shape"] == [0, 0, 3]
 
@@ -232,7 +326,7 @@ def test_an_assumption_that_a_later_node_refutes_is_withdrawn(dimly: Dimly) -> N
     sizes = [{"n": n, "m": m} for n in range(3) for m in range(3)]
     fitting = [each for each in sizes if all(eval(line, {}, each) for line in lines)]
     assert fitting == [{"n": 0, "m": 0}, {"n": 0, "m": 1}]
-    assert (kinds(found), found["tensors"]["y"]["shape"]) == ([], [1, 0])
+    assert (kinds(found), found["tensors"]["y"]["shape"]) == (["only_empty"], [1, 0])
 
 
 def test_assumptions_that_only_together_contradict_a_constraint_are_withdrawn(dimly: Dimly) -> None:
@@ -245,7 +339,7 @@ def test_assumptions_that_only_together_contradict_a_constraint_are_withdrawn(di
     lines = found["constraints"] + found["assumptions"]
     sizes = [{"n": n, "m": m} for n in range(3) for m in range(3)]
     assert {"n": 0, "m": 1} in [each for each in sizes if all(eval(x, {}, each) for x in lines)]
-    assert kinds(found) == []
+    assert kinds(found) == ["only_empty"]
 
 
 def test_a_size_that_a_slice_must_keep_has_a_plain_bound(dimly: Dimly) -> None:

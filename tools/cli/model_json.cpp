@@ -35,6 +35,8 @@ std::string_view kind_name(Problem::Kind kind) {
       return "newer_opset";
     case Problem::Kind::IncompleteConstraints:
       return "incomplete_constraints";
+    case Problem::Kind::OnlyEmpty:
+      return "only_empty";
   }
   return "";
 }

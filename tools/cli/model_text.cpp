@@ -100,7 +100,11 @@ std::string indented(std::string_view text, std::string_view indent) {
 }
 
 /// A broken constraint says what to do, so it comes first, and takes in the rejection of its node.
+/// A node that fits only empty inputs comes next, as later rejections tend to follow from it.
 std::vector<Problem> in_reading_order(std::vector<Problem> problems) {
+  std::stable_partition(problems.begin(), problems.end(), [](const Problem& problem) {
+    return problem.kind == Problem::Kind::OnlyEmpty;
+  });
   const auto rest = std::stable_partition(
       problems.begin(), problems.end(),
       [](const Problem& problem) { return problem.kind == Problem::Kind::BrokenConstraint; });

@@ -50,7 +50,7 @@ bool Planner::can_fold(const Builtin& builtin, std::span<const Value> arguments)
       input != nullptr && arguments.size() == 1) {
     const InputForm form = input->form;
     if (builtin.name == "held") return !form.has(InputForm::HasParts);
-    if (builtin.name == "outline") return !form.has(InputForm::HasOutline);
+    if (is_among(builtin, {"outline", "column_ends"})) return !form.has(InputForm::HasOutline);
     if (is_among(builtin, {"has_contents", "contents_shape"})) {
       return !form.has(InputForm::HidesContents);
     }

@@ -53,7 +53,11 @@ class Keeper {
       for (Value* part : {&parts.inner, &parts.items, &parts.runs, &parts.counts}) keep(*part);
       tensor.parts = to_.make(parts);
     }
-    if (tensor.outline != nullptr) tensor.outline = to_.make(*tensor.outline);
+    if (tensor.outline != nullptr) {
+      Outline outline = *tensor.outline;
+      keep(outline.columns);
+      tensor.outline = to_.make(outline);
+    }
     return to_.make(tensor);
   }
 

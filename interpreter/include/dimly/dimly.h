@@ -468,7 +468,8 @@ enum {
   DIMLY_STALE_ANNOTATION,
   DIMLY_MISSING_OPSET,
   DIMLY_NEWER_OPSET,
-  DIMLY_INCOMPLETE_CONSTRAINTS
+  DIMLY_INCOMPLETE_CONSTRAINTS,
+  DIMLY_ONLY_EMPTY  ///< A node runs only if one of the inputs' sizes is 0.
 };
 
 /// Something wrong with a graph, after which inference went on. Its pointers are borrowed.

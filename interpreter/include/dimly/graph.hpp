@@ -98,6 +98,7 @@ struct DIMLY_API Problem {
     MissingOpset,           ///< The model names no version for some ops, so the newest rules ran.
     NewerOpset,             ///< It names a version that is newer than the shipped rules.
     IncompleteConstraints,  ///< A node's condition on the sizes was too large to keep.
+    OnlyEmpty,              ///< A node runs only if one of the inputs' sizes is 0.
   };
 
   Kind kind = Kind::Failed;

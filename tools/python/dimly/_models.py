@@ -26,6 +26,7 @@ ProblemKind: TypeAlias = Literal[
     "missing_opset",
     "newer_opset",
     "incomplete_constraints",
+    "only_empty",
 ]
 
 # In the order of dimly::Problem::Kind.

@@ -43,6 +43,7 @@ class ProblemLog {
     if (!pending_.empty()) pending_.erase(body);
   }
 
+  bool has_failed(NodeId node) const { return failures_.contains(node); }
   bool has_failures() const { return !failures_.empty(); }
   /// Whether a node of the main graph was rejected.
   bool has_rejections() const { return std::ranges::any_of(entries_, is_rejection); }

@@ -374,6 +374,7 @@ Walker::Outcome Walker::without_rule(NodeId id, const BoundOp& op, Frame& frame)
 void Walker::store(NodeId id, std::span<const TypeRef> outputs, TypeRef lacked_input) {
   const Program::Node& node = program_.nodes[id];
   const std::span<const ValueId> ids = program_.outputs_of(node);
+  const std::size_t invented = evaluator.algebra.invented_count();
   for (std::size_t at = 0; at < ids.size(); ++at) {
     if (ids[at] == kNoId) continue;
     const bool is_given = at < outputs.size() && outputs[at] != types.absent();
@@ -387,6 +388,27 @@ void Walker::store(NodeId id, std::span<const TypeRef> outputs, TypeRef lacked_i
     if (lacked[id] != kNoId) break;
     if (current_type(input) == lacked_input) lacked[id] = input;
   }
+  const auto open_sizes = evaluator.algebra.invented_symbols().subspan(invented);
+  if (open_sizes.empty() || !is_computed_from_data(lacked[id])) return;
+  for (const Atom* symbol : open_sizes) symbol->source = Atom::Source::Data;
+}
+
+/// Whether a value's elements go back to a tensor that is no short list. Those of a short input
+/// could be given, and those after a failed node might be told by a rule.
+bool Walker::is_computed_from_data(ValueId id) {
+  constexpr int kLongestChain = 64;
+  const auto is_data = [&](ValueId value) { return !current_type(value)->follows_from_sizes; };
+  for (int step = 0; step < kLongestChain && is_data(id); ++step) {
+    const NodeId node = program_.values[id].producer;
+    if (node == kNoId || log.has_failed(node)) return false;
+    const std::span<const ValueId> inputs = program_.inputs_of(program_.nodes[node]);
+    const auto source = std::ranges::find_if(inputs, is_data);
+    if (source == inputs.end()) return false;
+    id = *source;
+    const Value shape = current_type(id)->value.tensor->shape;
+    if (shape.is_list() && !small_count(evaluator, shape)) return true;
+  }
+  return false;
 }
 
 /// The nodes of a function are not reported, so what they invent is left to its caller.

@@ -71,6 +71,7 @@ class Walker final : private Host {
   Outcome without_rule(NodeId id, const BoundOp& op, Frame& frame);
   void keep_results(const BoundOp& op, Value results, std::size_t first_symbol, Frame& frame);
   void store(NodeId id, std::span<const TypeRef> outputs, TypeRef lacked_input);
+  bool is_computed_from_data(ValueId id);
   void credit_symbols(NodeId inventor);
   TypeRef with_annotation(ValueId id, TypeRef found);
   void forget(const Program::Node& node);

@@ -122,6 +122,28 @@ def test_a_part_of_a_range_keeps_its_ends(dimly: Dimly) -> None:
     assert report(dimly, model)["constraints"] == ["seq <= 515"]
 
 
+@pytest.mark.parametrize(
+    ("node", "constraint"),
+    [
+        ("Neg(all)", "seq <= 513"),
+        ("Div(all, four)", "seq <= 2048"),
+        ("Max(four, all)", "seq <= 512"),
+        ("Min(all, far)", "seq <= 512"),
+        ("Clip(all, four, far)", "seq <= 512"),
+        ("Clip(all, one, four)", None),
+    ],
+)
+def test_a_range_keeps_its_ends_through_what_keeps_order(dimly: Dimly, node, constraint) -> None:
+    model = """g (float[seq] x, float[512,8] table) => (float[] y)
+    <int64 zero = {0}, int64 one = {1}, int64 four = {4}, int64 far = {600}> {
+      length = Size(x)
+      all = Range(zero, length, one)
+      moved = %s
+      y = Gather(table, moved)
+    }"""
+    assert report(dimly, model % node)["constraints"] == ([constraint] if constraint else [])
+
+
 def test_stages_with_excuses_of_their_own_share_one_line(dimly: Dimly) -> None:
     stage = """
       pooled{1} = MaxPool<kernel_shape=[2,2], strides=[2,2]>(x{0})

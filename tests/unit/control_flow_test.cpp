@@ -228,6 +228,10 @@ TEST_CASE("only a size that elements decide depends on data") {
         Unresolved);
   CHECK(status({node("k", "Unsqueeze", "root axes"), node("y z", "TopK", "x k")}) == Unresolved);
   CHECK(status({node("k", "Unsqueeze", "many axes"), node("y z", "TopK", "x k")}) == DataDependent);
+  const Node total = node("total", "ReduceSum(keepdims=0)", "x");
+  CHECK(status({total, node("k", "Cast(to=7)", "total"), node("y", "Range", "one k one")}) ==
+        DataDependent);
+  CHECK(status({node("k", "Add", "many one"), node("y", "Range", "one k one")}) == Unresolved);
   CHECK(status({node("y", "NonZero", "x")}) == DataDependent);
   CHECK(status({node("y", "NonZero", "root")}) == Unresolved);
   CHECK(status({node("two", "Concat(axis=0)", "x x"), node("y", "SequenceConstruct", "x two")}) ==

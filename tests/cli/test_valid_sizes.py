@@ -131,11 +131,12 @@ def test_a_part_of_a_range_keeps_its_ends(dimly: Dimly) -> None:
         ("Min(all, far)", "seq <= 512"),
         ("Clip(all, four, far)", "seq <= 512"),
         ("Clip(all, one, four)", None),
+        ("Concat<axis=0>(start, all)", "seq <= 512"),
     ],
 )
 def test_a_range_keeps_its_ends_through_what_keeps_order(dimly: Dimly, node, constraint) -> None:
     model = """g (float[seq] x, float[512,8] table) => (float[] y)
-    <int64 zero = {0}, int64 one = {1}, int64 four = {4}, int64 far = {600}> {
+    <int64 zero = {0}, int64 one = {1}, int64 four = {4}, int64 far = {600}, int64[1] start = {7}> {
       length = Size(x)
       all = Range(zero, length, one)
       moved = %s

@@ -239,6 +239,14 @@ TEST_CASE("steps: proofs") {
             kFewerSteps) == "limit: steps");
 }
 
+TEST_CASE("steps: a proof that fails on a long sum costs no more than its attempts") {
+  const std::string square =
+      "s = [fresh(1, ?) for i in range(22)]\n"
+      "x = sum(s[::2]) - sum(s[1::2])\n"
+      "for k in range(6): require surely(x * x >= x - k) or true";
+  CHECK(run(giving("n", square), "[n]", kFewerSteps) == "[n]");
+}
+
 TEST_CASE("steps: values that share their parts") {
   const std::string values = doubled("a", "n") + doubled("b", "n") + doubled("c", "1");
   const auto outcome = [&](const std::string& walk) {

@@ -44,6 +44,22 @@ python_for() {
   echo "$venv/bin/python"
 }
 
+# add_licences PYTHON: the wheel holds these libraries' code, and so must hold their terms.
+add_licences() {
+  local unpacked=$work/unpacked terms file nanobind
+  rm -rf "$unpacked"
+  wheel unpack -d "$unpacked" "$work"/plain/*.whl
+  terms=$(echo "$unpacked"/*/*.dist-info)/licenses
+  nanobind=$("$1" -c 'import nanobind; print(nanobind.__path__[0])')
+  for file in "$root"/subprojects/*/LICENSE*; do
+    install -D -m 644 "$file" "$terms/${file#"$root/subprojects/"}"
+  done
+  install -D -m 644 "$nanobind"-*.dist-info/licenses/LICENSE "$terms/nanobind/LICENSE"
+  # robin-map comes with nanobind, and has its terms only at the top of its headers.
+  sed '/\*\//q' "$nanobind/ext/robin_map/include/tsl/robin_map.h" >"$terms/nanobind/LICENSE.robin-map"
+  wheel pack -d "$work/plain" "$unpacked"/*
+}
+
 # All Pythons share one folder, so that the library and the program are compiled once.
 build_wheel() {
   local python=$1 settings=(--native-file="$work/machine.ini" --wrap-mode=forcefallback --clearcache)
@@ -54,6 +70,7 @@ build_wheel() {
   if python -m zipfile -l "$work"/plain/*.whl | grep '\.abi3\.so' >/dev/null; then
     wheel tags --remove --python-tag cp312 --abi-tag abi3 "$work"/plain/*.whl
   fi
+  add_licences "$python"
   auditwheel repair --plat "manylinux_2_28_$cpu" --only-plat --strip -w "$dist" "$work"/plain/*.whl
 }
 

@@ -6,8 +6,7 @@
 
 namespace dimly::detail {
 
-/// Logs a warning at the first node that requires one of the inputs' sizes to be 0, if there is
-/// one.
+/// Logs a warning at the first node, if any, that requires one of the inputs' sizes to be 0.
 void warn_of_emptiness(Walker& walker, const Program& program);
 
 }  // namespace dimly::detail

@@ -119,9 +119,7 @@ class Reader {
     if (model_.ir_version >= 4) read_constants(parts);
     NodeParts node;
     for (const std::string_view bytes : parts.nodes) {
-      const std::size_t bodies = file_.program.bodies.size();
-      read_node(bytes, node);
-      if (file_.program.bodies.size() != bodies) site.parents.push_back(bytes.data());
+      if (read_node(bytes, node)) site.parents.push_back(bytes.data());
     }
     for (const std::string_view info : parts.value_infos)
       site.value_infos.push_back(annotate(info));
@@ -177,21 +175,26 @@ class Reader {
     if (value != kNoId) file_.program.unread[value] = std::move(cause);
   }
 
-  void read_node(std::string_view message, NodeParts& node) {
+  /// Gives whether the node has a subgraph.
+  bool read_node(std::string_view message, NodeParts& node) {
     node.load(message);
     const NodeId id = builder_.begin_node(node.name, node.inputs, node.outputs.size());
     const std::string_view key = op_key(node);
     OpId op = ops_.find(key);
+    bool has_subgraph = false;
     if (op == kNoId) {
       const std::size_t bodies = file_.program.bodies.size();
       op = builder_.add_op(read_op(node, id));
+      has_subgraph = file_.program.bodies.size() != bodies;
       // A subgraph means something else wherever it stands.
-      if (!key.empty() && file_.program.bodies.size() == bodies) ops_.add(key, op);
+      if (!key.empty() && !has_subgraph) ops_.add(key, op);
     }
     builder_.finish_node(id, op, node.outputs);
-    if (!tensors_.has_unread()) return;
-    note_unread(node.outputs.empty() ? kNoId
-                                     : file_.program.outputs_of(file_.program.nodes[id])[0]);
+    if (tensors_.has_unread()) {
+      note_unread(node.outputs.empty() ? kNoId
+                                       : file_.program.outputs_of(file_.program.nodes[id])[0]);
+    }
+    return has_subgraph;
   }
 
   /// All that the node's op depends on, until the next call; empty if that is too long.

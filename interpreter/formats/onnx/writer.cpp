@@ -52,6 +52,16 @@ Rope rewrite(std::string_view message, Change change) {
   return out;
 }
 
+/// A `ValueInfoProto` that the model lacks.
+struct NewInfo {
+  std::string_view name;
+  std::string_view type_field;
+
+  std::size_t size() const {
+    return 1 + varint_size(name.size()) + name.size() + type_field.size();
+  }
+};
+
 class Writer {
  public:
   Writer(const ModelFile& file, const Sites& sites, const Findings& findings)
@@ -185,29 +195,25 @@ class Writer {
         if (id != kNoId && program_.values[id].body == site.body) described_[id] = true;
       }
     }
-    std::vector<ValueId> undescribed;
-    undescribed.reserve(program_.bodies[site.body].nodes.size());
+    std::vector<NewInfo> infos;
+    infos.reserve(program_.bodies[site.body].nodes.size());
     std::size_t size = 0;
     for (const NodeId node : program_.bodies[site.body].nodes) {
       for (const ValueId id : program_.outputs_of(program_.nodes[node])) {
-        if (id == kNoId || described_[id] || type_field(id).empty()) continue;
-        undescribed.push_back(id);
-        size += 1 + varint_size(info_size(id)) + info_size(id);
+        if (id == kNoId || described_[id]) continue;
+        const NewInfo info{program_.values[id].name, type_field(id)};
+        if (info.type_field.empty()) continue;
+        infos.push_back(info);
+        size += 1 + varint_size(info.size()) + info.size();
       }
     }
     count_written(size);
     char* out = graph.room(size);
-    for (const ValueId id : undescribed) {
-      out = write_varint(write_varint(out, graph_proto::kValueInfo), info_size(id));
-      out = write_sized(write_varint(out, value_info_proto::kName), program_.values[id].name);
-      out = std::ranges::copy(type_field(id), out).out;
+    for (const NewInfo& info : infos) {
+      out = write_varint(write_varint(out, graph_proto::kValueInfo), info.size());
+      out = write_sized(write_varint(out, value_info_proto::kName), info.name);
+      out = std::copy(info.type_field.begin(), info.type_field.end(), out);
     }
-  }
-
-  /// The size of a new `ValueInfoProto`.
-  std::size_t info_size(ValueId id) {
-    const std::size_t name = program_.values[id].name.size();
-    return 1 + varint_size(name) + name + type_field(id).size();
   }
 
   /// The `type` field for a value; empty if there is nothing to say.

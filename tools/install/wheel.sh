@@ -46,15 +46,14 @@ python_for() {
 
 # add_licences PYTHON: the wheel holds these libraries' code, and so must hold their terms.
 add_licences() {
-  local unpacked=$work/unpacked terms file nanobind
+  local unpacked=$work/unpacked terms nanobind
   rm -rf "$unpacked"
   wheel unpack -d "$unpacked" "$work"/plain/*.whl
   terms=$(echo "$unpacked"/*/*.dist-info)/licenses
   nanobind=$("$1" -c 'import nanobind; print(nanobind.__path__[0])')
-  for file in "$root"/subprojects/*/LICENSE*; do
-    install -D -m 644 "$file" "$terms/${file#"$root/subprojects/"}"
-  done
-  install -D -m 644 "$nanobind"-*.dist-info/licenses/LICENSE "$terms/nanobind/LICENSE"
+  mkdir -p "$terms/nanobind"
+  (cd "$root/subprojects" && cp -r --parents ./*/LICENSE* "$terms")
+  cp "$nanobind"-*.dist-info/licenses/LICENSE "$terms/nanobind"
   # robin-map comes with nanobind, and has its terms only at the top of its headers.
   sed '/\*\//q' "$nanobind/ext/robin_map/include/tsl/robin_map.h" >"$terms/nanobind/LICENSE.robin-map"
   wheel pack -d "$work/plain" "$unpacked"/*

@@ -52,7 +52,7 @@ add_licences() {
   terms=$(echo "$unpacked"/*/*.dist-info)/licenses
   nanobind=$("$1" -c 'import nanobind; print(nanobind.__path__[0])')
   mkdir -p "$terms/nanobind"
-  (cd "$root/subprojects" && cp -r --parents ./*/LICENSE* "$terms")
+  (cd "$root/subprojects" && find . -maxdepth 2 -type f -name 'LICENSE*' -exec cp --parents -t "$terms" {} +)
   cp "$nanobind"-*.dist-info/licenses/LICENSE "$terms/nanobind"
   # robin-map comes with nanobind, and has its terms only at the top of its headers.
   sed '/\*\//q' "$nanobind/ext/robin_map/include/tsl/robin_map.h" >"$terms/nanobind/LICENSE.robin-map"

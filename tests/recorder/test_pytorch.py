@@ -60,3 +60,9 @@ class PyTorchTest(ScratchTest):
         for node, answer in cases:
             self.assertFalse(answer.ok)
             self.assertEqual(len(set(node.inputs[0].held) - set(valid.inputs[0].held)), 1)
+
+    def test_an_op_that_opens_a_file_is_never_run(self) -> None:
+        path = self.file("weights", "")
+        node = self.node(f'from_file(filename="{path}", shared=true, size=4)', "-> float32[4]")
+        self.assertFalse(self.backend.ask(node).ok)
+        self.assertEqual(path.stat().st_size, 0)

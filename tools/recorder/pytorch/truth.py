@@ -34,6 +34,8 @@ def objection(signature: Signature, node: Node) -> str | None:
         attr = signature.attrs[name]
         if attr.kind == "int" and attr.choices and value not in attr.choices:
             return f"{name} must be 0, 1 or 2"
+        if name == "filename":
+            return "it could overwrite a file of the user's"
         if name == "length" and isinstance(value, int) and value < 0:
             return "length must be at least 0"
     return None
